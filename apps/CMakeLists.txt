@@ -1,0 +1,8 @@
+# Programs use the public headers only.
+file(RELATIVE_PATH libdir_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(CMAKE_INSTALL_RPATH "$ORIGIN/${libdir_from_bin}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_subdirectory(heat)
+add_subdirectory(examples)
+add_subdirectory(bench)

@@ -1,0 +1,23 @@
+# How everything in the project is compiled.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE)
+# A fused multiply-add rounds differently, and results must not depend on the CPU.
+add_compile_options(-ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+
+if(STOWAGE_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+if(STOWAGE_SANITIZE)
+    set(STOWAGE_SANITIZE_FLAG -fsanitize=address,undefined)
+    add_compile_options(${STOWAGE_SANITIZE_FLAG} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(${STOWAGE_SANITIZE_FLAG})
+endif()

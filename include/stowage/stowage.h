@@ -1,0 +1,32 @@
+/* Stowage: distributed N-dimensional arrays for MPI programs. This header includes the others.
+ *
+ * Conventions, for every header:
+ * - A call that can fail returns a stow_status and leaves a message for stow_error_message().
+ * - "Collective" means that every rank of the team makes the call, with the same arguments and in
+ *   the same order relative to other collective calls. Ranks that own nothing take part too.
+ *   "Local" calls involve no other rank.
+ * - A team and everything made from it belong to the thread that may call MPI. Calls marked
+ *   "thread-safe" only read their handles, and any thread may make them.
+ * - In an options struct zero means the default, so start from `{0}` or a designated initialiser.
+ *   The `reserved` members must stay zero.
+ * - A call copies what it needs from its arguments, unless it says that it borrows them.
+ * - Destroying NULL does nothing, and handles may be destroyed in any order.
+ */
+#ifndef STOWAGE_STOWAGE_H
+#define STOWAGE_STOWAGE_H
+
+#include <stowage/array.h>
+#include <stowage/copy.h>
+#include <stowage/dtype.h>
+#include <stowage/ghosts.h>
+#include <stowage/import.h>
+#include <stowage/plan.h>
+#include <stowage/reduce.h>
+#include <stowage/shelf.h>
+#include <stowage/splay.h>
+#include <stowage/status.h>
+#include <stowage/team.h>
+#include <stowage/version.h>
+#include <stowage/view.h>
+
+#endif

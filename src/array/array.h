@@ -1,0 +1,60 @@
+/* The inside of an array and of a plan. */
+#ifndef STOW_ARRAY_ARRAY_H
+#define STOW_ARRAY_ARRAY_H
+
+#include "array/tile.h"
+#include "exchange/exchange.h"
+
+struct stow_plan {
+    stow_exchange exchange;
+    STOW_LIST(stow_array *) arrays;
+    bool holds_arrays; /* false for an array's own ghost plan */
+    bool is_under_way;
+};
+
+struct stow_array {
+    stow_team *team;
+    stow_spec spec;
+    stow_partition partition;
+    uint64_t serial;    /* the same on every rank, and different for each array of the team */
+    uint64_t geometry;  /* equal for arrays whose storage is interchangeable */
+    stow_block storage; /* what a swap exchanges */
+    stow_view local;    /* into the storage */
+    stow_plan *ghosts;  /* NULL if there are none */
+    int plans_under_way;
+    /* Plans and shelves keep the handle after it is destroyed, to learn that it was. */
+    int references;
+    bool is_destroyed;
+};
+
+/* Collective. Like stow_array_create(), but first agrees on `status`. */
+stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status status,
+                            stow_array **out);
+
+stow_array *stow_array_hold(stow_array *array);
+void stow_array_drop(stow_array *array);
+
+/* Which piece of the storage holds the tile of `rank`, a rank of this node. */
+int stow_array_piece(const stow_array *array, int rank);
+
+/* Refuses an array that a begun plan is using. */
+stow_status stow_array_check_idle(const stow_array *array);
+
+/* Refuses arrays that are NULL or of different teams. */
+stow_status stow_check_teammates(const stow_array *a, const stow_array *b);
+
+typedef struct stow_plan_recipe {
+    stow_array *const *arrays;
+    int count;
+    bool holds_arrays;
+    stow_status (*describe)(stow_plan *plan, const void *context); /* lists the transfers */
+    const void *context;
+} stow_plan_recipe;
+
+/* Collective, with the same result on every rank. */
+stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow_plan **out);
+
+/* Collective. The plan that the array keeps for stow_ghosts_update(). */
+stow_status stow_array_plan_ghosts(stow_array *array);
+
+#endif

@@ -1,0 +1,84 @@
+/* Copies between two arrays. */
+#include "array/route.h"
+#include "core/dtype.h"
+#include "core/hash.h"
+#include "team/agree.h"
+
+#include <stowage/copy.h>
+
+static stow_status choose_box(const stow_spec *spec, const stow_box *given, stow_box *box) {
+    *box = stow_whole_box(spec->ndim, spec->shape);
+    if (!given) return STOW_OK;
+    STOW_TRY(stow_check_box(spec->ndim, spec->shape, given));
+    for (int a = 0; a < spec->ndim; a++) {
+        box->lo[a] = given->lo[a];
+        box->hi[a] = given->hi[a];
+    }
+    return STOW_OK;
+}
+
+static stow_status check_shapes(int ndim, const stow_mapping *mapping) {
+    int64_t to[STOW_MAX_DIMS] = {0}, from[STOW_MAX_DIMS] = {0}, permuted[STOW_MAX_DIMS] = {0};
+    stow_box_shape(ndim, &mapping->to, to);
+    stow_box_shape(ndim, &mapping->from, from);
+    for (int a = 0; a < ndim; a++) permuted[a] = from[mapping->axes[a]];
+    if (stow_same_shape(ndim, to, ndim, permuted)) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_MISMATCH, "the source has shape %s%s, but the destination has %s",
+                     stow_tuple_text(ndim, permuted).text,
+                     stow_same_shape(ndim, from, ndim, permuted) ? "" : " once permuted",
+                     stow_tuple_text(ndim, to).text);
+}
+
+static stow_status make_mapping(const stow_array *to, const stow_array *from,
+                                const stow_copy_options *options, stow_mapping *mapping) {
+    STOW_TRY(stow_check_teammates(to, from));
+    STOW_TRY(STOW_CHECK_RESERVED(options, "the copy's options"));
+    int ndim = to->spec.ndim;
+    if (!STOW_SAME_DTYPE(&to->spec, &from->spec) || ndim != from->spec.ndim)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "the source is %s, but the destination is %s",
+                         STOW_TYPE_TEXT(&from->spec), STOW_TYPE_TEXT(&to->spec));
+    STOW_TRY(stow_explain(choose_box(&from->spec, options->from, &mapping->from), "source"));
+    STOW_TRY(stow_explain(choose_box(&to->spec, options->to, &mapping->to), "destination"));
+    for (int a = 0; a < ndim; a++) mapping->axes[a] = options->axes ? options->axes[a] : a;
+    STOW_TRY(stow_check_permutation(ndim, mapping->axes));
+    STOW_TRY(check_shapes(ndim, mapping));
+    if (to == from && stow_box_intersect(ndim, &mapping->to, &mapping->from, NULL))
+        return STOW_FAIL(
+            STOW_ERR_ARGUMENT, "boxes %s and %s of one array overlap; copy through a second array",
+            stow_box_text(ndim, &mapping->from).text, stow_box_text(ndim, &mapping->to).text);
+    return STOW_OK;
+}
+
+static stow_status describe_copy(stow_plan *plan, const void *context) {
+    const stow_mapping *mapping = context;
+    const stow_array *to = plan->arrays.items[0], *from = plan->arrays.items[1];
+    stow_route route = {&plan->exchange, {.array = to}, {.array = from}, .axes = mapping->axes};
+    stow_planner planner = stow_route_planner(&route);
+    STOW_TRY(stow_moves_copy(&planner, &to->partition, &from->partition, mapping));
+    return stow_route_share_tile(&plan->exchange, to);
+}
+
+stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_options *options,
+                           stow_plan **out) {
+    static const stow_copy_options defaults;
+    if (out) *out = NULL;
+    STOW_NEED(to);
+    stow_mapping mapping = {0};
+    stow_status status = STOW_CHECK_OUT(out);
+    if (status == STOW_OK) status = make_mapping(to, from, options ? options : &defaults, &mapping);
+    stow_opinion opinions[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
+                               {"the boxes", STOW_HASH(mapping.from, STOW_HASH(mapping.to, 0))},
+                               {"the axes", STOW_HASH(mapping.axes, 0)}};
+    status = STOW_AGREE_ON(to->team, status, opinions);
+    stow_plan_recipe recipe = {(stow_array *[]){to, from}, 2, true, describe_copy, &mapping};
+    if (status == STOW_OK) status = stow_plan_make(to->team, &recipe, out);
+    return stow_explain(status, "cannot copy");
+}
+
+stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options *options) {
+    stow_plan *plan = NULL;
+    STOW_TRY(stow_copy_plan(to, from, options, &plan));
+    stow_status status = stow_plan_run(plan);
+    stow_plan_destroy(plan);
+    return status;
+}

@@ -1,0 +1,75 @@
+/* The handle around an exchange: it keeps track of the arrays that the exchange points into. */
+#include "array/array.h"
+#include "team/agree.h"
+
+#include <stdlib.h>
+
+static stow_status list_arrays(stow_plan *plan, const stow_plan_recipe *recipe) {
+    if (!STOW_RESERVE(&plan->arrays, recipe->count)) return STOW_NO_MEMORY();
+    plan->holds_arrays = recipe->holds_arrays;
+    for (int i = 0; i < recipe->count; i++) {
+        plan->arrays.items[plan->arrays.count++] = recipe->arrays[i];
+        if (plan->holds_arrays) stow_array_hold(recipe->arrays[i]);
+    }
+    return STOW_OK;
+}
+
+stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow_plan **out) {
+    stow_plan *plan = calloc(1, sizeof *plan);
+    if (!plan) return stow_exchange_once(&(stow_exchange){.team = team}, STOW_NO_MEMORY());
+    plan->exchange.team = stow_team_hold(team);
+    stow_status status = list_arrays(plan, recipe);
+    if (status == STOW_OK) status = recipe->describe(plan, recipe->context);
+    status = stow_exchange_compile(&plan->exchange, status);
+    if (status == STOW_OK)
+        *out = plan;
+    else
+        stow_plan_destroy(plan);
+    return status;
+}
+
+stow_status stow_plan_begin(stow_plan *plan) {
+    STOW_NEED(plan);
+    if (plan->is_under_way)
+        return STOW_FAIL(STOW_ERR_STATE, "the update or copy has begun already; end it first");
+    for (int64_t i = 0; i < plan->arrays.count; i++)
+        if (plan->arrays.items[i]->is_destroyed)
+            return STOW_FAIL(STOW_ERR_STATE, "an array that the plan uses has been destroyed");
+    for (int64_t i = 0; i < plan->arrays.count; i++) plan->arrays.items[i]->plans_under_way++;
+    plan->is_under_way = true;
+    return stow_exchange_begin(&plan->exchange);
+}
+
+stow_status stow_plan_end(stow_plan *plan) {
+    STOW_NEED(plan);
+    if (!plan->is_under_way)
+        return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
+    stow_status status = stow_exchange_end(&plan->exchange);
+    plan->is_under_way = false;
+    for (int64_t i = 0; i < plan->arrays.count; i++) {
+        stow_array *array = plan->arrays.items[i];
+        if (--array->plans_under_way == 0 && array->is_destroyed)
+            stow_arena_release(array->team, &array->storage);
+    }
+    return status;
+}
+
+stow_status stow_plan_run(stow_plan *plan) {
+    STOW_TRY(stow_plan_begin(plan));
+    return stow_plan_end(plan);
+}
+
+void stow_plan_destroy(stow_plan *plan) {
+    if (!plan) return;
+    stow_team *team = plan->exchange.team;
+    if (plan->is_under_way && (team->size == 1 || stow_team_can_talk(team))) {
+        stow_status unreportable = stow_plan_end(plan);
+        (void)unreportable;
+    }
+    stow_exchange_free(&plan->exchange);
+    for (int64_t i = 0; i < plan->arrays.count && plan->holds_arrays; i++)
+        stow_array_drop(plan->arrays.items[i]);
+    free(plan->arrays.items);
+    free(plan);
+    stow_team_destroy(team);
+}

@@ -1,0 +1,73 @@
+#include "array/route.h"
+
+/* A reader that takes less than this from each of another core's cache lines is better served by a
+ * packed copy, and the owner keeps the lines that it is about to write. */
+enum { SHORTEST_DIRECT_RUN = 128 };
+
+/* An array's end becomes a buffer: the tile of `rank`. */
+static stow_end locate_end(const stow_end *end, int rank) {
+    if (!end->array) return *end;
+    const stow_array *array = end->array;
+    stow_box box = stow_partition_tile(&array->partition, rank);
+    stow_tile tile = stow_tile_of(&array->spec, &box);
+    stow_end located = {.origin = {&array->storage, stow_array_piece(array, rank), tile.first}};
+    for (int a = 0; a < array->spec.ndim; a++) {
+        located.strides[a] = tile.strides[a];
+        located.start[a] = box.lo[a];
+    }
+    return located;
+}
+
+static int target_axis(const stow_route *route, int source_axis) {
+    int a = route->axes ? 0 : source_axis;
+    while (route->axes && route->axes[a] != source_axis) a++;
+    return a;
+}
+
+static int64_t contiguous_run(const stow_transfer *t) {
+    for (int a = 0; a < t->ndim; a++)
+        if (t->from_strides[a] == t->itemsize) return t->itemsize * t->shape[a];
+    return t->itemsize;
+}
+
+static stow_status add_transfer(void *context, const stow_move *move) {
+    const stow_route *route = context;
+    const stow_spec *spec = &(route->from.array ? route->from.array : route->to.array)->spec;
+    stow_end to = locate_end(&route->to, move->target),
+             from = locate_end(&route->from, move->source);
+    stow_transfer t = {.source = move->source, .target = move->target, .ndim = spec->ndim};
+    t.itemsize = route->bytes ? route->bytes : spec->itemsize;
+    t.to = to.origin;
+    t.from = from.origin;
+    t.to.offset += route->skipped;
+    t.from.offset += route->skipped;
+    for (int depth = 0; depth < t.ndim; depth++) {
+        int s = stow_nested_axis(spec->order, t.ndim, depth), a = target_axis(route, s);
+        bool flipped = move->flipped >> s & 1;
+        t.shape[depth] = move->from.hi[s] - move->from.lo[s];
+        t.to.offset += (move->to[s] - to.start[a]) * to.strides[a];
+        t.to_strides[depth] = to.strides[a];
+        t.from.offset +=
+            ((flipped ? move->from.hi[s] - 1 : move->from.lo[s]) - from.start[s]) * from.strides[s];
+        t.from_strides[depth] = flipped ? -from.strides[s] : from.strides[s];
+    }
+    const stow_nodes *nodes = &route->exchange->team->nodes;
+    t.direct = nodes->node_of[t.source] == nodes->node_of[t.target] && !route->from.is_private &&
+               !(route->packs_thin_boxes && contiguous_run(&t) < SHORTEST_DIRECT_RUN);
+    return STOW_APPEND(&route->exchange->transfers, t);
+}
+
+stow_planner stow_route_planner(stow_route *route) {
+    return (stow_planner){route->exchange->team->rank, add_transfer, route};
+}
+
+stow_status stow_route_share_tile(stow_exchange *exchange, const stow_array *array) {
+    const stow_team *team = array->team;
+    if (!array->partition.by_node) return STOW_OK;
+    exchange->needs_their_writes = true;
+    for (int local = 0; local < team->node_size; local++)
+        if (local != team->local)
+            STOW_TRY(
+                STOW_APPEND(&exchange->sharers, stow_node_rank(&team->nodes, team->node, local)));
+    return STOW_OK;
+}

@@ -1,0 +1,56 @@
+#include "array/spec.h"
+
+#include "core/dtype.h"
+#include "core/halo.h"
+#include "team/pages.h"
+
+enum { LEAST_ALIGNMENT = 64 };
+
+static bool axis_has_ghosts(const stow_axis *axis) { return axis->width[0] || axis->width[1]; }
+
+bool stow_spec_has_ghosts(const stow_spec *spec) {
+    for (int a = 0; a < spec->ndim; a++)
+        if (axis_has_ghosts(&spec->axis[a])) return true;
+    return false;
+}
+
+bool stow_spec_has_strides(const stow_spec *spec) {
+    for (int a = 0; a < spec->ndim; a++)
+        if (spec->strides[a] != 0) return true;
+    return false;
+}
+
+static stow_status check_memory(const stow_spec *spec) {
+    if (spec->grain != STOW_GRAIN_RANK && spec->grain != STOW_GRAIN_NODE)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "grain %d is neither rank nor node", (int)spec->grain);
+    if (spec->alignment < 0 || spec->alignment > STOW_HUGE_PAGE ||
+        (spec->alignment & (spec->alignment - 1)) != 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "alignment %" PRId64 " is not a power of two up to 2 MiB",
+                         spec->alignment);
+    for (int a = 0; a < spec->ndim; a++)
+        if (spec->strides[a] % stow_dtype_alignment(spec->dtype) != 0)
+            return STOW_FAIL(
+                STOW_ERR_ARGUMENT, "strides %s would misalign %s elements; strides count bytes",
+                stow_tuple_text(spec->ndim, spec->strides).text, stow_dtype_name(spec->dtype));
+    return STOW_OK;
+}
+
+stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
+    if (!spec) return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec is NULL");
+    *resolved = *spec;
+    STOW_TRY(STOW_CHECK_RESERVED(spec, "the spec"));
+    STOW_TRY(stow_resolve_itemsize(spec->dtype, spec->itemsize, &resolved->itemsize));
+    STOW_TRY(stow_check_shape(spec->ndim, spec->shape, resolved->itemsize));
+    if (spec->ndim == 0 && spec->shape[0] != 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec has a shape, but its ndim is 0");
+    STOW_TRY(stow_check_order(spec->order));
+    STOW_TRY(check_memory(spec));
+    for (int a = 0; a < spec->ndim; a++) STOW_TRY(stow_check_axis(&spec->axis[a], a));
+    for (int a = spec->ndim; a < STOW_MAX_DIMS; a++) {
+        resolved->shape[a] = resolved->strides[a] = 0;
+        resolved->axis[a] = (stow_axis){0};
+    }
+    resolved->alignment = stow_max64(spec->alignment, LEAST_ALIGNMENT);
+    return STOW_OK;
+}

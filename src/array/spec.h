@@ -1,0 +1,15 @@
+/* Checking and comparing specs. */
+#ifndef STOW_ARRAY_SPEC_H
+#define STOW_ARRAY_SPEC_H
+
+#include "core/box.h"
+
+#include <stowage/array.h>
+
+/* Checks all that does not depend on the team, and fills in the item size and the alignment. */
+stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved);
+
+bool stow_spec_has_ghosts(const stow_spec *spec);
+bool stow_spec_has_strides(const stow_spec *spec);
+
+#endif

@@ -1,0 +1,19 @@
+/* The choice of instruction set, made once at run time. */
+#ifndef STOW_CORE_CPU_H
+#define STOW_CORE_CPU_H
+
+#include <stdbool.h>
+
+/* False on a CPU without AVX2, and when the environment has STOW_ISA=portable. */
+bool stow_use_avx2(void);
+
+/* `name` or, where it is built and can run, `name`_avx2. */
+#ifdef STOW_HAVE_AVX2
+#define STOW_BEST(name) (stow_use_avx2() ? name##_avx2 : (name))
+#else
+#define STOW_BEST(name) (name)
+#endif
+
+#define STOW_INLINE static inline __attribute__((always_inline))
+
+#endif

@@ -1,0 +1,32 @@
+/* Exact sums of float64 numbers. Use them in the default floating-point environment. */
+#ifndef STOW_CORE_EXACT_H
+#define STOW_CORE_EXACT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    STOW_EXACT_LIMBS = 68,   /* 2,098 bits of range, and room for 2^63 terms */
+    STOW_EXACT_BATCH = 1024, /* the most terms in one call */
+};
+
+/* A fixed-point number in base 2^32 whose unit is 2^-1074. Zeroed, it is zero. Once carried, sums
+ * combine by adding them as arrays of int64_t, which is how they cross ranks. */
+typedef struct stow_exact {
+    int64_t limbs[STOW_EXACT_LIMBS];
+    int64_t nans, positive_infinities, negative_infinities;
+    int64_t batches; /* since the last carry */
+} stow_exact;
+
+void stow_exact_add(stow_exact *sum, const double *terms, int64_t count);
+
+/* For 64-bit integers, which float64 cannot hold. */
+void stow_exact_add_integers(stow_exact *sum, const void *terms, int64_t count, bool is_signed,
+                             bool magnitudes);
+
+void stow_exact_carry(stow_exact *sum);
+
+/* The nearest float64, ties to even. */
+double stow_exact_round(stow_exact sum);
+
+#endif

@@ -1,0 +1,139 @@
+#include "core/partition.h"
+
+#include "core/hash.h"
+
+/* Within a node the ranks respect what the splay keeps whole. */
+static unsigned axes_to_slice(const stow_splay *splay, int ndim, stow_order order) {
+    if (splay->kind == STOW_SPLAY_EQUAL) return 1U << stow_nested_axis(order, ndim, 0);
+    unsigned axes = 0;
+    for (int a = 0; a < ndim; a++)
+        if (splay->grid[a] != 1) axes |= 1U << a;
+    return axes ? axes : (1U << ndim) - 1;
+}
+
+stow_status stow_partition_init(stow_partition *partition, const stow_nodes *nodes,
+                                const stow_splay *splay, int ndim, const int64_t *shape,
+                                stow_order order, bool by_node) {
+    /* A box of no dimensions cannot be empty, so every rank holds the one element. */
+    *partition = (stow_partition){.nodes = nodes, .by_node = by_node && ndim > 0, .order = order};
+    int parts = partition->by_node ? nodes->count : nodes->rank_count;
+    stow_status status = stow_layout_create(splay, ndim, shape, order, parts, &partition->layout);
+    if (!partition->by_node) return status;
+    STOW_TRY(stow_explain(status, "at node grain the parts are the %d nodes", parts));
+    partition->sliced_axes = axes_to_slice(splay, ndim, order);
+    return STOW_OK;
+}
+
+uint64_t stow_partition_hash(const stow_partition *partition) {
+    uint64_t hash = stow_layout_hash(partition->layout);
+    if (!partition->by_node) return hash;
+    return STOW_HASH(partition->sliced_axes, STOW_HASH(partition->order, hash));
+}
+
+static int part_of(const stow_partition *partition, int rank) {
+    return partition->by_node ? partition->nodes->node_of[rank] : rank;
+}
+
+/* The outermost axis that gives every rank something, or else the longest. */
+static int slice_axis(const stow_partition *partition, const stow_box *tile, int ranks) {
+    int ndim = partition->layout->ndim, longest = -1;
+    for (int depth = 0; depth < ndim; depth++) {
+        int a = stow_nested_axis(partition->order, ndim, depth);
+        if (!(partition->sliced_axes >> a & 1)) continue;
+        int64_t extent = tile->hi[a] - tile->lo[a];
+        if (extent >= ranks) return a;
+        if (longest < 0 || extent > tile->hi[longest] - tile->lo[longest]) longest = a;
+    }
+    return longest < 0 ? 0 : longest;
+}
+
+int stow_partition_slice_axis(const stow_partition *partition, int node) {
+    stow_box tile = stow_layout_part(partition->layout, node);
+    return slice_axis(partition, &tile, stow_node_size(partition->nodes, node));
+}
+
+stow_box stow_partition_tile(const stow_partition *partition, int rank) {
+    return stow_layout_part(partition->layout, part_of(partition, rank));
+}
+
+stow_box stow_partition_box(const stow_partition *partition, int rank) {
+    stow_box box = stow_partition_tile(partition, rank);
+    if (!partition->by_node) return box;
+    int ranks = stow_node_size(partition->nodes, part_of(partition, rank));
+    int local = partition->nodes->local_of[rank], a = slice_axis(partition, &box, ranks);
+    int64_t extent = box.hi[a] - box.lo[a];
+    box.hi[a] = box.lo[a] + stow_even_cut(extent, ranks, local + 1);
+    box.lo[a] += stow_even_cut(extent, ranks, local);
+    return box;
+}
+
+bool stow_partition_is_first_clone(const stow_partition *partition, int rank) {
+    int part = part_of(partition, rank);
+    return stow_layout_clone(partition->layout, part, 0) == part;
+}
+
+/* The reader's own part, or else one on its node; other readers spread over the clones. */
+static int nearest_clone(const stow_partition *partition, int part, int reader) {
+    const stow_layout *layout = partition->layout;
+    int count = stow_layout_clone_count(layout, part), first = stow_layout_clone(layout, part, 0);
+    if (count == 1 || reader < 0) return first;
+    int own = part_of(partition, reader);
+    if (stow_layout_clone(layout, own, 0) == first) return own;
+    for (int i = 0; i < count && !partition->by_node; i++) {
+        int clone = stow_layout_clone(layout, part, i);
+        if (partition->nodes->node_of[clone] == partition->nodes->node_of[reader]) return clone;
+    }
+    return stow_layout_clone(layout, part, own % count);
+}
+
+bool stow_partition_serves(const stow_partition *partition, int rank, int reader) {
+    int part = part_of(partition, rank);
+    return nearest_clone(partition, part, reader) == part;
+}
+
+typedef struct walk {
+    const stow_partition *partition;
+    const stow_box *region;
+    int reader;
+    stow_visitor *visit;
+    void *context;
+} walk;
+
+static stow_status visit_ranks_of_part(const walk *w, int part) {
+    const stow_partition *partition = w->partition;
+    if (!partition->by_node) return w->visit(w->context, part);
+    stow_box tile = stow_layout_part(partition->layout, part);
+    int ranks = stow_node_size(partition->nodes, part), a = slice_axis(partition, &tile, ranks);
+    int64_t extent = tile.hi[a] - tile.lo[a];
+    int first = stow_even_part(extent, ranks, stow_max64(w->region->lo[a] - tile.lo[a], 0));
+    int last = stow_even_part(extent, ranks, stow_min64(w->region->hi[a] - tile.lo[a], extent) - 1);
+    for (int local = first; local <= last; local++)
+        STOW_TRY(w->visit(w->context, stow_node_rank(partition->nodes, part, local)));
+    return STOW_OK;
+}
+
+static stow_status visit_nearest_clone(void *context, int part) {
+    const walk *w = context;
+    return visit_ranks_of_part(w, nearest_clone(w->partition, part, w->reader));
+}
+
+static stow_status visit_all_clones(void *context, int part) {
+    const walk *w = context;
+    const stow_layout *layout = w->partition->layout;
+    for (int i = 0; i < stow_layout_clone_count(layout, part); i++)
+        STOW_TRY(visit_ranks_of_part(w, stow_layout_clone(layout, part, i)));
+    return STOW_OK;
+}
+
+stow_status stow_partition_visit_sources(const stow_partition *partition, int reader,
+                                         const stow_box *region, stow_visitor *visit,
+                                         void *context) {
+    walk w = {partition, region, reader, visit, context};
+    return stow_layout_visit(partition->layout, region, visit_nearest_clone, &w);
+}
+
+stow_status stow_partition_visit_owners(const stow_partition *partition, const stow_box *region,
+                                        stow_visitor *visit, void *context) {
+    walk w = {partition, region, -1, visit, context};
+    return stow_layout_visit(partition->layout, region, visit_all_clones, &w);
+}

@@ -1,0 +1,18 @@
+/* The inner loops of the strided copy. */
+#ifndef STOW_CORE_PLANES_H
+#define STOW_CORE_PLANES_H
+
+#include "core/strided.h"
+
+/* Any plane. */
+stow_plane_function stow_copy_runs;
+
+/* Runs of 32 bytes or more. */
+stow_plane_function stow_copy_runs_avx2;
+
+/* A plane whose inner loop is contiguous in the destination and whose outer loop is contiguous in
+ * the source. The AVX2 code is for runs of 4 and 8 bytes. */
+stow_plane_function stow_transpose;
+stow_plane_function stow_transpose_avx2;
+
+#endif

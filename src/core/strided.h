@@ -1,0 +1,41 @@
+/* The strided copy that every module uses. Compiling reduces a copy to the fewest loops and picks
+ * the code for the inner two; running it then needs only the two addresses. */
+#ifndef STOW_CORE_STRIDED_H
+#define STOW_CORE_STRIDED_H
+
+#include "core/box.h"
+
+/* Writes of this many bytes would only flush the cache, so they go past it. */
+#define STOW_STREAMING_BYTES (8 * STOW_MIB)
+
+typedef struct stow_loop {
+    int64_t count, to, from; /* iterations, and the two strides in bytes */
+} stow_loop;
+
+/* Two nested loops around a contiguous run of bytes. */
+typedef struct stow_plane {
+    stow_loop outer, inner;
+    int64_t run;
+    bool streaming;
+} stow_plane;
+
+typedef void stow_plane_function(const stow_plane *plane, char *to, const char *from);
+
+typedef struct stow_strided {
+    stow_plane_function *function; /* NULL if there is nothing to copy */
+    stow_plane plane;
+    int64_t to_shift, from_shift;
+    int depth;
+    stow_loop loops[STOW_MAX_DIMS - 2]; /* around the plane, outermost first */
+} stow_strided;
+
+void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, int64_t itemsize,
+                          const int64_t *to_strides, const int64_t *from_strides, bool streaming);
+
+/* The two sides must not overlap. */
+void stow_strided_run(const stow_strided *copy, char *to, const char *from);
+
+/* True if the copy is a single run of bytes, upwards on both sides. */
+bool stow_strided_is_contiguous(const stow_strided *copy);
+
+#endif

@@ -1,0 +1,23 @@
+/* Unchecked work on views, for the library's own use. */
+#ifndef STOW_CORE_VIEW_H
+#define STOW_CORE_VIEW_H
+
+#include "core/box.h"
+
+/* For a view that came from the caller. */
+stow_status stow_check_view(const stow_view *view);
+
+/* The part of `view` inside `box`, which is in the indices of the whole array. */
+stow_view stow_view_of_box(const stow_view *view, const stow_box *box);
+
+/* The byte offsets from element (0, ..., 0) of the lowest element and of the highest. */
+void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, int64_t *lowest,
+                        int64_t *highest);
+
+/* Refuses strides whose reach is beyond STOW_MAX_BYTES. */
+stow_status stow_check_reach(int ndim, const int64_t *shape, const int64_t *strides);
+
+/* The two must be alike and must not overlap. */
+void stow_copy_elements(const stow_view *to, const stow_view *from);
+
+#endif

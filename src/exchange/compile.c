@@ -1,0 +1,98 @@
+/* Giving an exchange its buffers and counters, and taking them back. */
+#include "exchange/exchange.h"
+#include "team/agree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t buffer_bytes(const stow_link *link) {
+    return link->slot_bytes * stow_min64(link->chunk_count, STOW_SLOTS);
+}
+
+static stow_status allocate_remote_buffers(stow_exchange *x) {
+    int64_t total = 0;
+    for (int64_t i = 0; i < x->links.count; i++)
+        if (x->links.items[i].is_remote) total += buffer_bytes(&x->links.items[i]);
+    if (total == 0) return STOW_OK;
+    char *next = x->remote_buffers = malloc((size_t)total);
+    if (!next)
+        return STOW_FAIL(STOW_ERR_MEMORY, "no memory for %" PRId64 " bytes of messages", total);
+    for (int64_t i = 0; i < x->links.count; i++) {
+        if (!x->links.items[i].is_remote) continue;
+        x->links.items[i].buffer = next;
+        next += buffer_bytes(&x->links.items[i]);
+    }
+    return STOW_OK;
+}
+
+/* Measures this rank's board and mailboxes; given the `board`, also sets them up. */
+static int64_t lay_out_mailboxes(const stow_exchange *x, stow_board *board) {
+    int64_t bytes = stow_round_up((int64_t)sizeof *board + 8L * x->team->node_size,
+                                  (int64_t)sizeof(stow_counter));
+    if (board) memset(board, 0, (size_t)bytes);
+    for (int64_t i = 0; i < x->links.count; i++) {
+        const stow_link *link = &x->links.items[i];
+        if (link->is_remote || !link->is_outgoing) continue;
+        if (board) {
+            board->mailbox_offsets[x->team->nodes.local_of[link->peer]] = bytes;
+            memset((char *)board + bytes, 0, sizeof(stow_mailbox));
+        }
+        bytes += (int64_t)sizeof(stow_mailbox) + buffer_bytes(link);
+    }
+    return bytes;
+}
+
+static void find_mailboxes(stow_exchange *x) {
+    for (int64_t i = 0; i < x->links.count; i++) {
+        stow_link *link = &x->links.items[i];
+        if (link->is_remote) continue;
+        int mine = x->team->local, theirs = x->team->nodes.local_of[link->peer];
+        char *piece = x->shared.pieces[link->is_outgoing ? mine : theirs];
+        piece += ((stow_board *)piece)->mailbox_offsets[link->is_outgoing ? theirs : mine];
+        link->mailbox = (stow_mailbox *)piece;
+        link->buffer = piece + sizeof(stow_mailbox);
+    }
+}
+
+static void forget_transfers(stow_exchange *x) {
+    free(x->transfers.items);
+    memset(&x->transfers, 0, sizeof x->transfers);
+}
+
+stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status) {
+    stow_team *team = exchange->team;
+    exchange->tag = stow_team_next_tag(team);
+    stow_ints_make_set(&exchange->sharers);
+    if (status == STOW_OK) status = stow_exchange_make_links(exchange);
+    if (status == STOW_OK) status = allocate_remote_buffers(exchange);
+    forget_transfers(exchange);
+    if (team->node_size > 1) {
+        stow_demand demand = {.bytes = status == STOW_OK ? lay_out_mailboxes(exchange, NULL) : 0,
+                              .alignment = sizeof(stow_counter)};
+        stow_status taken = stow_arena_take(team, &demand, &exchange->shared);
+        if (taken != STOW_OK) status = taken;
+        if (status == STOW_OK)
+            lay_out_mailboxes(exchange, (stow_board *)exchange->shared.pieces[team->local]);
+    }
+    STOW_TRY(stow_agree(team, status));
+    find_mailboxes(exchange);
+    return STOW_OK;
+}
+
+void stow_exchange_free(stow_exchange *exchange) {
+    stow_arena_release(exchange->team, &exchange->shared);
+    forget_transfers(exchange);
+    free(exchange->sharers.items);
+    free(exchange->steps.items);
+    free(exchange->chunks.items);
+    free(exchange->links.items);
+    free(exchange->remote_buffers);
+}
+
+stow_status stow_exchange_once(stow_exchange *exchange, stow_status status) {
+    status = stow_exchange_compile(exchange, status);
+    if (status == STOW_OK) status = stow_exchange_begin(exchange);
+    if (status == STOW_OK) status = stow_exchange_end(exchange);
+    stow_exchange_free(exchange);
+    return status;
+}

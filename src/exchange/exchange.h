@@ -1,0 +1,103 @@
+/* Runs a rank's share of a plan: copies and counters inside the node, messages between nodes.
+ *
+ * Describe the transfers, compile them, then begin and end as often as needed. */
+#ifndef STOW_EXCHANGE_EXCHANGE_H
+#define STOW_EXCHANGE_EXCHANGE_H
+
+#include "core/strided.h"
+#include "team/wait.h"
+
+/* An address that is looked up at each run, so that it follows a swap of the block. */
+typedef struct stow_address {
+    const stow_block *block; /* NULL: the link's buffer */
+    int piece;
+    int64_t offset;
+} stow_address;
+
+/* A box of elements on its way from one rank to another. Both ranks list the transfers between
+ * them in the same order. Each needs only its own side, except that a direct target needs both. */
+typedef struct stow_transfer {
+    int source, target;
+    bool direct; /* the target copies from the source's memory; otherwise through a buffer */
+    int ndim;
+    int64_t itemsize, shape[STOW_MAX_DIMS]; /* the axes are in the order of packing */
+    stow_address to, from;
+    int64_t to_strides[STOW_MAX_DIMS], from_strides[STOW_MAX_DIMS];
+} stow_transfer;
+
+typedef struct stow_step {
+    stow_strided copy;
+    stow_address to, from;
+} stow_step;
+
+/* What is packed, sent and unpacked at one time. */
+typedef struct stow_chunk {
+    int64_t first_step, end_step, bytes;
+} stow_chunk;
+
+/* In the source's shared memory, followed by the buffer. Both count chunks over all runs. */
+typedef struct stow_mailbox {
+    stow_counter posted, taken;
+} stow_mailbox;
+
+enum { STOW_SLOTS = 2 }; /* chunks on their way at once, so that packing overlaps unpacking */
+
+/* Everything that goes one way between this rank and another. */
+typedef struct stow_link {
+    int peer;
+    bool is_outgoing, is_remote;
+    int64_t first_chunk, chunk_count, slot_bytes;
+    char *buffer;
+    stow_mailbox *mailbox;            /* inside the node */
+    MPI_Request requests[STOW_SLOTS]; /* between nodes */
+    int64_t started, finished;        /* chunks, over all runs */
+} stow_link;
+
+/* At the head of each rank's shared memory. The counters count runs. */
+typedef struct stow_board {
+    stow_counter entered, filled, released;
+    int64_t mailbox_offsets[]; /* by the target's position on the node */
+} stow_board;
+
+typedef struct stow_exchange {
+    /* The description. */
+    stow_team *team;
+    STOW_LIST(stow_transfer) transfers;
+    int64_t chunk_bytes; /* the same on every rank; 0 bounds the buffers' total size instead */
+    bool keeps_cached;   /* what is written is about to be read, however large it is */
+    /* Ranks of this node that use, in place, the memory that this rank writes. It writes nothing
+     * until they have begun, and if it `needs_their_writes`, ends only when they have written. */
+    stow_ints sharers;
+    bool needs_their_writes;
+
+    /* What it compiles to. */
+    STOW_LIST(stow_step) steps;
+    STOW_LIST(stow_chunk) chunks;
+    STOW_LIST(stow_link) links;
+    stow_chunk own; /* from this rank to itself */
+    stow_block shared;
+    char *remote_buffers;
+    int tag;
+
+    int64_t runs, releases;
+} stow_exchange;
+
+/* Collective, with the same result on every rank. `status` says how describing went here. */
+stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status);
+
+/* Collective over the node, whether or not it compiled. */
+void stow_exchange_free(stow_exchange *exchange);
+
+stow_status stow_exchange_begin(stow_exchange *exchange);
+stow_status stow_exchange_end(stow_exchange *exchange);
+
+/* Waits until the sharers have made the same call. */
+void stow_exchange_release(stow_exchange *exchange);
+
+/* Compiles, runs and frees. */
+stow_status stow_exchange_once(stow_exchange *exchange, stow_status status);
+
+/* The local half of compiling: groups the transfers into links, chunks and steps. */
+stow_status stow_exchange_make_links(stow_exchange *exchange);
+
+#endif

@@ -1,0 +1,145 @@
+/* Running an exchange. A link's chunks are numbered on through all runs, so no counter is ever
+ * reset, and each link moves at its own pace. */
+#include "exchange/exchange.h"
+
+static char *locate(stow_address address, char *buffer) {
+    return (address.block ? address.block->pieces[address.piece] : buffer) + address.offset;
+}
+
+static void run_steps(const stow_exchange *x, const stow_chunk *chunk, char *buffer) {
+    for (int64_t i = chunk->first_step; i < chunk->end_step; i++) {
+        const stow_step *step = &x->steps.items[i];
+        stow_strided_run(&step->copy, locate(step->to, buffer), locate(step->from, buffer));
+    }
+}
+
+typedef struct turn {
+    const stow_chunk *chunk;
+    char *slot;
+    MPI_Request *request;
+} turn;
+
+static turn turn_of(const stow_exchange *x, stow_link *link, int64_t number) {
+    int64_t position = number - (x->runs - 1) * link->chunk_count, slot = position % STOW_SLOTS;
+    return (turn){&x->chunks.items[link->first_chunk + position],
+                  link->buffer + slot * link->slot_bytes, &link->requests[slot]};
+}
+
+/* Where MPI can use the array itself as the message, or else NULL. */
+static char *unpacked_message(const stow_exchange *x, const stow_link *link, const turn *t) {
+    const stow_step *step = &x->steps.items[t->chunk->first_step];
+    if (t->chunk->end_step - t->chunk->first_step != 1 || !stow_strided_is_contiguous(&step->copy))
+        return NULL;
+    if (link->is_outgoing) return locate(step->from, NULL);
+    return x->sharers.count == 0 ? locate(step->to, NULL) : NULL;
+}
+
+static stow_status start_message(const stow_exchange *x, stow_link *link, const turn *t) {
+    char *in_place = unpacked_message(x, link, t), *data = in_place ? in_place : t->slot;
+    int bytes = (int)t->chunk->bytes;
+    if (!link->is_outgoing)
+        return STOW_MPI(MPI_Irecv, data, bytes, MPI_BYTE, link->peer, x->tag, x->team->comm,
+                        t->request);
+    if (!in_place) run_steps(x, t->chunk, t->slot);
+    return STOW_MPI(MPI_Isend, data, bytes, MPI_BYTE, link->peer, x->tag, x->team->comm,
+                    t->request);
+}
+
+/* Packs and posts as many chunks as there are free slots. */
+static stow_status start_chunks(const stow_exchange *x, stow_link *link) {
+    int64_t end = stow_min64(x->runs * link->chunk_count, link->finished + STOW_SLOTS);
+    for (; link->started < end; link->started++) {
+        turn t = turn_of(x, link, link->started);
+        if (link->is_remote) {
+            STOW_TRY(start_message(x, link, &t));
+        } else if (link->is_outgoing) {
+            run_steps(x, t.chunk, t.slot);
+            stow_counter_publish(&link->mailbox->posted, link->started + 1);
+        }
+    }
+    return STOW_OK;
+}
+
+/* Finishes the link's oldest chunk, if the peer has done its part. */
+static stow_status finish_chunk(const stow_exchange *x, stow_link *link) {
+    turn t = turn_of(x, link, link->finished);
+    int ready = 0;
+    if (link->is_remote) {
+        STOW_TRY(STOW_MPI(MPI_Test, t.request, &ready, MPI_STATUS_IGNORE));
+        if (ready && !link->is_outgoing && !unpacked_message(x, link, &t))
+            run_steps(x, t.chunk, t.slot);
+    } else if (link->is_outgoing) {
+        ready = stow_counter_read(&link->mailbox->taken) > link->finished;
+    } else if (stow_counter_read(&link->mailbox->posted) > link->finished) {
+        run_steps(x, t.chunk, t.slot);
+        stow_counter_publish(&link->mailbox->taken, link->finished + 1);
+        ready = 1;
+    }
+    if (ready) link->finished++;
+    return STOW_OK;
+}
+
+typedef struct progress {
+    bool moved, is_complete;
+} progress;
+
+static stow_status advance_links(stow_exchange *x, progress *p) {
+    *p = (progress){.is_complete = true};
+    for (int64_t i = x->links.count - 1; i >= 0; i--) {
+        stow_link *link = &x->links.items[i];
+        int64_t before = link->finished, end = x->runs * link->chunk_count;
+        if (before == end) continue;
+        STOW_TRY(finish_chunk(x, link));
+        STOW_TRY(start_chunks(x, link));
+        p->moved |= link->finished > before;
+        p->is_complete &= link->finished == end;
+    }
+    return STOW_OK;
+}
+
+static stow_board *board_of(const stow_exchange *x, int rank) {
+    return (stow_board *)x->shared.pieces[x->team->nodes.local_of[rank]];
+}
+
+stow_status stow_exchange_begin(stow_exchange *exchange) {
+    exchange->runs++;
+    if (exchange->sharers.count > 0)
+        stow_counter_publish(&board_of(exchange, exchange->team->rank)->entered, exchange->runs);
+    /* Incoming links are last in the list, and their receives should be posted first. */
+    for (int64_t i = exchange->links.count - 1; i >= 0; i--)
+        STOW_TRY(start_chunks(exchange, &exchange->links.items[i]));
+    return STOW_OK;
+}
+
+stow_status stow_exchange_end(stow_exchange *exchange) {
+    const stow_team *team = exchange->team;
+    const stow_ints *sharers = &exchange->sharers;
+    for (int64_t i = 0; i < sharers->count; i++)
+        stow_counter_await(team, &board_of(exchange, sharers->items[i])->entered, exchange->runs);
+    /* Other ranks wait on the links, so they get a turn first; the rank's own copies then cover
+     * the time that the answers take. */
+    progress p;
+    STOW_TRY(advance_links(exchange, &p));
+    run_steps(exchange, &exchange->own, NULL);
+    for (int64_t polls = 0; !p.is_complete;) {
+        STOW_TRY(advance_links(exchange, &p));
+        if (p.moved)
+            polls = 0;
+        else
+            stow_pause(team, &polls);
+    }
+    if (sharers->count > 0)
+        stow_counter_publish(&board_of(exchange, team->rank)->filled, exchange->runs);
+    for (int64_t i = 0; i < sharers->count && exchange->needs_their_writes; i++)
+        stow_counter_await(team, &board_of(exchange, sharers->items[i])->filled, exchange->runs);
+    return STOW_OK;
+}
+
+void stow_exchange_release(stow_exchange *exchange) {
+    if (exchange->sharers.count == 0) return;
+    stow_counter_publish(&board_of(exchange, exchange->team->rank)->released, ++exchange->releases);
+    for (int64_t i = 0; i < exchange->sharers.count; i++)
+        stow_counter_await(exchange->team,
+                           &board_of(exchange, exchange->sharers.items[i])->released,
+                           exchange->releases);
+}

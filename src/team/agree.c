@@ -1,0 +1,42 @@
+#include "team/agree.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+static stow_status share_failure(const stow_team *team, stow_status status, int speaker,
+                                 bool all_failed) {
+    struct {
+        stow_status status;
+        char message[STOW_MESSAGE_BYTES];
+    } report = {status, ""};
+    snprintf(report.message, sizeof report.message, "%s", stow_error_message());
+    STOW_TRY(stow_team_broadcast(team, &report, sizeof report, speaker));
+    if (all_failed)
+        stow_set_message("%s", report.message);
+    else
+        stow_set_message("%s (on rank %d)", report.message, speaker);
+    return report.status;
+}
+
+/* Taking the minimum of each number and of its complement finds both extremes at once. */
+stow_status stow_compare_notes(const stow_team *team, stow_status status,
+                               const stow_opinion *opinions, int count) {
+    if (team->size == 1) return status;
+    int64_t notes[2 + 2 * STOW_MOST_OPINIONS] = {status == STOW_OK ? team->size : team->rank,
+                                                 status != STOW_OK};
+    for (int i = 0; i < count; i++) {
+        notes[2 + 2 * i] = (int64_t)opinions[i].hash;
+        notes[3 + 2 * i] = ~(int64_t)opinions[i].hash;
+    }
+    atomic_thread_fence(memory_order_seq_cst);
+    STOW_TRY(stow_team_reduce(team, notes, 2 + 2 * count, MPI_MIN));
+    atomic_thread_fence(memory_order_seq_cst);
+    if (notes[0] < team->size) status = share_failure(team, status, (int)notes[0], notes[1]);
+    for (int i = 0; i < count && status == STOW_OK; i++)
+        if (notes[2 + 2 * i] != ~notes[3 + 2 * i])
+            status = STOW_FAIL(STOW_ERR_MISMATCH,
+                               "the ranks disagree on %s, which must be the same on all of them",
+                               opinions[i].subject);
+    if (status != STOW_OK && team->rank != 0) stow_mark_message_as_echo();
+    return status;
+}

@@ -1,0 +1,209 @@
+#include "team/arena.h"
+
+#include "core/hash.h"
+#include "team/pages.h"
+#include "team/poison.h"
+#include "team/team.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_WINDOW_BYTES (16 * STOW_MIB)
+#define LARGE_BYTES_PER_RANK (256 * STOW_KIB)
+#define MPI_HEADER_BYTES (256 * STOW_KIB) /* more than MPI keeps for itself in a window's file */
+
+/* Open MPI wants 5% more room than a window takes. Without it, one rank fails and the rest hang. */
+#define MPI_MARGIN_DIVISOR 16
+
+typedef struct order {
+    const stow_demand *demand;
+    int64_t bytes, alignment; /* of the whole block */
+} order;
+
+static bool is_shared(const stow_team *team) { return team->node_size > 1; }
+
+/* Large blocks are checked against the free room, and give their pages back when released. Small
+ * ones reuse pages, which is what makes creating an array cheap. */
+static bool is_large(const stow_team *team, int64_t bytes) {
+    return bytes >= LARGE_BYTES_PER_RANK * team->node_size;
+}
+
+stow_status stow_arena_open(stow_team *team) {
+    team->arena.bids = calloc((size_t)team->size, sizeof *team->arena.bids);
+    return team->arena.bids ? STOW_OK : STOW_NO_MEMORY();
+}
+
+void stow_arena_close(stow_team *team) {
+    for (int64_t i = 0; i < team->arena.windows.count; i++)
+        stow_window_close(team, team->arena.windows.items[i]);
+    free(team->arena.windows.items);
+    free(team->arena.bids);
+}
+
+/* Makes every private allocation in advance, so that no rank's allocator can fall out of step. */
+static bool prepare(stow_team *team, stow_block *block) {
+    stow_arena *arena = &team->arena;
+    block->pieces = calloc((size_t)team->node_size, sizeof *block->pieces);
+    bool ready = block->pieces && STOW_RESERVE(&arena->windows, arena->windows.count + 1);
+    for (int64_t i = 0; i < arena->windows.count && ready; i++)
+        ready = stow_window_prepare(arena->windows.items[i]);
+    return ready;
+}
+
+static stow_status exchange_bids(stow_team *team, int64_t bytes) {
+    stow_bid *bids = team->arena.bids;
+    bids[team->local] = (stow_bid){bytes, (int64_t)team->arena.history};
+    if (is_shared(team))
+        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bids, 2, MPI_INT64_T,
+                          team->node_comm));
+    for (int local = 0; local < team->node_size; local++) {
+        if (bids[local].bytes < 0) return STOW_NO_MEMORY();
+        if (bids[local].history != bids[0].history)
+            return STOW_FAIL(STOW_ERR_MISMATCH, "the ranks disagree on which arrays and plans "
+                                                "exist: every rank must destroy each one");
+    }
+    return STOW_OK;
+}
+
+/* A piece of many pages starts on a page of its own, so that its owner places all of them. */
+static int64_t piece_alignment(const stow_demand *demand, int64_t bytes) {
+    int64_t natural = bytes >= 4 * STOW_HUGE_PAGE      ? STOW_HUGE_PAGE
+                      : bytes >= 4 * stow_page_bytes() ? stow_page_bytes()
+                                                       : 64;
+    return stow_max64(demand->alignment, natural);
+}
+
+/* Measures the block; once it has a `start`, also says where each piece lies. */
+static order lay_out(const stow_team *team, const stow_demand *demand, char *start, char **pieces) {
+    order o = {demand, 0, demand->alignment};
+    for (int local = 0; local < team->node_size && o.bytes <= STOW_MAX_BYTES; local++) {
+        int64_t bytes = team->arena.bids[local].bytes, alignment = piece_alignment(demand, bytes);
+        o.alignment = stow_max64(o.alignment, alignment);
+        if (!demand->adjacent && bytes > 0 && o.bytes > 0)
+            o.bytes = stow_round_up(o.bytes + STOW_RED_ZONE, alignment);
+        if (start) {
+            pieces[local] = start + o.bytes;
+            STOW_UNPOISON(pieces[local], bytes);
+        }
+        o.bytes += bytes;
+    }
+    if (o.bytes > 0) o.bytes = stow_round_up(o.bytes + STOW_RED_ZONE, 64);
+    return o;
+}
+
+static stow_status no_shared_room(int64_t needed, int64_t room) {
+    return STOW_FAIL(STOW_ERR_MEMORY,
+                     "%s on %s is too full: %" PRId64 " bytes needed, %" PRId64
+                     " bytes free; free some, enlarge it, or use more nodes",
+                     stow_shared_directory(), stow_host_text().text, needed, room);
+}
+
+static stow_status no_memory_room(int64_t needed, int64_t room) {
+    return STOW_FAIL(STOW_ERR_MEMORY,
+                     "%s is short of memory: %" PRId64 " bytes needed, %" PRId64
+                     " bytes free; use more nodes",
+                     stow_host_text().text, needed, room);
+}
+
+static bool fit(stow_arena *arena, const order *o, stow_block *block) {
+    for (int64_t i = 0; i < arena->windows.count; i++) {
+        int64_t offset = stow_window_take(arena->windows.items[i], o->bytes, o->alignment);
+        if (offset < 0) continue;
+        block->window = arena->windows.items[i];
+        block->extent = (stow_extent){offset, offset + o->bytes};
+        block->identity = STOW_HASH(arena->blocks_ever, 0);
+        arena->blocks_ever++;
+        arena->history ^= block->identity;
+        return true;
+    }
+    return false;
+}
+
+/* Returns the bytes in those that remain. */
+static int64_t close_unused_windows(stow_team *team) {
+    stow_arena *arena = &team->arena;
+    int64_t remaining = 0;
+    for (int64_t i = arena->windows.count - 1; i >= 0; i--) {
+        stow_window *window = arena->windows.items[i];
+        if (window->blocks > 0) {
+            remaining += window->usable.end - window->usable.first;
+        } else {
+            stow_window_close(team, window);
+            STOW_DELETE(&arena->windows, i);
+        }
+    }
+    return remaining;
+}
+
+/* Each window doubles the arena, so their number grows only with the logarithm of its size. The
+ * part that is not in use costs address space and no memory. */
+static stow_status add_window(stow_team *team, const order *o, int64_t room) {
+    int64_t least = o->bytes + o->alignment;
+    int64_t needed = least + least / MPI_MARGIN_DIVISOR + MPI_HEADER_BYTES;
+    if (needed > room) return no_shared_room(needed, room);
+    int64_t most = (room - MPI_HEADER_BYTES) / (MPI_MARGIN_DIVISOR + 1) * MPI_MARGIN_DIVISOR;
+    int64_t roomy = stow_min64(stow_max64(close_unused_windows(team), FIRST_WINDOW_BYTES), most);
+    stow_window *window = NULL;
+    STOW_TRY(stow_window_open(team, stow_max64(least, roomy), &window));
+    team->arena.windows.items[team->arena.windows.count++] = window;
+    return STOW_OK;
+}
+
+/* The first rank looks for all, so that all decide alike. */
+static stow_status find_room(stow_team *team, const order *o, stow_block *block) {
+    int64_t room[2] = {STOW_MAX_BYTES, STOW_MAX_BYTES}, *shared = &room[0], *memory = &room[1];
+    if (team->local == 0) *memory = stow_memory_room();
+    if (team->local == 0 && is_shared(team)) *shared = stow_shared_room();
+    if (is_shared(team)) STOW_TRY(STOW_MPI(MPI_Bcast, room, 2, MPI_INT64_T, 0, team->node_comm));
+    if (o->bytes > *shared) return no_shared_room(o->bytes, *shared);
+    if (o->bytes > *memory) return no_memory_room(o->bytes, *memory);
+    while (!fit(&team->arena, o, block)) STOW_TRY(add_window(team, o, *shared));
+    return STOW_OK;
+}
+
+static stow_status populate(const stow_team *team, const order *o, stow_block *block) {
+    lay_out(team, o->demand, stow_window_address(block->window, block->extent.first),
+            block->pieces);
+    char *mine = block->pieces[team->local];
+    if (!o->demand->adjacent && o->demand->bytes > 0 &&
+        (uintptr_t)mine % (uintptr_t)o->demand->alignment != 0)
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "this system cannot align shared memory to more "
+                                               "than a page; ask for less");
+    if (!stow_pages_populate(mine, o->demand->bytes, is_shared(team)))
+        return is_shared(team) ? no_shared_room(o->bytes, stow_shared_room())
+                               : no_memory_room(o->bytes, stow_memory_room());
+    if (o->demand->zeroed) memset(mine, 0, (size_t)o->demand->bytes);
+    return STOW_OK;
+}
+
+stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_block *block) {
+    *block = (stow_block){0};
+    STOW_TRY(exchange_bids(team, prepare(team, block) ? demand->bytes : -1));
+    order o = lay_out(team, demand, NULL, NULL);
+    if (o.bytes == 0) return STOW_OK;
+    if (!is_large(team, o.bytes) && fit(&team->arena, &o, block)) return populate(team, &o, block);
+    int lock = is_shared(team) && team->local == 0 ? stow_lock_room() : -1;
+    stow_status status = find_room(team, &o, block);
+    if (status == STOW_OK) status = populate(team, &o, block);
+    stow_status waited = stow_node_barrier(team);
+    stow_unlock_room(lock);
+    return status == STOW_OK ? waited : status;
+}
+
+/* Reuse needs no barrier: every rank has left the block by the time it bids for the next one. */
+void stow_arena_release(stow_team *team, stow_block *block) {
+    stow_window *window = block->window;
+    stow_extent unused = block->extent;
+    if (window) {
+        team->arena.history ^= block->identity;
+        stow_window_give_back(window, unused);
+        if (window->blocks == 0 && window->usable.end - window->usable.first > FIRST_WINDOW_BYTES)
+            unused = window->usable;
+    }
+    if (window && is_large(team, unused.end - unused.first) && stow_node_barrier(team) == STOW_OK &&
+        team->local == 0)
+        stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
+                           is_shared(team));
+    free(block->pieces);
+    *block = (stow_block){0};
+}

@@ -1,0 +1,214 @@
+#include "team/team.h"
+
+#include "team/agree.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define LONGEST_MESSAGE STOW_GIB /* counts above 2^31 break in many places */
+
+static int solo_zero[1], solo_first[2] = {0, 1};
+static stow_bid solo_bid;
+static stow_team solo = {
+    .size = 1,
+    .node_size = 1,
+    .nodes = {1, 1, solo_zero, solo_zero, solo_zero, solo_first},
+    .max_message_bytes = LONGEST_MESSAGE,
+    .tag_limit = 1,
+    .references = 1,
+    .arena = {.bids = &solo_bid},
+};
+
+stow_team *stow_team_or_solo(stow_team *team) { return team ? team : &solo; }
+
+stow_team *stow_team_hold(stow_team *team) {
+    team->references++;
+    return team;
+}
+
+static bool mpi_is_running(void) {
+    int started = 0, finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+bool stow_team_can_talk(const stow_team *team) { return team != &solo && mpi_is_running(); }
+
+static void abort_job(void) {
+    if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+}
+
+stow_status stow_mpi_status(int code, const char *call) {
+    if (code == MPI_SUCCESS) return STOW_OK;
+    char text[MPI_MAX_ERROR_STRING] = "unknown error";
+    int length = 0;
+    MPI_Error_string(code, text, &length);
+    return STOW_FAIL(STOW_ERR_MPI, "%s failed: %s", call, text);
+}
+
+static stow_status check_options(const stow_team_options *options) {
+    if (options->max_message_bytes < 0 || options->max_message_bytes > LONGEST_MESSAGE)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "max_message_bytes is %" PRId64 "; it may be 0 to 2^30",
+                         options->max_message_bytes);
+    if (options->ranks_per_node < 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "ranks_per_node is negative");
+    return STOW_CHECK_RESERVED(options, "the team's options");
+}
+
+static stow_status check_communicator(MPI_Comm comm) {
+    if (!mpi_is_running())
+        return STOW_FAIL(STOW_ERR_STATE, "a team needs MPI: create it between MPI_Init and "
+                                         "MPI_Finalize, or use a NULL team for one process");
+    if (comm == MPI_COMM_NULL) return STOW_FAIL(STOW_ERR_ARGUMENT, "the communicator is null");
+    int is_inter = 0;
+    STOW_TRY(STOW_MPI(MPI_Comm_test_inter, comm, &is_inter));
+    return is_inter ? STOW_FAIL(STOW_ERR_ARGUMENT, "a team cannot use an intercommunicator")
+                    : STOW_OK;
+}
+
+static stow_status join(stow_team *team, MPI_Comm comm) {
+    STOW_TRY(STOW_MPI(MPI_Comm_dup, comm, &team->comm));
+    MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(team->comm, &team->rank);
+    MPI_Comm_size(team->comm, &team->size);
+    int *limit = NULL, has_limit = 0;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &has_limit);
+    team->tag_limit = has_limit ? *limit : INT16_MAX;
+    return STOW_OK;
+}
+
+static stow_status split_by_node(stow_team *team, int64_t ranks_per_node) {
+    STOW_TRY(STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED, team->rank,
+                      MPI_INFO_NULL, &team->node_comm));
+    if (ranks_per_node > 0) {
+        MPI_Comm host = team->node_comm;
+        MPI_Comm_rank(host, &team->local);
+        STOW_TRY(STOW_MPI(MPI_Comm_split, host, (int)(team->local / ranks_per_node), team->rank,
+                          &team->node_comm));
+        MPI_Comm_free(&host);
+    }
+    MPI_Comm_rank(team->node_comm, &team->local);
+    MPI_Comm_size(team->node_comm, &team->node_size);
+    return STOW_OK;
+}
+
+/* One allocation holds the four tables. */
+static stow_status allocate_nodes(stow_nodes *nodes, int size) {
+    int *tables = calloc(4 * (size_t)size + 1, sizeof *tables);
+    if (!tables) return STOW_NO_MEMORY();
+    *nodes = (stow_nodes){size, 0, tables, tables + size, tables + 2L * size, tables + 3L * size};
+    return STOW_OK;
+}
+
+/* `node_of` arrives holding the lowest rank of each rank's node. */
+static void number_nodes(stow_nodes *nodes) {
+    for (int rank = 0; rank < nodes->rank_count; rank++) {
+        int lowest = nodes->node_of[rank];
+        nodes->node_of[rank] = lowest == rank ? nodes->count++ : nodes->node_of[lowest];
+        nodes->local_of[rank] = nodes->first[nodes->node_of[rank] + 1]++;
+    }
+    for (int node = 0; node < nodes->count; node++) nodes->first[node + 1] += nodes->first[node];
+    for (int rank = 0; rank < nodes->rank_count; rank++)
+        nodes->ranks[nodes->first[nodes->node_of[rank]] + nodes->local_of[rank]] = rank;
+}
+
+static stow_status find_nodes(stow_team *team, int64_t ranks_per_node) {
+    STOW_TRY(split_by_node(team, ranks_per_node));
+    int lowest = team->rank;
+    STOW_TRY(STOW_MPI(MPI_Bcast, &lowest, 1, MPI_INT, 0, team->node_comm));
+    STOW_TRY(
+        STOW_MPI(MPI_Allgather, &lowest, 1, MPI_INT, team->nodes.node_of, 1, MPI_INT, team->comm));
+    number_nodes(&team->nodes);
+    team->node = team->nodes.node_of[team->rank];
+    return STOW_OK;
+}
+
+static void disband(stow_team *team) {
+    stow_arena_close(team);
+    if (mpi_is_running()) {
+        if (team->node_comm != MPI_COMM_NULL) MPI_Comm_free(&team->node_comm);
+        if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
+    }
+    free(team->nodes.node_of);
+}
+
+static stow_status assemble(stow_team *team, const stow_team_options *options, stow_status status) {
+    if (status == STOW_OK) status = check_options(options);
+    if (status == STOW_OK) status = allocate_nodes(&team->nodes, team->size);
+    if (status == STOW_OK) status = stow_arena_open(team);
+    stow_opinion opinions[] = {{"max_message_bytes", (uint64_t)options->max_message_bytes},
+                               {"ranks_per_node", (uint64_t)options->ranks_per_node}};
+    STOW_TRY(STOW_AGREE_ON(team, status, opinions));
+    team->max_message_bytes =
+        options->max_message_bytes ? options->max_message_bytes : LONGEST_MESSAGE;
+    return find_nodes(team, options->ranks_per_node);
+}
+
+stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, stow_team **out) {
+    static const stow_team_options defaults;
+    if (out) *out = NULL;
+    STOW_TRY(check_communicator(comm));
+    stow_set_abort_hook(abort_job);
+    stow_team team = {.comm = MPI_COMM_NULL, .node_comm = MPI_COMM_NULL, .references = 1};
+    STOW_TRY(join(&team, comm));
+    stow_team *handle = malloc(sizeof *handle);
+    stow_status status = assemble(&team, options ? options : &defaults,
+                                  handle ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY());
+    if (status != STOW_OK) {
+        disband(&team);
+        free(handle);
+        return stow_explain(status, "cannot create the team");
+    }
+    *handle = team;
+    *out = handle;
+    return STOW_OK;
+}
+
+void stow_team_destroy(stow_team *team) {
+    if (!team || --team->references > 0) return;
+    disband(team);
+    free(team);
+}
+
+int stow_team_rank(const stow_team *team) { return team ? team->rank : 0; }
+
+int stow_team_size(const stow_team *team) { return team ? team->size : 1; }
+
+int stow_team_node_count(const stow_team *team) { return team ? team->nodes.count : 1; }
+
+int stow_team_node_of(const stow_team *team, int rank) {
+    if (rank < 0 || rank >= stow_team_size(team)) return -1;
+    return team ? team->nodes.node_of[rank] : 0;
+}
+
+stow_status stow_team_check_rank(const stow_team *team, int rank) {
+    if (rank >= 0 && rank < team->size) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "there is no rank %d in a team of %d", rank, team->size);
+}
+
+int stow_team_next_tag(stow_team *team) {
+    team->last_tag = team->last_tag % team->tag_limit + 1;
+    return team->last_tag;
+}
+
+stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op) {
+    if (team->size == 1) return STOW_OK;
+    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, numbers, count, MPI_INT64_T, op, team->comm);
+}
+
+stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes, int root) {
+    for (int64_t done = 0; done < bytes && team->size > 1; done += LONGEST_MESSAGE)
+        STOW_TRY(STOW_MPI(MPI_Bcast, (char *)data + done,
+                          (int)stow_min64(bytes - done, LONGEST_MESSAGE), MPI_BYTE, root,
+                          team->comm));
+    return STOW_OK;
+}
+
+stow_status stow_node_barrier(const stow_team *team) {
+    if (team->node_size == 1 || !stow_team_can_talk(team)) return STOW_OK;
+    atomic_thread_fence(memory_order_seq_cst);
+    stow_status status = STOW_MPI(MPI_Barrier, team->node_comm);
+    atomic_thread_fence(memory_order_seq_cst);
+    return status;
+}

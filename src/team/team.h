@@ -1,0 +1,52 @@
+/* The ranks, their nodes, and the collective calls that the library makes on them. A team of one
+ * rank makes none, which is what lets the NULL team work without MPI. */
+#ifndef STOW_TEAM_TEAM_H
+#define STOW_TEAM_TEAM_H
+
+#include "core/partition.h"
+#include "team/arena.h"
+
+#include <stowage/team.h>
+
+struct stow_team {
+    MPI_Comm comm, node_comm;
+    int rank, size;
+    int node, local, node_size; /* this rank's node, its position there, and the node's ranks */
+    stow_nodes nodes;
+    int64_t max_message_bytes;
+    int last_tag, tag_limit;
+    uint64_t arrays_ever;
+    int references; /* the caller's, and one for each array, plan and shelf */
+    stow_arena arena;
+};
+
+/* NULL becomes the team of this process alone. */
+stow_team *stow_team_or_solo(stow_team *team);
+
+/* Undone by stow_team_destroy(). */
+stow_team *stow_team_hold(stow_team *team);
+
+/* False after MPI_Finalize, when handles can still be destroyed but nothing may be sent. */
+bool stow_team_can_talk(const stow_team *team);
+
+/* Collective in order, not in time: a tag that no other live plan is likely to have. */
+int stow_team_next_tag(stow_team *team);
+
+static inline bool stow_team_shares_node(const stow_team *team, int rank) {
+    return team->nodes.node_of[rank] == team->node;
+}
+
+stow_status stow_team_check_rank(const stow_team *team, int rank);
+
+/* Turns MPI's return code into a status. */
+stow_status stow_mpi_status(int code, const char *call);
+#define STOW_MPI(function, ...) stow_mpi_status(function(__VA_ARGS__), #function)
+
+/* In place. */
+stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op);
+stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes, int root);
+
+/* Among the node's ranks; also orders their loads and stores. */
+stow_status stow_node_barrier(const stow_team *team);
+
+#endif

@@ -1,0 +1,34 @@
+#include "team/wait.h"
+
+#include <sched.h>
+#include <time.h>
+
+/* The spin lasts a few microseconds: with more ranks than cores, a longer one would keep the core
+ * from the very rank that is awaited. Sleeping starts when its latency no longer matters. */
+enum { SPINS = 100, YIELDS = 20000, NAP_NANOSECONDS = 20000 };
+
+static void relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+void stow_pause(const stow_team *team, int64_t *polls) {
+    if (++*polls <= SPINS) {
+        relax();
+        return;
+    }
+    /* The awaited rank may be stuck in a send to this one, the caller's own included. */
+    int arrived = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, team->comm, &arrived, MPI_STATUS_IGNORE);
+    if (*polls <= SPINS + YIELDS)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+void stow_counter_await(const stow_team *team, const stow_counter *counter, int64_t value) {
+    for (int64_t polls = 0; stow_counter_read(counter) < value;) stow_pause(team, &polls);
+}
