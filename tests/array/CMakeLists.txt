@@ -1,0 +1,10 @@
+function(array_program topic)
+    stowage_test_program(array_${topic} ${ARGN})
+    target_link_libraries(array_${topic} PRIVATE test_support_mpi)
+endfunction()
+
+foreach(topic ghosts copy tiles)
+    array_program(${topic} test_${topic}.c)
+    stowage_test(array.${topic} RANKS 8 COMMAND array_${topic})
+    stowage_test(array.${topic}.hosts RANKS 7 HOSTS 3 COMMAND array_${topic})
+endforeach()
