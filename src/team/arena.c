@@ -135,11 +135,15 @@ static int64_t close_unused_windows(stow_team *team) {
     return remaining;
 }
 
+static int64_t room_for_window(const order *o) {
+    int64_t least = o->bytes + o->alignment;
+    return least + least / MPI_MARGIN_DIVISOR + MPI_HEADER_BYTES;
+}
+
 /* Each window doubles the arena, so their number grows only with the logarithm of its size. The
  * part that is not in use costs address space and no memory. */
 static stow_status add_window(stow_team *team, const order *o, int64_t room) {
-    int64_t least = o->bytes + o->alignment;
-    int64_t needed = least + least / MPI_MARGIN_DIVISOR + MPI_HEADER_BYTES;
+    int64_t least = o->bytes + o->alignment, needed = room_for_window(o);
     if (needed > room) return no_shared_room(needed, room);
     int64_t most = (room - MPI_HEADER_BYTES) / (MPI_MARGIN_DIVISOR + 1) * MPI_MARGIN_DIVISOR;
     int64_t roomy = stow_min64(stow_max64(close_unused_windows(team), FIRST_WINDOW_BYTES), most);
@@ -149,11 +153,31 @@ static stow_status add_window(stow_team *team, const order *o, int64_t room) {
     return STOW_OK;
 }
 
+static void discard_free_pages(const stow_team *team) {
+    for (int64_t i = 0; i < team->arena.windows.count; i++) {
+        const stow_window *window = team->arena.windows.items[i];
+        for (int64_t gap = 0; gap < window->free.count; gap++) {
+            stow_extent unused = window->free.items[gap];
+            stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
+                               is_shared(team));
+        }
+    }
+}
+
+/* The pages that released small blocks have kept are given up when room is short. */
+static void measure_room(const stow_team *team, const order *o, int64_t *shared, int64_t *memory) {
+    for (int look = 0; look < 2; look++) {
+        if (look > 0) discard_free_pages(team);
+        *memory = stow_memory_room();
+        if (is_shared(team)) *shared = stow_shared_room();
+        if (room_for_window(o) <= stow_min64(*shared, *memory)) return;
+    }
+}
+
 /* The first rank looks for all, so that all decide alike. */
 static stow_status find_room(stow_team *team, const order *o, stow_block *block) {
     int64_t room[2] = {STOW_MAX_BYTES, STOW_MAX_BYTES}, *shared = &room[0], *memory = &room[1];
-    if (team->local == 0) *memory = stow_memory_room();
-    if (team->local == 0 && is_shared(team)) *shared = stow_shared_room();
+    if (team->local == 0) measure_room(team, o, shared, memory);
     if (is_shared(team)) STOW_TRY(STOW_MPI(MPI_Bcast, room, 2, MPI_INT64_T, 0, team->node_comm));
     if (o->bytes > *shared) return no_shared_room(o->bytes, *shared);
     if (o->bytes > *memory) return no_memory_room(o->bytes, *memory);
