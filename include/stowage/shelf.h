@@ -41,8 +41,8 @@ STOW_API void stow_shelf_close(stow_shelf *shelf);
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and the kind of splay. A spec with no dtype does the same, but
- * with its own splay, grain and alignment. */
+ * where they still fit, strides and the kind of splay. A spec with no dtype and no shape does
+ * the same, but with its own splay, grain and alignment. */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 
@@ -87,7 +87,7 @@ STOW_CHECKED stow_status stow_shelf_remove(stow_shelf *shelf, const char *name);
 /* ---- Looking, without loading. All local. ----
  *
  * These show what the next commit would hold. Pointers that they give belong to the shelf, and
- * last until the next collective call on it. */
+ * last until the next collective call on it or on one of its arrays. */
 
 typedef struct stow_shelf_info {
     stow_spec spec;   /* as declared, or else as stow_shelf_array() would make it from NULL */

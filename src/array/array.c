@@ -132,6 +132,7 @@ void stow_array_destroy(stow_array *array) {
     stow_plan_destroy(array->ghosts);
     array->ghosts = NULL;
     array->is_destroyed = true;
+    array->team->arrays_gone++;
     /* A plan that is under way still needs the memory, and releases it when it ends. */
     if (array->plans_under_way == 0) stow_arena_release(array->team, &array->storage);
     stow_team_destroy(array->team);

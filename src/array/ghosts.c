@@ -17,7 +17,7 @@ static stow_status describe_array(stow_exchange *exchange, const stow_array *arr
 static stow_status describe_ghosts(stow_plan *plan, const void *unused) {
     (void)unused;
     plan->exchange.chunk_bytes = plan->exchange.team->max_message_bytes; /* one message a pair */
-    plan->exchange.keeps_cached = true;
+    plan->exchange.caching = STOW_KEEP_CACHED;
     for (int64_t i = 0; i < plan->arrays.count; i++)
         STOW_TRY(describe_array(&plan->exchange, plan->arrays.items[i]));
     return STOW_OK;

@@ -59,12 +59,19 @@ typedef struct stow_board {
     int64_t mailbox_offsets[]; /* by the target's position on the node */
 } stow_board;
 
+/* What becomes of the cells that an exchange writes. */
+typedef enum stow_caching {
+    STOW_CACHE_IF_SMALL,
+    STOW_KEEP_CACHED,  /* they are about to be read */
+    STOW_BYPASS_CACHE, /* this is one round of something large */
+} stow_caching;
+
 typedef struct stow_exchange {
     /* The description. */
     stow_team *team;
     STOW_LIST(stow_transfer) transfers;
     int64_t chunk_bytes; /* the same on every rank; 0 bounds the buffers' total size instead */
-    bool keeps_cached;   /* what is written is about to be read, however large it is */
+    stow_caching caching;
     /* Ranks of this node that use, in place, the memory that this rank writes. It writes nothing
      * until they have begun, and if it `needs_their_writes`, ends only when they have written. */
     stow_ints sharers;

@@ -140,7 +140,8 @@ stow_status stow_exchange_make_links(stow_exchange *exchange) {
     }
     qsort(sorted, (size_t)count, sizeof *sorted, by_link_then_position);
     builder b = {.exchange = exchange, .chunk_limit = chunk_limit(exchange)};
-    b.streaming = !exchange->keeps_cached && written >= STOW_STREAMING_BYTES;
+    b.streaming = exchange->caching == STOW_BYPASS_CACHE ||
+                  (exchange->caching == STOW_CACHE_IF_SMALL && written >= STOW_STREAMING_BYTES);
     stow_status status = add_all(&b, sorted, count);
     free(sorted);
     return status;

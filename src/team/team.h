@@ -15,7 +15,7 @@ struct stow_team {
     stow_nodes nodes;
     int64_t max_message_bytes;
     int last_tag, tag_limit;
-    uint64_t arrays_ever;
+    uint64_t arrays_ever, arrays_gone;
     int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
 };

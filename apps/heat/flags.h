@@ -1,0 +1,22 @@
+/* The command line of stowage-heat. */
+#ifndef HEAT_FLAGS_H
+#define HEAT_FLAGS_H
+
+#include <stowage/stowage.h>
+
+enum { HEAT_MAX_DIMS = 3, EXIT_USAGE = 2 };
+
+typedef struct heat_flags {
+    int ndim; /* 0 with --init */
+    int64_t size[HEAT_MAX_DIMS];
+    const char *init_file, *init_dataset;
+    const char *shelf;
+    int64_t steps;
+    int64_t every; /* 0: only at the end */
+    stow_grain grain;
+} heat_flags;
+
+/* False if the program should stop, with `exit_status`. Only a rank that `speaks` prints. */
+bool parse_flags(int argc, char **argv, bool speaks, heat_flags *flags, int *exit_status);
+
+#endif

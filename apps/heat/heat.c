@@ -1,0 +1,132 @@
+/* stowage-heat: periodic diffusion that stops and resumes on any number of ranks, bit for bit.
+ * apps/examples/minimal.c is the same without the trimmings. */
+#include "flags.h"
+#include "progress.h"
+#include "stencil.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct heat {
+    heat_flags flags;
+    bool speaks; /* rank 0 does, for all */
+    progress progress;
+    stow_team *team;
+    stow_shelf *shelf;
+    stow_array *u, *next;
+    int64_t step;
+    int64_t shelved_step; /* -1 if the shelf has none */
+} heat;
+
+/* A collective call fails on every rank or on none, so all of them leave together. */
+#define TRY(h, call)                                                                               \
+    do {                                                                                           \
+        if ((call) != STOW_OK) return complain(h, stow_error_message());                           \
+    } while (0)
+
+static bool complain(heat *h, const char *problem) {
+    progress_clear(&h->progress);
+    if (h->speaks) fprintf(stderr, "stowage-heat: %s\n", problem);
+    return false;
+}
+
+static bool find_shape(heat *h, stow_spec *spec) {
+    const heat_flags *flags = &h->flags;
+    if (!flags->init_file) {
+        spec->ndim = flags->ndim;
+        for (int a = 0; a < flags->ndim; a++) spec->shape[a] = flags->size[a];
+        return true;
+    }
+    TRY(h, stow_import_spec(h->team, flags->init_file, flags->init_dataset, spec));
+    bool has_cells = true;
+    for (int a = 0; a < spec->ndim; a++) has_cells &= spec->shape[a] > 0;
+    if (spec->ndim >= 1 && spec->ndim <= HEAT_MAX_DIMS && has_cells) return true;
+    char problem[1024];
+    snprintf(problem, sizeof problem, "%s:%s has %d dimensions%s; it needs 1 to 3, and some cells",
+             flags->init_file, flags->init_dataset, spec->ndim, has_cells ? "" : " and is empty");
+    return complain(h, problem);
+}
+
+static bool create_arrays(heat *h) {
+    stow_spec spec = {0};
+    if (!find_shape(h, &spec)) return false;
+    spec.dtype = STOW_F64;
+    spec.itemsize = sizeof(double);
+    spec.grain = h->flags.grain;
+    for (int a = 0; a < spec.ndim; a++) spec.axis[a] = (stow_axis)STOW_PERIODIC(1);
+    TRY(h, stow_array_create(h->team, &spec, &h->u));
+    TRY(h, stow_array_like(h->u, &h->next));
+    return true;
+}
+
+static bool resume(heat *h) {
+    bool resumed = false;
+    TRY(h, stow_shelf_open(h->team, h->flags.shelf, NULL, &h->shelf));
+    TRY(h, stow_shelf_add(h->shelf, "u", h->u));
+    TRY(h, stow_shelf_value(h->shelf, "step", STOW_I64, &h->step));
+    TRY(h, stow_shelf_restore(h->shelf, &resumed));
+    if (!resumed) return true;
+    if (h->step < 0 || h->step > h->flags.steps) {
+        char problem[1024];
+        snprintf(problem, sizeof problem,
+                 "%s is at step %" PRId64 ", so it cannot run to --steps %" PRId64
+                 "; steps count from the first run",
+                 h->flags.shelf, h->step, h->flags.steps);
+        return complain(h, problem);
+    }
+    h->shelved_step = h->step;
+    if (h->speaks) printf("resumed step=%" PRId64 "\n", h->step);
+    fflush(stdout);
+    return true;
+}
+
+static bool start(heat *h) {
+    TRY(h, stow_team_create(MPI_COMM_WORLD, NULL, &h->team));
+    if (!create_arrays(h) || (h->flags.shelf && !resume(h))) return false;
+    if (h->shelved_step >= 0) return true;
+    if (h->flags.init_file)
+        TRY(h, stow_import(h->u, h->flags.init_file, h->flags.init_dataset));
+    else
+        initialise(stow_array_local(h->u), h->flags.size);
+    return true;
+}
+
+static bool commit(heat *h) {
+    if (h->shelf && h->shelved_step != h->step) TRY(h, stow_shelf_commit(h->shelf));
+    h->shelved_step = h->step;
+    return true;
+}
+
+static bool simulate(heat *h) {
+    h->progress = progress_start(h->speaks, h->step, h->flags.steps);
+    while (h->step < h->flags.steps) {
+        TRY(h, stow_ghosts_update(h->u));
+        diffuse(stow_array_local(h->u), stow_array_local(h->next));
+        TRY(h, stow_array_swap(h->u, h->next));
+        progress_show(&h->progress, ++h->step);
+        if (h->flags.every > 0 && h->step % h->flags.every == 0 && !commit(h)) return false;
+    }
+    progress_clear(&h->progress);
+    if (!commit(h)) return false;
+    double sum = 0;
+    TRY(h, stow_sum(h->u, &sum));
+    if (h->speaks) printf("step=%" PRId64 " sum=%.17g\n", h->step, sum);
+    return true;
+}
+
+int main(int argc, char **argv) {
+    int rank = 0, exit_status = EXIT_SUCCESS;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    heat h = {.speaks = rank == 0, .shelved_step = -1};
+    if (parse_flags(argc, argv, h.speaks, &h.flags, &exit_status) && !(start(&h) && simulate(&h)))
+        exit_status = EXIT_FAILURE;
+    fflush(stdout);
+    stow_shelf_close(h.shelf);
+    stow_array_destroy(h.next);
+    stow_array_destroy(h.u);
+    stow_team_destroy(h.team);
+    MPI_Finalize();
+    return exit_status;
+}

@@ -1,0 +1,77 @@
+/* Setting attributes and the kind tag. */
+#include "core/hash.h"
+#include "shelf/names.h"
+#include "shelf/shelf.h"
+#include "team/agree.h"
+
+#include <string.h>
+
+static stow_status check_value(const stow_attr *attr) {
+    int64_t itemsize = stow_dtype_size(attr->dtype);
+    if (itemsize == 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "an attribute cannot have dtype %s",
+                         stow_dtype_name(attr->dtype));
+    if (!attr->data) return STOW_FAIL(STOW_ERR_ARGUMENT, "the value is NULL");
+    if (attr->count < (attr->dtype == STOW_TEXT ? 0 : 1) ||
+        attr->count > STOW_MAX_ATTR_BYTES / itemsize)
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "%" PRId64 " elements of %s: an attribute holds at least one, and at "
+                         "most %d bytes",
+                         attr->count, stow_dtype_name(attr->dtype), STOW_MAX_ATTR_BYTES);
+    return STOW_OK;
+}
+
+static uint64_t hash_attr(const stow_attr *attr) {
+    uint64_t hash = stow_hash(attr->key, strlen(attr->key), attr->dtype);
+    if (!attr->data) return hash;
+    return stow_hash(attr->data, (size_t)(attr->count * stow_dtype_size(attr->dtype)), hash);
+}
+
+/* `status` says whether the key and the value are valid. */
+static stow_status put(stow_shelf *shelf, const char *name, const stow_attr *attr,
+                       stow_status status) {
+    stow_entry *entry = NULL;
+    if (status == STOW_OK) status = stow_shelf_lookup(shelf, name, &entry);
+    status = stow_shelf_agree(shelf, status, name, status == STOW_OK ? hash_attr(attr) : 0);
+    if (status == STOW_OK && entry)
+        status = stow_agree(shelf->team, stow_attributes_put(&entry->attributes, attr, true, NULL));
+    return stow_shelf_explain(status, shelf, "change an attribute of", name);
+}
+
+stow_status stow_shelf_set_attr(stow_shelf *shelf, const char *name, const char *key,
+                                stow_dtype dtype, int64_t count, const void *data) {
+    STOW_NEED(shelf);
+    stow_attr attr = {key, dtype, count, data};
+    stow_status status = stow_check_key(key);
+    if (status == STOW_OK && dtype == STOW_TEXT)
+        status = STOW_FAIL(STOW_ERR_ARGUMENT, "text is set with stow_shelf_set_text()");
+    return put(shelf, name, &attr, status == STOW_OK ? check_value(&attr) : status);
+}
+
+static stow_status put_text(stow_shelf *shelf, const char *name, const char *key, const char *text,
+                            stow_status status) {
+    stow_attr attr = {key, STOW_TEXT, text ? (int64_t)strlen(text) : 0, text};
+    if (status == STOW_OK) status = check_value(&attr);
+    if (status == STOW_OK && !stow_is_utf8(text))
+        status = STOW_FAIL(STOW_ERR_ARGUMENT, "the text is not UTF-8");
+    return put(shelf, name, &attr, status);
+}
+
+stow_status stow_shelf_set_text(stow_shelf *shelf, const char *name, const char *key,
+                                const char *text) {
+    STOW_NEED(shelf);
+    return put_text(shelf, name, key, text, stow_check_key(key));
+}
+
+stow_status stow_shelf_set_kind(stow_shelf *shelf, const char *name, const char *kind) {
+    STOW_NEED(shelf);
+    return put_text(shelf, name, STOW_KIND_KEY, kind, STOW_OK);
+}
+
+stow_status stow_shelf_remove_attr(stow_shelf *shelf, const char *name, const char *key) {
+    STOW_NEED(shelf);
+    stow_attr present;
+    stow_status status = stow_shelf_attr(shelf, name, key, &present);
+    STOW_TRY(stow_agree(shelf->team, status));
+    return put(shelf, name, &(stow_attr){key, STOW_NO_DTYPE, 0, NULL}, STOW_OK);
+}

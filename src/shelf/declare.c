@@ -1,0 +1,183 @@
+/* Putting names on a shelf and taking them off. */
+#include "array/spec.h"
+#include "core/dtype.h"
+#include "shelf/names.h"
+#include "shelf/shelf.h"
+#include "team/agree.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The first part of a grid is its largest. */
+static bool fits(const stow_shelf *shelf, const stow_spec *spec) {
+    stow_partition partition;
+    if (stow_partition_init(&partition, &shelf->team->nodes, &spec->splay, spec->ndim, spec->shape,
+                            spec->order, spec->grain == STOW_GRAIN_NODE) != STOW_OK)
+        return false;
+    bool has_room = true;
+    int uneven = spec->splay.kind == STOW_SPLAY_CUTS || spec->splay.kind == STOW_SPLAY_CUSTOM;
+    for (int part = 0; part < (uneven ? partition.layout->parts : 1) && has_room; part++) {
+        stow_box box = stow_layout_part(partition.layout, part);
+        has_room = stow_tile_check(spec, &box) == STOW_OK;
+    }
+    stow_layout_destroy(partition.layout);
+    return has_room;
+}
+
+/* A grid for another number of ranks still says which axes were kept whole. */
+static void refit_splay(const stow_shelf *shelf, stow_spec *spec) {
+    if (spec->splay.kind == STOW_SPLAY_CUTS || spec->splay.kind == STOW_SPLAY_CUSTOM)
+        spec->splay = (stow_splay){0};
+    if (fits(shelf, spec)) return;
+    for (int a = 0; a < spec->ndim; a++) spec->splay.grid[a] = spec->splay.grid[a] == 1;
+    if (!fits(shelf, spec)) spec->splay = (stow_splay){0};
+}
+
+stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
+                           const stow_spec *overrides) {
+    stow_spec spec = *stored;
+    memset(spec.strides, 0, sizeof spec.strides);
+    if (overrides) {
+        spec.splay = overrides->splay;
+        spec.grain = overrides->grain;
+        if (overrides->alignment) spec.alignment = overrides->alignment;
+    } else {
+        refit_splay(shelf, &spec);
+    }
+    stow_spec strided = spec;
+    memcpy(strided.strides, stored->strides, sizeof strided.strides);
+    return stow_spec_has_strides(stored) && fits(shelf, &strided) ? strided : spec;
+}
+
+static stow_name copy_name(const char *name) {
+    stow_name copy;
+    snprintf(copy.text, sizeof copy.text, "%s", name);
+    return copy;
+}
+
+/* Makes room for hiding the name, so that the ranks cannot fail differently afterwards. */
+static stow_status prepare_to_hide(stow_shelf *shelf) {
+    return STOW_RESERVE(&shelf->removed, shelf->removed.count + 1) ? STOW_OK : STOW_NO_MEMORY();
+}
+
+static void hide_stored(stow_shelf *shelf, stow_entry *entry) {
+    shelf->removed.items[shelf->removed.count++] = copy_name(entry->name);
+    entry->is_stored = false;
+    stow_attributes_free(&entry->attributes);
+}
+
+static stow_status check_declaration(stow_shelf *shelf, const char *name, const stow_spec *spec) {
+    STOW_TRY(stow_check_name(name));
+    STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, name));
+    const stow_entry *entry = stow_catalog_find(&shelf->catalog, name);
+    if (entry && entry->array) return STOW_FAIL(STOW_ERR_STATE, "the name is declared already");
+    stow_spec resolved;
+    STOW_TRY(stow_spec_resolve(spec, &resolved));
+    if (!entry) return STOW_OK;
+    return stow_shelf_replaces(shelf, entry) ? prepare_to_hide(shelf)
+                                             : stow_check_same_in_file(&entry->stored, &resolved);
+}
+
+/* Collective, once all ranks have passed the check. The entry of a value owns its array. */
+static stow_status declare(stow_shelf *shelf, const char *name, stow_array *array, void *value) {
+    stow_entry *entry = NULL;
+    stow_status status = stow_agree(shelf->team, stow_catalog_enter(&shelf->catalog, name, &entry));
+    if (status != STOW_OK) {
+        if (entry && !entry->is_stored)
+            stow_catalog_delete(&shelf->catalog, stow_catalog_position(&shelf->catalog, name));
+        return status;
+    }
+    if (stow_shelf_replaces(shelf, entry)) hide_stored(shelf, entry);
+    entry->array = value ? array : stow_array_hold(array);
+    entry->value = value;
+    return STOW_OK;
+}
+
+static stow_status declare_new(stow_shelf *shelf, const char *name, const stow_spec *spec,
+                               stow_status status, void *value, stow_array **out) {
+    if (status == STOW_OK) status = check_declaration(shelf, name, spec);
+    STOW_TRY(stow_shelf_agree(shelf, status, name, value != NULL));
+    STOW_TRY(stow_array_create(shelf->team, spec, out));
+    status = declare(shelf, name, *out, value);
+    if (status != STOW_OK) {
+        stow_array_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static stow_status complete_spec(const stow_shelf *shelf, const char *name, const stow_spec *given,
+                                 stow_spec *spec) {
+    if (given && given->dtype != STOW_NO_DTYPE) {
+        *spec = *given;
+        return STOW_OK;
+    }
+    if (given && (given->ndim != 0 || given->shape[0] != 0))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec has a shape but no dtype");
+    STOW_TRY(stow_check_name(name));
+    const stow_entry *entry = stow_catalog_find(&shelf->catalog, name);
+    if (!entry || !entry->is_stored)
+        return STOW_FAIL(STOW_ERR_NOT_FOUND, "it is not stored, so it needs a dtype and a shape");
+    *spec = stow_shelf_refit(shelf, &entry->stored, given);
+    return STOW_OK;
+}
+
+stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spec *spec,
+                             stow_array **out) {
+    if (out) *out = NULL;
+    STOW_NEED(shelf);
+    stow_shelf_sweep(shelf);
+    stow_spec whole = {0};
+    stow_status status = STOW_CHECK_OUT(out);
+    if (status == STOW_OK) status = complete_spec(shelf, stow_bare_name(name), spec, &whole);
+    status = declare_new(shelf, stow_bare_name(name), &whole, status, NULL, out);
+    return stow_shelf_explain(status, shelf, "declare", name);
+}
+
+stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dtype, void *value) {
+    STOW_NEED(shelf);
+    stow_shelf_sweep(shelf);
+    stow_status status = value ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
+    if (dtype == STOW_OPAQUE)
+        status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
+    stow_array *hidden = NULL;
+    status = declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status, value,
+                         &hidden);
+    return stow_shelf_explain(status, shelf, "declare", name);
+}
+
+stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array) {
+    STOW_NEED(shelf);
+    stow_shelf_sweep(shelf);
+    stow_status status = !array ? STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL")
+                         : array->team != shelf->team
+                             ? STOW_FAIL(STOW_ERR_MISMATCH, "the array belongs to another team")
+                             : check_declaration(shelf, stow_bare_name(name), &array->spec);
+    status = stow_shelf_agree(shelf, status, name, array ? array->serial : 0);
+    if (status == STOW_OK && array) status = declare(shelf, stow_bare_name(name), array, NULL);
+    return stow_shelf_explain(status, shelf, "declare", name);
+}
+
+stow_status stow_shelf_optional(stow_shelf *shelf, const char *name) {
+    STOW_NEED(shelf);
+    stow_entry *entry = NULL;
+    stow_status status = stow_shelf_lookup(shelf, name, &entry);
+    if (status == STOW_OK && !entry->array)
+        status = STOW_FAIL(STOW_ERR_STATE, "it has not been declared");
+    status = stow_shelf_agree(shelf, status, name, 0);
+    if (status == STOW_OK && entry) entry->is_optional = true;
+    return stow_shelf_explain(status, shelf, "make optional", name);
+}
+
+stow_status stow_shelf_remove(stow_shelf *shelf, const char *name) {
+    STOW_NEED(shelf);
+    stow_entry *entry = NULL;
+    stow_status status = stow_shelf_lookup(shelf, name, &entry);
+    if (status == STOW_OK) status = prepare_to_hide(shelf);
+    STOW_TRY(stow_shelf_explain(stow_shelf_agree(shelf, status, name, 0), shelf, "remove", name));
+    if (!entry) return status;
+    hide_stored(shelf, entry);
+    stow_entry_undeclare(entry);
+    stow_catalog_delete(&shelf->catalog, stow_catalog_position(&shelf->catalog, entry->name));
+    return STOW_OK;
+}

@@ -1,0 +1,93 @@
+#include "shelf/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+stow_status stow_io_error(const char *verb, const char *path) {
+    stow_text cause = stow_errno_text(errno);
+    return STOW_FAIL(STOW_ERR_IO, "cannot %s %s: %s", verb, path, cause.text);
+}
+
+stow_status stow_file_open(stow_file *file, const char *path, int flags) {
+    *file = (stow_file){0};
+    snprintf(file->path.text, sizeof file->path.text, "%s", path);
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return STOW_FAIL(STOW_ERR_IO, "%s is not a regular file", path);
+    do file->descriptor = open(path, flags | O_CLOEXEC, 0666);
+    while (file->descriptor < 0 && errno == EINTR);
+    if (file->descriptor < 0) return stow_io_error(flags & O_CREAT ? "create" : "open", path);
+    file->is_open = true;
+    return STOW_OK;
+}
+
+stow_status stow_file_size(const stow_file *file, int64_t *bytes) {
+    struct stat info;
+    if (fstat(file->descriptor, &info) != 0) return stow_io_error("examine", file->path.text);
+    *bytes = info.st_size;
+    return STOW_OK;
+}
+
+stow_status stow_file_read(const stow_file *file, void *data, int64_t bytes, int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)data + done, (size_t)(bytes - done), offset + done);
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) return stow_io_error("read", file->path.text);
+        if (got == 0)
+            return STOW_FAIL(STOW_ERR_DAMAGED, "%s is truncated: it ends before byte %" PRId64,
+                             file->path.text, offset + bytes);
+        done += got;
+    }
+    return STOW_OK;
+}
+
+stow_status stow_file_write(const stow_file *file, const void *data, int64_t bytes,
+                            int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        ssize_t put = pwrite(file->descriptor, (const char *)data + done, (size_t)(bytes - done),
+                             offset + done);
+        if (put < 0 && errno == EINTR) continue;
+        if (put == 0) errno = ENOSPC;
+        if (put <= 0) return stow_io_error("write", file->path.text);
+        done += put;
+    }
+    return STOW_OK;
+}
+
+/* Without a flag that waits, this consumes no error: the sync still reports any. */
+void stow_file_start_writeback(const stow_file *file, int64_t bytes, int64_t offset) {
+    sync_file_range(file->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
+static int sync_descriptor(int descriptor) {
+    int result;
+    do result = fsync(descriptor);
+    while (result != 0 && errno == EINTR);
+    return result;
+}
+
+stow_status stow_file_sync(const stow_file *file) {
+    return sync_descriptor(file->descriptor) == 0 ? STOW_OK
+                                                  : stow_io_error("sync", file->path.text);
+}
+
+stow_status stow_file_close(stow_file *file, stow_status status) {
+    if (!file->is_open) return status;
+    file->is_open = false;
+    if (close(file->descriptor) == 0 || status != STOW_OK) return status;
+    return stow_io_error("close", file->path.text);
+}
+
+stow_status stow_sync_directory(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return stow_io_error("open", path);
+    /* EINVAL: this file system has no such operation, and needs none. */
+    stow_status status =
+        sync_descriptor(descriptor) == 0 || errno == EINVAL ? STOW_OK : stow_io_error("sync", path);
+    close(descriptor);
+    return status;
+}

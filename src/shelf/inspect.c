@@ -1,0 +1,80 @@
+/* Looking at what a shelf holds. */
+#include "shelf/names.h"
+#include "shelf/shelf.h"
+
+int64_t stow_shelf_generation(const stow_shelf *shelf) {
+    return shelf ? shelf->catalog.generation.number : 0;
+}
+
+int64_t stow_shelf_count(const stow_shelf *shelf) {
+    if (!shelf) return 0;
+    stow_shelf_sweep(shelf);
+    return shelf->catalog.entries.count;
+}
+
+const char *stow_shelf_name(const stow_shelf *shelf, int64_t position) {
+    if (position < 0 || position >= stow_shelf_count(shelf)) return NULL;
+    return shelf->catalog.entries.items[position]->name;
+}
+
+bool stow_shelf_has(const stow_shelf *shelf, const char *name) {
+    return name && stow_shelf_count(shelf) > 0 &&
+           stow_catalog_find(&shelf->catalog, stow_bare_name(name));
+}
+
+static bool is_visible(const stow_attribute *attribute) {
+    return attribute->dtype != STOW_NO_DTYPE && !stow_is_reserved_key(attribute->key);
+}
+
+stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_shelf_info *info) {
+    STOW_NEED(shelf);
+    STOW_NEED(info);
+    stow_entry *entry = NULL;
+    stow_status status = stow_shelf_lookup(shelf, name, &entry);
+    if (status != STOW_OK) return stow_shelf_explain(status, shelf, "describe", name);
+    const stow_attribute *kind = stow_attributes_find(&entry->attributes, STOW_KIND_KEY);
+    *info = (stow_shelf_info){
+        .spec = entry->array ? entry->array->spec : stow_shelf_refit(shelf, &entry->stored, NULL),
+        .kind = kind && kind->dtype == STOW_TEXT ? kind->data : "",
+        .stored = entry->is_stored,
+        .declared = entry->array != NULL,
+        .restored = entry->is_restored,
+    };
+    for (int64_t i = 0; i < entry->attributes.count; i++)
+        info->attr_count += is_visible(entry->attributes.items[i]);
+    return STOW_OK;
+}
+
+/* By key or, if that is NULL, by position. */
+static stow_status find_attr(const stow_shelf *shelf, const char *name, const char *key,
+                             int64_t position, stow_attr *attr) {
+    stow_entry *entry = NULL;
+    STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
+    const stow_attribute *found = key ? stow_attributes_find(&entry->attributes, key) : NULL;
+    for (int64_t i = 0, seen = 0; !key && !found && i < entry->attributes.count; i++)
+        if (is_visible(entry->attributes.items[i]) && seen++ == position)
+            found = entry->attributes.items[i];
+    if (found && is_visible(found)) {
+        *attr = stow_attribute_as_attr(found);
+        return STOW_OK;
+    }
+    if (key) return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no attribute \"%s\"", key);
+    return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no attribute at position %" PRId64, position);
+}
+
+stow_status stow_shelf_attr(const stow_shelf *shelf, const char *name, const char *key,
+                            stow_attr *attr) {
+    STOW_NEED(shelf);
+    STOW_NEED(attr);
+    stow_status status = stow_check_key(key);
+    if (status == STOW_OK) status = find_attr(shelf, name, key, 0, attr);
+    return stow_shelf_explain(status, shelf, "get an attribute of", name);
+}
+
+stow_status stow_shelf_attr_at(const stow_shelf *shelf, const char *name, int64_t position,
+                               stow_attr *attr) {
+    STOW_NEED(shelf);
+    STOW_NEED(attr);
+    return stow_shelf_explain(find_attr(shelf, name, NULL, position, attr), shelf,
+                              "get an attribute of", name);
+}

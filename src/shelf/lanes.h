@@ -1,0 +1,69 @@
+/* Who moves which bytes of a file, and when. Every rank works out the same schedule.
+ *
+ * A bounded number of ranks each have a lane: one stretch of the cargoes, cut at block boundaries.
+ * In each round, every lane moves one window's worth of segments. */
+#ifndef STOW_SHELF_LANES_H
+#define STOW_SHELF_LANES_H
+
+#include "array/route.h"
+#include "shelf/format.h"
+
+enum { STOW_MOST_LANES = 128, STOW_WINDOW_BLOCKS = 64 };
+
+/* Whole blocks of one cargo. */
+typedef struct stow_segment {
+    const stow_cargo *cargo;
+    int64_t start, bytes; /* within the cargo */
+    int64_t at;           /* within the window */
+} stow_segment;
+
+typedef struct stow_window_load {
+    int count;
+    stow_segment segments[STOW_WINDOW_BLOCKS];
+} stow_window_load;
+
+typedef struct stow_lane {
+    int rank;
+    int64_t cargo, start; /* the next byte to move */
+    int64_t remaining;    /* bytes */
+} stow_lane;
+
+typedef struct stow_lanes {
+    const stow_cargoes *cargoes;
+    int64_t total_bytes, window_bytes;
+    int count, mine; /* -1 if this rank has none; rank 0 has the first */
+    stow_lane lanes[STOW_MOST_LANES];
+} stow_lanes;
+
+/* Adds the entries that `is_wanted`, with their stored berths, small ones first. */
+stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
+                              stow_cargoes *cargoes);
+
+void stow_lanes_init(stow_lanes *lanes, const stow_team *team, const stow_cargoes *cargoes,
+                     int64_t largest_window);
+bool stow_lanes_are_done(const stow_lanes *lanes);
+
+/* For this rank. */
+static inline bool stow_lanes_have_work(const stow_lanes *lanes) {
+    return lanes->mine >= 0 && lanes->lanes[lanes->mine].remaining > 0;
+}
+
+/* What a lane moves in this round, and that it has. */
+void stow_lane_peek(const stow_lanes *lanes, int lane, stow_window_load *load);
+void stow_lanes_advance(stow_lanes *lanes);
+
+/* Where the segment lies in this rank's own cells, if it is in one piece there and, when it is to
+ * be `written`, in no clone. Such a segment needs no window. Otherwise NULL. */
+char *stow_segment_in_place(const stow_segment *segment, bool written);
+
+/* Describes this round's transfers between the arrays and the lanes' windows. */
+stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *windows, bool to_arrays,
+                             stow_exchange *exchange);
+
+/* Reads a segment from its `berth` in a file, and verifies it. */
+stow_status stow_segment_read(const stow_segment *segment, const stow_file *file,
+                              int64_t table_offset, const stow_berth *berth, char *data);
+
+stow_checksum stow_checksum_row(uint64_t of_block, int64_t row);
+
+#endif
