@@ -15,6 +15,9 @@
 /* Open MPI wants 5% more room than a window takes. Without it, one rank fails and the rest hang. */
 #define MPI_MARGIN_DIVISOR 16
 
+/* Left free for MPI's own messages: it dies of SIGBUS when it finds no page for one. */
+#define SPARE_BYTES_PER_RANK (256 * STOW_KIB)
+
 typedef struct order {
     const stow_demand *demand;
     int64_t bytes, alignment; /* of the whole block */
@@ -22,8 +25,8 @@ typedef struct order {
 
 static bool is_shared(const stow_team *team) { return team->node_size > 1; }
 
-/* Large blocks are checked against the free room, and give their pages back when released. Small
- * ones reuse pages, which is what makes creating an array cheap. */
+/* Large blocks are taken under a lock, and give their pages back when released. Small ones reuse
+ * pages, which is what makes creating an array cheap. */
 static bool is_large(const stow_team *team, int64_t bytes) {
     return bytes >= LARGE_BYTES_PER_RANK * team->node_size;
 }
@@ -52,9 +55,10 @@ static bool prepare(stow_team *team, stow_block *block) {
 
 static stow_status exchange_bids(stow_team *team, int64_t bytes) {
     stow_bid *bids = team->arena.bids;
-    bids[team->local] = (stow_bid){bytes, (int64_t)team->arena.history};
+    int64_t room = team->local == 0 && is_shared(team) ? stow_shared_room() : STOW_MAX_BYTES;
+    bids[team->local] = (stow_bid){bytes, (int64_t)team->arena.history, room};
     if (is_shared(team))
-        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bids, 2, MPI_INT64_T,
+        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bids, 3, MPI_INT64_T,
                           team->node_comm));
     for (int local = 0; local < team->node_size; local++) {
         if (bids[local].bytes < 0) return STOW_NO_MEMORY();
@@ -135,6 +139,10 @@ static int64_t close_unused_windows(stow_team *team) {
     return remaining;
 }
 
+static int64_t room_for_block(const stow_team *team, const order *o) {
+    return o->bytes + SPARE_BYTES_PER_RANK * team->node_size;
+}
+
 static int64_t room_for_window(const order *o) {
     int64_t least = o->bytes + o->alignment;
     return least + least / MPI_MARGIN_DIVISOR + MPI_HEADER_BYTES;
@@ -166,11 +174,12 @@ static void discard_free_pages(const stow_team *team) {
 
 /* The pages that released small blocks have kept are given up when room is short. */
 static void measure_room(const stow_team *team, const order *o, int64_t *shared, int64_t *memory) {
+    int64_t wanted = stow_max64(room_for_block(team, o), room_for_window(o));
     for (int look = 0; look < 2; look++) {
         if (look > 0) discard_free_pages(team);
         *memory = stow_memory_room();
         if (is_shared(team)) *shared = stow_shared_room();
-        if (room_for_window(o) <= stow_min64(*shared, *memory)) return;
+        if (wanted <= stow_min64(*shared, *memory)) return;
     }
 }
 
@@ -179,7 +188,7 @@ static stow_status find_room(stow_team *team, const order *o, stow_block *block)
     int64_t room[2] = {STOW_MAX_BYTES, STOW_MAX_BYTES}, *shared = &room[0], *memory = &room[1];
     if (team->local == 0) measure_room(team, o, shared, memory);
     if (is_shared(team)) STOW_TRY(STOW_MPI(MPI_Bcast, room, 2, MPI_INT64_T, 0, team->node_comm));
-    if (o->bytes > *shared) return no_shared_room(o->bytes, *shared);
+    if (room_for_block(team, o) > *shared) return no_shared_room(room_for_block(team, o), *shared);
     if (o->bytes > *memory) return no_memory_room(o->bytes, *memory);
     while (!fit(&team->arena, o, block)) STOW_TRY(add_window(team, o, *shared));
     return STOW_OK;
@@ -205,7 +214,8 @@ stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_blo
     STOW_TRY(exchange_bids(team, prepare(team, block) ? demand->bytes : -1));
     order o = lay_out(team, demand, NULL, NULL);
     if (o.bytes == 0) return STOW_OK;
-    if (!is_large(team, o.bytes) && fit(&team->arena, &o, block)) return populate(team, &o, block);
+    bool is_easy = !is_large(team, o.bytes) && room_for_block(team, &o) <= team->arena.bids[0].room;
+    if (is_easy && fit(&team->arena, &o, block)) return populate(team, &o, block);
     int lock = is_shared(team) && team->local == 0 ? stow_lock_room() : -1;
     stow_status status = find_room(team, &o, block);
     if (status == STOW_OK) status = populate(team, &o, block);

@@ -11,6 +11,7 @@
 typedef struct stow_bid {
     int64_t bytes;   /* negative if the rank cannot go on */
     int64_t history; /* of its allocator, to notice ranks that have drifted apart */
+    int64_t room;    /* free for shared memory; only the first rank looks */
 } stow_bid;
 
 typedef struct stow_arena {
