@@ -14,19 +14,24 @@ typedef struct side {
     stow_box box;
 } side;
 
+static side side_of(const crew *c, stow_view type, stow_array *array) {
+    side s = {random_model(type), array, box_of_view(&type)};
+    paint_margin(c, array);
+    load_array(array, &s.model);
+    return s;
+}
+
 /* With `inset`, the array is larger than `type`, which becomes a box somewhere inside it. */
 static side random_side(const crew *c, stow_view type, bool inset) {
-    side s = {.box = box_of_view(&type)};
+    stow_box box = box_of_view(&type);
     for (int i = 0; inset && type.ndim > 0 && i < 3; i++) {
         int a = random_below(type.ndim), before = random_below(3);
-        s.box.lo[a] += before;
-        s.box.hi[a] += before;
+        box.lo[a] += before;
+        box.hi[a] += before;
         type.shape[a] += before + random_below(2);
     }
-    s.model = random_model(type);
-    s.array = random_array(c, &type);
-    paint_margin(c, s.array);
-    load_array(s.array, &s.model);
+    side s = side_of(c, type, random_array(c, &type));
+    s.box = box;
     return s;
 }
 
@@ -82,7 +87,8 @@ static void check_copy(const crew *c, side *to, side *from, const stow_copy_opti
     assert_array_holds(from->array, &from->model);
 }
 
-static void copy_type_between_arrays(const crew *c, stow_view type) {
+static void copy_between_arrays(const crew *c) {
+    stow_view type = random_type(random_cell_limit(c));
     int axes[STOW_MAX_DIMS];
     random_permutation(type.ndim, axes);
     bool permuted = one_in(2), from_inset = one_in(3), to_inset = one_in(3);
@@ -95,10 +101,6 @@ static void copy_type_between_arrays(const crew *c, stow_view type) {
     check_copy(c, &to, &from, &how);
     destroy_side(&to);
     destroy_side(&from);
-}
-
-static void copy_between_arrays(const crew *c) {
-    copy_type_between_arrays(c, random_type(random_cell_limit(c)));
 }
 
 /* The boxes lie on opposite sides of a cut through one axis. */
@@ -156,12 +158,21 @@ TEST(copies_within_an_array_match_the_model) { check_crew_property(64, copy_with
 TEST(scatters_and_gathers_match_the_model) { check_crew_property(120, scatter_then_gather); }
 TEST(fills_reach_every_cell_and_no_ghost) { check_crew_property(64, fill_array); }
 
-/* Each link then carries many chunks, and the writes bypass the cache. */
-TEST(large_copies_match_the_model) {
-    crew c = form_crew(world.rank < 3 ? 0 : MPI_UNDEFINED, (stow_team_options){0});
-    stow_view type = {.dtype = STOW_OPAQUE, .itemsize = 40, .ndim = 2, .shape = {811, 823}};
+/* Each link carries many chunks, and each rank writes enough to bypass the cache. */
+TEST(a_large_transpose_matches_the_model) {
+    crew c = form_crew(world.rank < 2 ? 0 : MPI_UNDEFINED, (stow_team_options){0});
+    if (c.size == 0) return;
+    stow_view type = {.dtype = STOW_F64, .itemsize = 8, .ndim = 2, .shape = {1451, 1451}};
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {1451, 1451}};
+    const int axes[] = {1, 0};
     random_seed(1);
-    if (c.size > 0) copy_type_between_arrays(&c, type);
+    side from = side_of(&c, type, create_array(c.team, spec));
+    side to = side_of(&c, type, create_array(c.team, spec));
+    assert_ok(stow_copy(to.array, from.array, &(stow_copy_options){.axes = axes}));
+    copy_in_model(&to, &from, axes);
+    assert_array_holds(to.array, &to.model);
+    destroy_side(&to);
+    destroy_side(&from);
     disband_crew(&c);
 }
 
@@ -171,7 +182,7 @@ int main(void) {
         cmocka_unit_test(copies_within_an_array_match_the_model),
         cmocka_unit_test(scatters_and_gathers_match_the_model),
         cmocka_unit_test(fills_reach_every_cell_and_no_ghost),
-        cmocka_unit_test(large_copies_match_the_model),
+        cmocka_unit_test(a_large_transpose_matches_the_model),
     };
     return RUN_ON_ALL_RANKS(tests);
 }

@@ -8,6 +8,6 @@ endfunction()
 stowage_support_library(test_support cells.c check.c generate.c property.c random.c)
 
 if(STOWAGE_MPI)
-    stowage_support_library(test_support_mpi arrays.c crew.c)
+    stowage_support_library(test_support_mpi arrays.c crew.c scratch.c)
     target_link_libraries(test_support_mpi PUBLIC test_support)
 endif()

@@ -1,0 +1,73 @@
+/* Before MPI_Init and after MPI_Finalize, when almost any call to MPI would end the program. */
+#include "support/arrays.h"
+#include "support/property.h"
+
+#include <stdlib.h>
+#include <stowage/copy.h>
+#include <stowage/reduce.h>
+
+static const stow_spec ring = {
+    .dtype = STOW_I32, .ndim = 1, .shape = {1 << 20}, .axis = {STOW_PERIODIC(1)}};
+
+static void move_random_arrays_alone(void) {
+    const crew alone = {.size = 1};
+    stow_view sent = random_model(random_type(600)), received = random_model(sent);
+    stow_array *a = random_array(&alone, &sent), *b = random_array(&alone, &sent);
+    assert_ok(stow_scatter(a, &sent, 0));
+    assert_ok(stow_ghosts_update(a));
+    assert_ok(stow_ghosts_release(a));
+    assert_ok(stow_array_sync(a));
+    assert_ok(stow_copy(b, a, NULL));
+    assert_ok(stow_gather(&received, b, 0));
+    assert_cells_equal(&received, &sent);
+    stow_array_destroy(a);
+    stow_array_destroy(b);
+    free(sent.data);
+    free(received.data);
+}
+
+TEST(the_null_team_needs_no_mpi) {
+    check_property(200, move_random_arrays_alone);
+    stow_array *array = create_array(NULL, ring);
+    double sum = 0;
+    assert_ok(stow_array_fill(array, &(int32_t){3}));
+    assert_ok(stow_ghosts_update(array));
+    assert_int_equal(STOW_AT(int32_t, stow_array_local(array), -1), 3);
+    assert_ok(stow_sum(array, &sum));
+    assert_true(sum == 3 << 20);
+    stow_array_destroy(array);
+}
+
+TEST(other_teams_do) {
+    stow_team *team = NULL;
+    assert_refused(stow_team_create(MPI_COMM_WORLD, NULL, &team), STOW_ERR_STATE, "MPI_Init",
+                   "NULL team");
+}
+
+/* As the destructors of C++ and Python objects do. */
+TEST(handles_may_be_destroyed_after_mpi_has_ended) {
+    stow_team *team = NULL;
+    stow_plan *plan = NULL;
+    MPI_Init(NULL, NULL);
+    assert_ok(stow_team_create(MPI_COMM_WORLD, NULL, &team));
+    stow_array *a = create_array(team, ring), *b = create_array(team, ring);
+    assert_ok(stow_copy_plan(a, b, NULL, &plan));
+    assert_ok(stow_plan_run(plan));
+    assert_ok(stow_ghosts_begin(a));
+    MPI_Finalize();
+    stow_array_destroy(a);
+    stow_team_destroy(team);
+    stow_plan_destroy(plan);
+    stow_array_destroy(b);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_null_team_needs_no_mpi),
+        cmocka_unit_test(other_teams_do),
+        cmocka_unit_test(handles_may_be_destroyed_after_mpi_has_ended),
+        cmocka_unit_test(the_null_team_needs_no_mpi),
+        cmocka_unit_test(other_teams_do),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
