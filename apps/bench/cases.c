@@ -1,0 +1,142 @@
+#include "cases.h"
+
+#ifdef HAVE_PETSC
+#define IF_PETSC(contender) (contender)
+#else
+#define IF_PETSC(contender) NULL
+#endif
+
+#ifdef HAVE_GA
+#define IF_GA(contender) (contender)
+#else
+#define IF_GA(contender) NULL
+#endif
+
+#ifdef HAVE_FFTW
+#define IF_FFTW(contender) (contender)
+#else
+#define IF_FFTW(contender) NULL
+#endif
+
+#ifdef HAVE_HDF5
+#define IF_HDF5(contender) (contender)
+#else
+#define IF_HDF5(contender) NULL
+#endif
+
+const bench_case cases[] = {
+    {.name = "ghost-small",
+     .summary = "periodic face ghosts of a small array",
+     .target = 2.0,
+     .work = {.ndim = 3, .periodic = true},
+     .edge = 32,
+     .quick_edge = 16,
+     .stowage = &stowage_ghosts,
+     .rivals = {{"hand-packed Isend/Irecv", &mpi_ghosts},
+                {"PETSc DMDA", IF_PETSC(&petsc_ghosts)},
+                {"Global Arrays", IF_GA(&ga_ghosts)}}},
+    {.name = "ghost-large",
+     .summary = "periodic face ghosts of a large array",
+     .target = 1.0,
+     .work = {.ndim = 3, .periodic = true},
+     .edge = 256,
+     .quick_edge = 40,
+     .stowage = &stowage_ghosts,
+     .rivals = {{"hand-packed Isend/Irecv", &mpi_ghosts},
+                {"PETSc DMDA", IF_PETSC(&petsc_ghosts)},
+                {"Global Arrays", IF_GA(&ga_ghosts)}}},
+    {.name = "ghost-strided",
+     .summary = "periodic face ghosts, cut on the last axis",
+     .target = 1.2,
+     .work = {.ndim = 3, .cut_axis = 2, .periodic = true},
+     .edge = 256,
+     .quick_edge = 40,
+     .stowage = &stowage_ghosts,
+     .rivals = {{"hand-packed Isend/Irecv", &mpi_strided_ghosts},
+                {"PETSc DMDA", IF_PETSC(&petsc_ghosts)},
+                {"Global Arrays", IF_GA(&ga_ghosts)}}},
+    {.name = "ghost-node",
+     .summary = "face ghosts at node grain, not periodic",
+     .target = 50,
+     .work = {.ndim = 3, .grain = STOW_GRAIN_NODE},
+     .edge = 256,
+     .quick_edge = 40,
+     .stowage = &stowage_ghosts,
+     .rivals = {{"hand-packed Isend/Irecv", &mpi_ghosts}}},
+    {.name = "redistribute",
+     .summary = "copy from rows to columns",
+     .target = 1.6,
+     .work = {.ndim = 2},
+     .edge = 4096,
+     .quick_edge = 256,
+     .stowage = &stowage_copy,
+     .rivals = {{"MPI_Alltoallw", &mpi_redistribute}, {"Global Arrays", IF_GA(&ga_redistribute)}}},
+    {.name = "transpose",
+     .summary = "transpose from rows to rows",
+     .target = 2.5,
+     .work = {.ndim = 2, .transposes = true},
+     .edge = 4096,
+     .quick_edge = 256,
+     .stowage = &stowage_copy,
+     .rivals = {{"FFTW MPI", IF_FFTW(&fftw_transpose)}, {"Global Arrays", IF_GA(&ga_transpose)}}},
+    {.name = "sum",
+     .summary = "correctly rounded sum, against inexact ones",
+     .target = 0.9,
+     .work = {.ndim = 1},
+     .edge = 32 << 20,
+     .quick_edge = 1 << 17,
+     .stowage = &stowage_sum,
+     .rivals = {{"PETSc VecSum", IF_PETSC(&petsc_sum)}, {"plain loop", &plain_sum}}},
+    {.name = "create",
+     .summary = "create and destroy a small array",
+     .target = 10,
+     .work = {.ndim = 2},
+     .edge = 64,
+     .quick_edge = 64,
+     .stowage = &stowage_create,
+     .rivals = {{"MPI_Win_allocate_shared", &mpi_create}, {"Global Arrays", IF_GA(&ga_create)}}},
+    {.name = "commit",
+     .summary = "write until durable",
+     .target = 0.9,
+     .work = {.ndim = 3, .uses_files = true},
+     .edge = 512,
+     .quick_edge = 48,
+     .runs_once = true,
+     .stowage = &stowage_commit,
+     .rivals = {{"parallel HDF5 and fsync", IF_HDF5(&hdf5_commit)},
+                {"pwrite and fsync", &plain_commit}}},
+    {.name = "commit-strided",
+     .summary = "write until durable, cut on the last axis",
+     .target = 1.2,
+     .work = {.ndim = 3, .cut_axis = 2, .uses_files = true},
+     .edge = 512,
+     .quick_edge = 48,
+     .runs_once = true,
+     .stowage = &stowage_commit,
+     .rivals = {{"parallel HDF5 and fsync", IF_HDF5(&hdf5_commit)}}},
+    {.name = "restore",
+     .summary = "open, read from the page cache and close",
+     .target = 0.8,
+     .work = {.ndim = 3, .uses_files = true},
+     .edge = 512,
+     .quick_edge = 48,
+     .stowage = &stowage_restore,
+     .rivals = {{"parallel HDF5", IF_HDF5(&hdf5_restore)}}},
+    {.name = "restore-strided",
+     .summary = "open, read and close, cut on the last axis",
+     .target = 2.5,
+     .work = {.ndim = 3, .cut_axis = 2, .uses_files = true},
+     .edge = 512,
+     .quick_edge = 48,
+     .stowage = &stowage_restore,
+     .rivals = {{"parallel HDF5", IF_HDF5(&hdf5_restore)}}},
+};
+
+const int case_count = sizeof cases / sizeof *cases;
+_Static_assert(sizeof cases / sizeof *cases <= MOST_CASES, "raise MOST_CASES");
+
+int rival_count(const bench_case *c) {
+    int count = 0;
+    while (count < MOST_RIVALS && c->rivals[count].name) count++;
+    return count;
+}

@@ -1,0 +1,29 @@
+/* The table of cases. */
+#ifndef BENCH_CASES_H
+#define BENCH_CASES_H
+
+#include "contender.h"
+
+enum { MOST_RIVALS = 3, MOST_CASES = 64 };
+
+typedef struct rival {
+    const char *name;
+    const contender *contender; /* NULL if it is not built in */
+} rival;
+
+typedef struct bench_case {
+    const char *name, *summary;
+    double target; /* for the lowest speedup */
+    work work;     /* without its shape */
+    int64_t edge, quick_edge;
+    bool runs_once; /* a second run would need another preparation */
+    const contender *stowage;
+    rival rivals[MOST_RIVALS];
+} bench_case;
+
+extern const bench_case cases[];
+extern const int case_count;
+
+int rival_count(const bench_case *c);
+
+#endif

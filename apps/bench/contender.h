@@ -1,0 +1,40 @@
+/* Contenders: Stowage's and the rivals' ways of doing the work of a case. */
+#ifndef BENCH_CONTENDER_H
+#define BENCH_CONTENDER_H
+
+#include "work.h"
+
+enum { MOST_VARIANTS = 4 };
+
+/* What a contender is built on. It is started when a case first needs it. */
+typedef struct library {
+    const char *(*version)(void); /* local; called after the start */
+    void (*start)(void);          /* optional */
+    void (*stop)(void);           /* optional */
+} library;
+
+/* Every function is collective, and only `run` is timed. A round is one `prepare`, one or more
+ * runs and one `check`. */
+typedef struct contender {
+    const library *library;
+    /* Names for the ways to run, if there are several. All are timed, and the fastest counts. */
+    const char *variants[MOST_VARIANTS];
+    void *(*setup)(const work *w); /* may borrow `w` */
+    void (*prepare)(void *state);  /* spoils the result, so that a check can fail; optional */
+    void (*run)(void *state, int variant);
+    bool (*check)(void *state); /* this rank's verdict */
+    void (*teardown)(void *state);
+} contender;
+
+extern const library stowage_library, mpi_library;
+
+extern const contender stowage_ghosts, stowage_copy, stowage_sum, stowage_create;
+extern const contender stowage_commit, stowage_restore;
+extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_create;
+extern const contender plain_sum, plain_commit;
+extern const contender petsc_ghosts, petsc_sum;
+extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
+extern const contender fftw_transpose;
+extern const contender hdf5_commit, hdf5_restore;
+
+#endif

@@ -1,0 +1,89 @@
+/* stowage-bench: times Stowage beside its rivals. To add a case, write its contenders (see
+ * contender.h) and give it a row in cases.c. */
+#include "report.h"
+#include "scratch.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { EXIT_RIGHT = 0, EXIT_WRONG = 1, EXIT_USAGE = 2 };
+
+static work work_of(const bench_case *c, const work *job, bool quick) {
+    work w = c->work;
+    w.rank = job->rank;
+    w.ranks = job->ranks;
+    w.team = job->team;
+    w.directory = job->directory;
+    int64_t edge = quick ? c->quick_edge : c->edge;
+    for (int a = 0; a < w.ndim; a++) {
+        /* Some rivals cannot leave a rank empty. Copies cut both axes of a matrix. */
+        bool may_be_cut = a == w.cut_axis || w.ndim == 2;
+        w.shape[a] = may_be_cut && edge < w.ranks ? w.ranks : edge;
+    }
+    return w;
+}
+
+static bool is_right(const outcome *result) {
+    for (int i = 0; i < MOST_RIVALS; i++)
+        if (result->rivals[i].wrong) return false;
+    return !result->stowage.wrong;
+}
+
+static int run_cases(const options *o, work job) {
+    int status = EXIT_RIGHT;
+    STOW_CHECK(stow_team_create(MPI_COMM_WORLD, NULL, &job.team));
+    if (job.rank == 0) report_heading(o, job.ranks);
+    for (int i = 0; i < o->chosen_count; i++) {
+        work w = work_of(o->chosen[i], &job, o->quick);
+        outcome result = measure(o->chosen[i], &w, o->quick);
+        if (job.rank == 0) report_case(o, o->chosen[i], &w, &result);
+        if (!is_right(&result)) status = EXIT_WRONG;
+    }
+    stop_libraries();
+    stow_team_destroy(job.team);
+    return status;
+}
+
+static int run_cases_with_files(const options *o, work job) {
+    path directory;
+    int error = scratch_create(o->directory, &directory);
+    if (error) {
+        if (job.rank == 0)
+            fprintf(stderr, "stowage-bench: cannot make a directory under '%s': %s\n", o->directory,
+                    strerror(error));
+        return EXIT_USAGE;
+    }
+    job.directory = directory.text;
+    int status = run_cases(o, job);
+    scratch_remove(&directory);
+    return status;
+}
+
+static bool needs_files(const options *o) {
+    for (int i = 0; i < o->chosen_count; i++)
+        if (o->chosen[i]->work.uses_files) return true;
+    return false;
+}
+
+static int obey(int argc, char **argv, work job) {
+    options o;
+    if (!parse_options(argc, argv, &o)) {
+        if (job.rank == 0) fprintf(stderr, "stowage-bench: %s\n", o.complaint);
+        return EXIT_USAGE;
+    }
+    if (o.help || o.list) {
+        if (job.rank == 0) (o.help ? print_help : print_cases)();
+        return EXIT_RIGHT;
+    }
+    return needs_files(&o) ? run_cases_with_files(&o, job) : run_cases(&o, job);
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    work job = {0};
+    MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
+    int status = obey(argc, argv, job);
+    MPI_Finalize();
+    return status;
+}

@@ -1,0 +1,80 @@
+#include "options.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool complain(options *o, const char *problem, const char *argument) {
+    snprintf(o->complaint, sizeof o->complaint, "%s '%.100s'; see --help and --list", problem,
+             argument);
+    return false;
+}
+
+static void choose(options *o, const bench_case *c) {
+    for (int i = 0; i < o->chosen_count; i++)
+        if (o->chosen[i] == c) return;
+    o->chosen[o->chosen_count++] = c;
+}
+
+static bool choose_by_name(options *o, const char *name) {
+    for (int i = 0; i < case_count; i++)
+        if (strcmp(cases[i].name, name) == 0) {
+            choose(o, &cases[i]);
+            return true;
+        }
+    return complain(o, name[0] == '-' ? "unknown option" : "unknown case", name);
+}
+
+static bool *switch_named(options *o, const char *name) {
+    if (strcmp(name, "--json") == 0) return &o->json;
+    if (strcmp(name, "--quick") == 0) return &o->quick;
+    if (strcmp(name, "--list") == 0) return &o->list;
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return &o->help;
+    return NULL;
+}
+
+bool parse_options(int argc, char **argv, options *o) {
+    *o = (options){.directory = "."};
+    for (int i = 1; i < argc; i++) {
+        bool *flag = switch_named(o, argv[i]);
+        if (flag) {
+            *flag = true;
+        } else if (strcmp(argv[i], "--dir") == 0) {
+            if (++i == argc || !argv[i][0]) return complain(o, "no directory after", "--dir");
+            o->directory = argv[i];
+        } else if (!choose_by_name(o, argv[i])) {
+            return false;
+        }
+    }
+    if (o->chosen_count == 0)
+        for (int i = 0; i < case_count; i++) choose(o, &cases[i]);
+    return true;
+}
+
+void print_help(void) {
+    puts("usage: mpirun -n 2 stowage-bench [CASE...] [--json] [--quick] [--dir DIR]\n"
+         "\n"
+         "Times Stowage beside its rivals and checks every result. With no CASE, runs them all.\n"
+         "\n"
+         "  --json     print one JSON object a line, for each case and rival\n"
+         "  --quick    use small sizes: a smoke test, whose figures are not the benchmark's\n"
+         "  --dir DIR  write files (up to 3 GiB) under DIR, not under the working directory; all\n"
+         "             ranks must see it. They go in a new directory, which is then removed\n"
+         "  --list     list the cases with their targets and rivals\n"
+         "  --help     print this text\n"
+         "\n"
+         "Open MPI gives a process one MPI-IO. Parallel HDF5 runs on ROMIO, usually the faster;\n"
+         "`mpirun --mca io ompio` times it on OMPIO.\n"
+         "\n"
+         "Exit status: 0 if every result is right, whatever the speed; 1 if one is wrong or a\n"
+         "call fails; 2 for bad arguments.");
+}
+
+void print_cases(void) {
+    for (const bench_case *c = cases; c < cases + case_count; c++) {
+        printf("%-16s %s; target %gx against ", c->name, c->summary, c->target);
+        for (int i = 0; i < rival_count(c); i++)
+            printf("%s%s%s", i ? ", " : "", c->rivals[i].name,
+                   c->rivals[i].contender ? "" : " (missing)");
+        putchar('\n');
+    }
+}

@@ -1,0 +1,104 @@
+/* Stowage in the cases that use files. */
+#include "contender.h"
+#include "pattern.h"
+#include "scratch.h"
+
+#include <stdlib.h>
+
+typedef struct shelved {
+    const work *work;
+    path path;
+    stow_array *array;
+    stow_shelf *shelf;
+} shelved;
+
+static void open_shelf(shelved *s) {
+    STOW_CHECK(stow_shelf_open(s->work->team, s->path.text, NULL, &s->shelf));
+    STOW_CHECK(stow_shelf_add(s->shelf, "u", s->array));
+}
+
+static void close_shelf(shelved *s) {
+    stow_shelf_close(s->shelf);
+    s->shelf = NULL;
+}
+
+static void *setup_commit(const work *w) {
+    shelved *s = allocate(sizeof *s);
+    s->work = w;
+    s->path = scratch_path(w, "shelf");
+    stow_spec spec = slab_spec(w, w->cut_axis);
+    STOW_CHECK(stow_array_create(w->team, &spec, &s->array));
+    pattern_fill(w, stow_array_local(s->array));
+    return s;
+}
+
+/* An empty shelf has no generation to prune, as the rivals have no file to replace. */
+static void prepare_commit(void *state) {
+    shelved *s = state;
+    scratch_remove(&s->path);
+    open_shelf(s);
+}
+
+static void run_commit(void *state, int variant) {
+    (void)variant;
+    shelved *s = state;
+    STOW_CHECK(stow_shelf_commit(s->shelf));
+}
+
+static void prepare_restore(void *state) {
+    shelved *s = state;
+    pattern_spoil(stow_array_local(s->array));
+}
+
+static void run_restore(void *state, int variant) {
+    (void)variant;
+    shelved *s = state;
+    open_shelf(s);
+    STOW_CHECK(stow_shelf_restore(s->shelf, NULL));
+    close_shelf(s);
+}
+
+static bool check_restore(void *state) {
+    shelved *s = state;
+    return pattern_matches(s->work, stow_array_local(s->array));
+}
+
+static bool check_commit(void *state) {
+    close_shelf(state);
+    prepare_restore(state);
+    run_restore(state, 0);
+    return check_restore(state);
+}
+
+static void *setup_restore(const work *w) {
+    shelved *s = setup_commit(w);
+    prepare_commit(s);
+    run_commit(s, 0);
+    close_shelf(s);
+    return s;
+}
+
+static void teardown(void *state) {
+    shelved *s = state;
+    stow_array_destroy(s->array);
+    scratch_remove(&s->path);
+    free(s);
+}
+
+const contender stowage_commit = {
+    .library = &stowage_library,
+    .setup = setup_commit,
+    .prepare = prepare_commit,
+    .run = run_commit,
+    .check = check_commit,
+    .teardown = teardown,
+};
+
+const contender stowage_restore = {
+    .library = &stowage_library,
+    .setup = setup_restore,
+    .prepare = prepare_restore,
+    .run = run_restore,
+    .check = check_restore,
+    .teardown = teardown,
+};

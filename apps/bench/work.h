@@ -1,0 +1,48 @@
+/* The work of a case, as every contender is given it, and small helpers for setting it up. */
+#ifndef BENCH_WORK_H
+#define BENCH_WORK_H
+
+#include <stddef.h>
+#include <stowage/stowage.h>
+
+enum { WORK_DIMS = 3 };
+
+/* A row-major float64 array, cut into one slab for each rank of MPI_COMM_WORLD. */
+typedef struct work {
+    int ndim;
+    int64_t shape[WORK_DIMS];
+    int cut_axis;
+    bool periodic;
+    stow_grain grain;
+    bool transposes; /* a copy turns the array; otherwise it goes from rows to columns */
+    bool uses_files;
+
+    /* Known only at run time. */
+    int rank, ranks;
+    stow_team *team;
+    const char *directory;
+} work;
+
+/* The first index of `rank`'s slab along `axis`. Every contender cuts as Stowage does. */
+int64_t slab_start(const work *w, int axis, int rank);
+
+/* This rank's slab as a packed view with no memory yet. */
+stow_view slab_view(const work *w, int axis);
+
+/* The same with memory, which the caller frees. */
+stow_view slab_allocate(const work *w, int axis);
+
+/* `slab` as it lies in packed `memory` that has one ghost on every side. */
+stow_view slab_within_ghosts(stow_view slab, double *memory);
+
+/* The spec of the work's array, cut along `axis`, without ghosts. */
+stow_spec slab_spec(const work *w, int axis);
+
+/* Zeroed, touched and aligned to a cache line, as Stowage's memory is. Never NULL. */
+void *allocate(size_t bytes);
+
+/* Ends the job, naming the call that failed. */
+#define REQUIRE(condition) ((condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
+_Noreturn void give_up(const char *condition, const char *file, int line);
+
+#endif
