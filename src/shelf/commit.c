@@ -27,7 +27,8 @@ static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry)
 }
 
 static uint64_t hash_value(const stow_entry *entry, uint64_t seed) {
-    return entry->value ? stow_hash(entry->value, (size_t)entry->array->spec.itemsize, seed) : seed;
+    if (!entry->value) return seed;
+    return stow_hash(entry->value, (size_t)stow_entry_spec(entry)->itemsize, seed);
 }
 
 static stow_status name_disputed_value(const stow_shelf *shelf) {

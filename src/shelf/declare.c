@@ -97,12 +97,13 @@ static stow_status declare_new(stow_shelf *shelf, const char *name, const stow_s
                                stow_status status, void *value, stow_array **out) {
     if (status == STOW_OK) status = check_declaration(shelf, name, spec);
     STOW_TRY(stow_shelf_agree(shelf, status, name, value != NULL));
-    STOW_TRY(stow_array_create(shelf->team, spec, out));
-    status = declare(shelf, name, *out, value);
-    if (status != STOW_OK) {
-        stow_array_destroy(*out);
-        *out = NULL;
-    }
+    stow_array *array = NULL;
+    STOW_TRY(stow_array_create(shelf->team, spec, &array));
+    status = declare(shelf, name, array, value);
+    if (status != STOW_OK)
+        stow_array_destroy(array);
+    else if (out)
+        *out = array;
     return status;
 }
 
@@ -140,9 +141,8 @@ stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dty
     stow_status status = value ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
     if (dtype == STOW_OPAQUE)
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
-    stow_array *hidden = NULL;
-    status = declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status, value,
-                         &hidden);
+    status =
+        declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status, value, NULL);
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 
