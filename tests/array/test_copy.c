@@ -89,7 +89,7 @@ static void check_copy(const crew *c, side *to, side *from, const stow_copy_opti
 
 static void copy_between_arrays(const crew *c) {
     stow_view type = random_type(random_cell_limit(c));
-    int axes[STOW_MAX_DIMS];
+    int axes[STOW_MAX_DIMS] = {0};
     random_permutation(type.ndim, axes);
     bool permuted = one_in(2), from_inset = one_in(3), to_inset = one_in(3);
     stow_view turned = type;
@@ -108,7 +108,7 @@ static void copy_within_array(const crew *c) {
     stow_view type = random_type(random_cell_limit(c));
     while (type.ndim == 0) type = random_type(random_cell_limit(c));
     side to = random_side(c, type, false), from = to;
-    int axes[STOW_MAX_DIMS], parted = random_below(type.ndim);
+    int axes[STOW_MAX_DIMS] = {0}, parted = random_below(type.ndim);
     bool forwards = one_in(2);
     to.box.hi[parted] = from.box.lo[parted] = type.shape[parted] / 2;
     random_permutation(type.ndim, axes);
@@ -164,7 +164,7 @@ TEST(a_large_transpose_matches_the_model) {
     if (c.size == 0) return;
     stow_view type = {.dtype = STOW_F64, .itemsize = 8, .ndim = 2, .shape = {1451, 1451}};
     stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {1451, 1451}};
-    const int axes[] = {1, 0};
+    const int axes[STOW_MAX_DIMS] = {1, 0};
     random_seed(1);
     side from = side_of(&c, type, create_array(c.team, spec));
     side to = side_of(&c, type, create_array(c.team, spec));

@@ -9,6 +9,8 @@
 #include <stowage/copy.h>
 #include <stowage/reduce.h>
 
+enum { MANY_ARRAYS = 2000, SLOTS = 6 };
+
 typedef struct usage {
     int descriptors, mappings;
 } usage;
@@ -74,17 +76,17 @@ TEST(handles_may_be_destroyed_in_any_order) { check_property(40, destroy_in_rand
 
 /* Only a doubling of the arena may take a new window. */
 TEST(thousands_of_arrays_take_few_descriptors_and_mappings) {
-    static stow_array *arrays[2000];
+    static stow_array *arrays[MANY_ARRAYS];
     stow_array_destroy(create_array(world.team, ring_of(8)));
     usage before = current_usage();
-    for (int32_t i = 0; i < COUNT_OF(arrays); i++) {
+    for (int32_t i = 0; i < MANY_ARRAYS; i++) {
         arrays[i] = create_array(world.team, ring_of(4096));
         assert_ok(stow_array_fill(arrays[i], &i));
     }
     usage after = current_usage();
     assert_in_range(after.descriptors, 0, before.descriptors + 4);
     assert_in_range(after.mappings, 0, before.mappings + 8);
-    for (int i = 0; i < COUNT_OF(arrays); i++) {
+    for (int i = 0; i < MANY_ARRAYS; i++) {
         stow_view local = stow_array_local(arrays[i]);
         assert_int_equal(STOW_AT(int32_t, local, 0), i);
         assert_int_equal(STOW_AT(int32_t, local, local.shape[0] - 1), i);
@@ -112,9 +114,9 @@ TEST(sibling_teams_get_memory_of_their_own_and_give_it_back) {
 
 /* Arrays of all sizes come and go, so that the arena splits, joins and discards its free space. */
 static void churn_arrays(const crew *c) {
-    stow_array *arrays[6] = {0};
+    stow_array *arrays[SLOTS] = {0};
     for (int step = 0; step < 24; step++) {
-        int32_t slot = random_below(COUNT_OF(arrays)), mark = slot + 1;
+        int32_t slot = random_below(SLOTS), mark = slot + 1;
         stow_spec spec = ring_of(random_between(1, (int64_t)1 << random_below(23)));
         spec.grain = one_in(2) ? STOW_GRAIN_RANK : STOW_GRAIN_NODE;
         if (arrays[slot])
@@ -125,7 +127,7 @@ static void churn_arrays(const crew *c) {
         assert_true(sum_of(arrays[slot]) == 0);
         assert_ok(stow_array_fill(arrays[slot], &mark));
     }
-    for (int slot = 0; slot < COUNT_OF(arrays); slot++) stow_array_destroy(arrays[slot]);
+    for (int slot = 0; slot < SLOTS; slot++) stow_array_destroy(arrays[slot]);
 }
 
 TEST(reused_memory_is_zeroed_and_never_shared) { check_crew_property(16, churn_arrays); }

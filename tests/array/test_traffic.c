@@ -9,6 +9,8 @@ typedef struct traffic {
     int other_calls; /* collective or one-sided */
 } traffic;
 
+enum { MOST_ARRAYS = 3 };
+
 static traffic seen;
 
 #define COUNTED(name, counter, parameters, arguments)                                              \
@@ -65,8 +67,8 @@ static traffic traffic_of_update(int count, stow_array *const *arrays) {
 
 /* The crew's limit on the length of a message would split them. */
 static void count_messages_of_random_arrays(const crew *c) {
-    stow_array *arrays[3];
-    int count = 1 + random_below(COUNT_OF(arrays));
+    stow_array *arrays[MOST_ARRAYS] = {0};
+    int count = 1 + random_below(MOST_ARRAYS);
     for (int i = 0; i < count; i++) {
         stow_view type = random_type(random_cell_limit(c));
         arrays[i] = random_array(c, &type);
@@ -92,15 +94,15 @@ TEST(each_pair_of_neighbours_on_different_nodes_exchanges_one_message) {
                       .splay = {.grid = {3, 2, 1}},
                       .axis = {STOW_PERIODIC(2), STOW_PERIODIC(2)},
                       .corners = true};
-    stow_array *arrays[3];
-    for (int i = 0; i < COUNT_OF(arrays); i++) arrays[i] = create_array(c.team, spec);
-    for (int count = 1; count <= COUNT_OF(arrays); count++) {
+    stow_array *arrays[MOST_ARRAYS] = {0};
+    for (int i = 0; i < MOST_ARRAYS; i++) arrays[i] = create_array(c.team, spec);
+    for (int count = 1; count <= MOST_ARRAYS; count++) {
         traffic caused = traffic_of_update(count, arrays);
         assert_int_equal(caused.other_calls, 0);
         for (int rank = 0; rank < c.size; rank++)
             assert_int_equal(caused.messages_to[rank], !shares_node(&c, rank));
     }
-    for (int i = 0; i < COUNT_OF(arrays); i++) stow_array_destroy(arrays[i]);
+    for (int i = 0; i < MOST_ARRAYS; i++) stow_array_destroy(arrays[i]);
     disband_crew(&c);
 }
 
