@@ -161,14 +161,16 @@ static stow_status add_window(stow_team *team, const order *o, int64_t room) {
     return STOW_OK;
 }
 
+static void discard(const stow_team *team, const stow_window *window, stow_extent unused) {
+    stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
+                       is_shared(team));
+}
+
 static void discard_free_pages(const stow_team *team) {
     for (int64_t i = 0; i < team->arena.windows.count; i++) {
         const stow_window *window = team->arena.windows.items[i];
-        for (int64_t gap = 0; gap < window->free.count; gap++) {
-            stow_extent unused = window->free.items[gap];
-            stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
-                               is_shared(team));
-        }
+        for (int64_t gap = 0; gap < window->free.count; gap++)
+            discard(team, window, window->free.items[gap]);
     }
 }
 
@@ -224,20 +226,26 @@ stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_blo
     return status == STOW_OK ? waited : status;
 }
 
+/* A large block's own pages; or, once a window is empty, what many small ones have left there. */
+static stow_extent pages_to_discard(const stow_team *team, stow_window *window, stow_extent freed) {
+    bool was_large = is_large(team, freed.end - freed.first);
+    if (!was_large) window->idle_end = stow_max64(window->idle_end, freed.end);
+    if (window->blocks > 0 || window->idle_end <= window->usable.first + FIRST_WINDOW_BYTES)
+        return was_large ? freed : (stow_extent){0, 0};
+    window->idle_end = 0;
+    return window->usable;
+}
+
 /* Reuse needs no barrier: every rank has left the block by the time it bids for the next one. */
 void stow_arena_release(stow_team *team, stow_block *block) {
     stow_window *window = block->window;
-    stow_extent unused = block->extent;
     if (window) {
         team->arena.history ^= block->identity;
-        stow_window_give_back(window, unused);
-        if (window->blocks == 0 && window->usable.end - window->usable.first > FIRST_WINDOW_BYTES)
-            unused = window->usable;
+        stow_window_give_back(window, block->extent);
+        stow_extent unused = pages_to_discard(team, window, block->extent);
+        if (unused.end > 0 && stow_node_barrier(team) == STOW_OK && team->local == 0)
+            discard(team, window, unused);
     }
-    if (window && is_large(team, unused.end - unused.first) && stow_node_barrier(team) == STOW_OK &&
-        team->local == 0)
-        stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
-                           is_shared(team));
     free(block->pieces);
     *block = (stow_block){0};
 }

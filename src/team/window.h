@@ -20,6 +20,7 @@ typedef struct stow_window {
     stow_extent usable;
     STOW_LIST(stow_extent) free; /* ascending, and never adjacent */
     int64_t blocks;              /* how many are taken */
+    int64_t idle_end;            /* released blocks may have kept pages up to this offset */
 } stow_window;
 
 /* Collective over the node, with the same result on its ranks. Touches no page. */
