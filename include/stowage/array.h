@@ -19,7 +19,7 @@ typedef struct stow_spec {
     stow_dtype dtype;
     int ndim;
     int64_t shape[STOW_MAX_DIMS];
-    int64_t itemsize; /* needed for STOW_OPAQUE only */
+    int64_t itemsize; /* needed for STOW_OPAQUE only; up to 2^30 */
     stow_order order;
     stow_grain grain;
     stow_splay splay;

@@ -13,7 +13,7 @@ typedef enum stow_boundary {
 } stow_boundary;
 
 /* Index 0 is the low side of the axis and 1 the high side. A width may exceed a neighbour's block,
- * and even the whole axis. */
+ * and even the whole axis, up to 65,535. */
 typedef struct stow_axis {
     int width[2];
     stow_boundary boundary[2];
@@ -36,7 +36,7 @@ typedef struct stow_axis {
 STOW_CHECKED stow_status stow_ghosts_update(stow_array *array);
 
 /* The same in two halves. Between them a rank may read its own cells, but not write them, and must
- * leave the ghosts alone. */
+ * leave the ghosts alone. On an array without ghosts, all these calls do nothing. */
 STOW_CHECKED stow_status stow_ghosts_begin(stow_array *array);
 STOW_CHECKED stow_status stow_ghosts_end(stow_array *array);
 
@@ -45,7 +45,8 @@ STOW_CHECKED stow_status stow_ghosts_end(stow_array *array);
 STOW_CHECKED stow_status stow_ghosts_release(stow_array *array);
 
 /* Collective. A plan that updates `count` arrays of one team at once, with one message for each
- * pair of ranks on different nodes. The arrays need not be alike. The caller destroys the plan. */
+ * pair of ranks on different nodes (up to the team's max_message_bytes). The arrays need not be
+ * alike. The caller destroys the plan. */
 STOW_CHECKED stow_status stow_ghosts_plan(int count, stow_array *const *arrays, stow_plan **out);
 
 #endif

@@ -6,8 +6,9 @@
 #include <stowage/view.h>
 
 typedef enum stow_splay_kind {
-    /* A grid of blocks with the least surface between them. Parts are numbered through the grid
-     * in row-major order, and each axis is cut as STOW_SPLAY_EQUAL cuts its one. */
+    /* A grid of blocks that leaves the fewest parts empty, and then has the least surface between
+     * them. Parts are numbered through the grid in row-major order, and each axis is cut as
+     * STOW_SPLAY_EQUAL cuts its one. */
     STOW_SPLAY_GRID = 0,
     /* Slabs along the outermost axis (the first if row-major, the last if column-major). Of n
      * rows, the first n % parts parts get one more than the rest. */

@@ -5,6 +5,9 @@
  * - "Collective" means that every rank of the team makes the call, with the same arguments and in
  *   the same order relative to other collective calls. Ranks that own nothing take part too.
  *   "Local" calls involve no other rank.
+ * - A collective call that creates, opens, plans, restores or commits gives every rank the same
+ *   status, and notices ranks that disagree. The exception is a NULL handle, which leaves the call
+ *   no way to reach the others. Calls meant for inner loops check only their own rank's arguments.
  * - A team and everything made from it belong to the thread that may call MPI. Calls marked
  *   "thread-safe" only read their handles, and any thread may make them.
  * - In an options struct zero means the default, so start from `{0}` or a designated initialiser.

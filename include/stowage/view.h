@@ -71,7 +71,8 @@ static inline stow_slice stow_index(int64_t index) {
 STOW_CHECKED stow_status stow_view_wrap(void *data, stow_dtype dtype, int64_t itemsize, int ndim,
                                         const int64_t *shape, stow_order order, stow_view *out);
 
-/* view[slices[0], ..., slices[count - 1]]; the remaining axes stay whole. `out` may be `view`. */
+/* view[slices[0], ..., slices[count - 1]]; the remaining axes stay whole. `out` may be `view`.
+ * Each slice's first index is added to `start`, which stays a global index while steps are 1. */
 STOW_CHECKED stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *slices,
                                          stow_view *out);
 
