@@ -1,6 +1,7 @@
 #include "shelf/h5_driver.h"
 
 #include "core/box.h"
+#include "shelf/h5_header.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct driver_file {
     H5FD_t public_part;
     stow_image *image;
     haddr_t allocated;
+    int64_t header_start, header_end; /* of the object header that was checked last */
 } driver_file;
 
 typedef struct driver_info {
@@ -35,9 +37,10 @@ static herr_t close_image(H5FD_t *file) {
     return 0;
 }
 
+/* Reads are not merged, so that each object header is asked for from its first byte. */
 static herr_t list_features(const H5FD_t *file, unsigned long *flags) {
-    (void)file;
-    *flags = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA;
+    bool reads = file && image_of(file)->file;
+    *flags = reads ? 0 : H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA;
     return 0;
 }
 
@@ -63,14 +66,22 @@ static herr_t set_size(H5FD_t *file, hid_t transfer, hbool_t closing) {
     return 0;
 }
 
+/* HDF5 comes back for the rest of a long header, where an attribute may look like a new one. */
+static stow_status check_header(driver_file *file, int64_t offset) {
+    if (offset >= file->header_start && offset < file->header_end) return STOW_OK;
+    file->header_start = offset;
+    return stow_h5_check_header(file->image->file, file->image->size, offset, &file->header_end);
+}
+
 static herr_t read_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
                          size_t bytes, void *data) {
-    (void)type, (void)transfer;
+    (void)transfer;
     stow_image *image = image_of(file);
     int64_t first = (int64_t)address, end = first + (int64_t)bytes;
     memset(data, 0, bytes);
     if (image->file) {
         int64_t present = stow_min64(end, image->size) - first;
+        if (type == H5FD_MEM_OHDR) STOW_H5_TRY(image->h5, check_header((driver_file *)file, first));
         STOW_H5_TRY(image->h5, stow_file_read(image->file, data, present, first));
         return image->h5->status == STOW_OK ? 0 : -1;
     }
