@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
-enum { METADATA_BLOCK_BYTES = 8192, MOST_ATTRIBUTES_IN_HEADER = 64 };
+enum { METADATA_BLOCK_BYTES = 8192 };
+
+/* As many as HDF5 allows. Beyond this they go to a heap, where large ones have no checksum. */
+enum { MOST_ATTRIBUTES_IN_HEADER = 65535 };
 
 typedef struct writer {
     stow_h5 h5;
