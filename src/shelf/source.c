@@ -84,13 +84,21 @@ static void check_virtual_sources(stow_h5 *h5, hid_t dataset, int depth) {
     }
 }
 
+/* Only the innermost error tells a name that leads nowhere from one that leads to damage. */
+static herr_t note_absence(unsigned position, const H5E_error2_t *error, void *is_absent) {
+    if (position == 0) *(bool *)is_absent = error->min_num == H5E_NOTFOUND;
+    return 0;
+}
+
 static hid_t open_dataset(stow_h5 *h5, const char *path, const char *name, int depth) {
     hid_t file = open_file(h5, path);
     hid_t links = stow_h5_own(h5, H5Pcreate(H5P_LINK_ACCESS));
     if (!stow_h5_ok(h5, H5Pset_elink_cb(links, check_external_link, h5))) return H5I_INVALID_HID;
-    if (H5Oexists_by_name(file, name, links) <= 0 && H5Lexists(file, name, links) <= 0)
-        STOW_H5_TRY(h5, STOW_FAIL(STOW_ERR_NOT_FOUND, "the file has no such dataset"));
-    hid_t object = stow_h5_own(h5, H5Oopen(file, name, links));
+    hid_t object = H5Oopen(file, name, links);
+    bool is_absent = false;
+    if (object < 0) H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_absence, &is_absent);
+    if (is_absent) STOW_H5_TRY(h5, STOW_FAIL(STOW_ERR_NOT_FOUND, "the file has no such dataset"));
+    object = stow_h5_own(h5, object);
     if (H5Iget_type(object) != H5I_DATASET)
         STOW_H5_TRY(h5, STOW_FAIL(STOW_ERR_ARGUMENT, "it is a group or a type, not a dataset"));
     if (h5->status == STOW_OK) check_virtual_sources(h5, object, depth);
