@@ -1,6 +1,14 @@
 # The libraries, the headers, and the files that find_package and pkg-config read.
 include(CMakePackageConfigHelpers)
 
+# In C++, mpi.h would also bring in the bindings that MPI-3 dropped, which need another library.
+if(STOWAGE_MPI)
+    set(definitions -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
+    target_compile_definitions(stowage INTERFACE ${definitions})
+    target_compile_definitions(stowage_static INTERFACE ${definitions})
+    list(JOIN definitions " " pc_definitions)
+endif()
+
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Stowage)
 install(TARGETS stowage stowage_static EXPORT StowageTargets)
 install(DIRECTORY include/stowage TYPE INCLUDE)
