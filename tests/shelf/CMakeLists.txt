@@ -1,0 +1,52 @@
+stowage_support_library(shelf_fixture fixture.c harm.c stamp.c)
+target_link_libraries(shelf_fixture PUBLIC test_support_mpi ${HDF5_C_LIBRARIES})
+target_include_directories(shelf_fixture SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
+
+function(shelf_program name source)
+    stowage_test_program(shelf_${name} ${source})
+    target_link_libraries(shelf_${name} PRIVATE shelf_fixture)
+endfunction()
+
+# HDF5 must never print: neither its error stack, nor its complaint at exit.
+function(quiet_test name)
+    stowage_test(${name} ${ARGN})
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "HDF5-DIAG;HDF5: ")
+endfunction()
+
+# shelf_test(TOPIC [ALONE] [RANKS on_one_host] [SPREAD ranks_on_three_hosts] [ENV VAR=value])
+function(shelf_test topic)
+    cmake_parse_arguments(PARSE_ARGV 1 on "ALONE" "RANKS;SPREAD;ENV" "")
+    shelf_program(${topic} test_${topic}.c)
+    if(on_ALONE)
+        quiet_test(shelf.${topic}.alone COMMAND shelf_${topic} --alone)
+    endif()
+    if(on_RANKS)
+        quiet_test(shelf.${topic} RANKS ${on_RANKS} COMMAND shelf_${topic})
+    endif()
+    if(on_SPREAD)
+        quiet_test(shelf.${topic}.hosts
+            RANKS ${on_SPREAD} HOSTS 3 ENV ${on_ENV} COMMAND shelf_${topic})
+    endif()
+endfunction()
+
+shelf_test(declare ALONE RANKS 3)
+shelf_test(contents ALONE RANKS 3)
+shelf_test(attributes ALONE RANKS 2)
+shelf_test(generations ALONE RANKS 3)
+shelf_test(ranks RANKS 4)
+shelf_test(damage ALONE RANKS 3 SPREAD 4)
+shelf_test(bit_flips ALONE)
+shelf_test(callers_hdf5 ALONE RANKS 2)
+shelf_test(local_disk SPREAD 3 ENV CLUSTER_SHM=64m)
+shelf_test(memory RANKS 2)
+
+# shelf_pytest(TOPIC DRIVER)
+function(shelf_pytest topic driver)
+    shelf_program(${driver} ${driver}.c)
+    stowage_pytest(shelf.${topic} test_${topic}.py
+        ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short)
+endfunction()
+
+shelf_pytest(format format_writer)
+shelf_pytest(import importer)
+shelf_pytest(kill victim)

@@ -1,0 +1,149 @@
+#include "shelf/fixture.h"
+
+#include <dirent.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TEXT_BYTES = 1024 };
+
+char shelf_path[64];
+static char scratch[32];
+
+void barrier(void) {
+    if (world.size > 1) MPI_Barrier(world.comm);
+}
+
+static void assert_nothing_is_open(void) {
+    DIR *descriptors = opendir("/proc/self/fd");
+    assert_that(descriptors, "cannot list the descriptors");
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        char target[TEXT_BYTES] = "";
+        if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) > 0)
+            assert_that(!strstr(target, scratch), "%s was left open", target);
+    }
+    closedir(descriptors);
+}
+
+static int remove_member(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+void run_case(void (*body)(void)) {
+    snprintf(scratch, sizeof scratch, "scratch.XXXXXX");
+    if (world.rank == 0) assert_non_null(mkdtemp(scratch));
+    if (world.size > 1) MPI_Bcast(scratch, sizeof scratch, MPI_CHAR, 0, world.comm);
+    snprintf(shelf_path, sizeof shelf_path, "%s/run.shelf", scratch);
+    body();
+    assert_nothing_is_open();
+    barrier();
+    if (world.rank == 0) assert_int_equal(nftw(scratch, remove_member, 4, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+int run_shelf_tests(int argc, char **argv, const struct CMUnitTest *tests, int count) {
+    if (argc < 2 || strcmp(argv[1], "--alone") != 0) return run_on_all_ranks(tests, count);
+    world = (crew){.size = 1};
+    int failures = _cmocka_run_group_tests("alone", tests, (size_t)count, NULL, NULL);
+    int is_initialised = 0;
+    MPI_Initialized(&is_initialised);
+    return failures + is_initialised;
+}
+
+const char *in_shelf(const char *member) {
+    static char path[TEXT_BYTES];
+    snprintf(path, sizeof path, "%s/%s", shelf_path, member);
+    return path;
+}
+
+const char *generation_path(int64_t generation) {
+    char member[32];
+    snprintf(member, sizeof member, "%08" PRId64 ".h5", generation);
+    return in_shelf(member);
+}
+
+stow_shelf *open_shelf(void) {
+    stow_shelf *shelf = NULL;
+    assert_ok(stow_shelf_open(world.team, shelf_path, NULL, &shelf));
+    return shelf;
+}
+
+stow_shelf *open_with(stow_shelf_options options) {
+    stow_shelf *shelf = NULL;
+    assert_ok(stow_shelf_open(world.team, shelf_path, &options, &shelf));
+    return shelf;
+}
+
+stow_spec plane(int64_t rows, int64_t columns) {
+    return (stow_spec){.dtype = STOW_I64, .ndim = 2, .shape = {rows, columns}};
+}
+
+stow_array *declare(stow_shelf *shelf, const char *name, stow_spec spec) {
+    stow_array *array = NULL;
+    assert_ok(stow_shelf_array(shelf, name, &spec, &array));
+    return array;
+}
+
+stow_shelf_info describe(const stow_shelf *shelf, const char *name) {
+    stow_shelf_info info;
+    assert_ok(stow_shelf_describe(shelf, name, &info));
+    return info;
+}
+
+bool restore(stow_shelf *shelf) {
+    bool resumed = true;
+    assert_ok(stow_shelf_restore(shelf, &resumed));
+    return resumed;
+}
+
+void finish_run(stow_shelf *shelf, stow_array **arrays) {
+    stow_shelf_close(shelf);
+    for (; *arrays; arrays++) stow_array_destroy(*arrays);
+}
+
+void save(const char *name, stow_spec spec, int seed) {
+    stow_shelf *shelf = open_shelf();
+    stow_array *array = NULL;
+    assert_ok(stow_shelf_attach(shelf, name, &spec, &array, NULL));
+    stamp(array, seed);
+    assert_ok(stow_shelf_commit(shelf));
+    finish(shelf, array);
+}
+
+void assert_stored(const char *name, int seed) {
+    stow_shelf *shelf = open_shelf();
+    stow_array *array = NULL;
+    assert_ok(stow_shelf_attach(shelf, name, NULL, &array, NULL));
+    assert_that(has_stamp(array, seed), "\"%s\" does not have stamp %d", name, seed);
+    finish(shelf, array);
+}
+
+static void append_word(char *text, const char *word) {
+    size_t used = strlen(text);
+    snprintf(text + used, TEXT_BYTES - used, "%s%s", used ? " " : "", word);
+}
+
+void assert_names(const stow_shelf *shelf, const char *names) {
+    char found[TEXT_BYTES] = "";
+    for (int64_t i = 0; i < stow_shelf_count(shelf); i++)
+        append_word(found, stow_shelf_name(shelf, i));
+    assert_that(strcmp(found, names) == 0, "the shelf has \"%s\", not \"%s\"", found, names);
+}
+
+void assert_files(const char *files) {
+    char found[TEXT_BYTES] = "";
+    struct dirent **members = NULL;
+    barrier();
+    int count = scandir(shelf_path, &members, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *name = members[i]->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) append_word(found, name);
+        free(members[i]);
+    }
+    free(members);
+    assert_that(count >= 0 && strcmp(found, files) == 0, "the files are \"%s\", not \"%s\"", found,
+                files);
+    barrier();
+}

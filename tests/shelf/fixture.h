@@ -1,0 +1,55 @@
+/* Every case gets a shelf of its own. A program runs on all ranks or, given --alone, on the NULL
+ * team with MPI never initialised. Everything here is collective. */
+#ifndef TESTS_SHELF_FIXTURE_H
+#define TESTS_SHELF_FIXTURE_H
+
+#include "shelf/stamp.h"
+#include "support/crew.h"
+
+#include <stowage/stowage.h>
+
+/* The case must leave no file of its directory open. */
+#define SHELF_TEST(name)                                                                           \
+    static void name##_body(void);                                                                 \
+    TEST(name) { run_case(name##_body); }                                                          \
+    static void name##_body(void)
+
+#define RUN_SHELF_TESTS(argc, argv, tests) run_shelf_tests(argc, argv, tests, COUNT_OF(tests))
+
+void run_case(void (*body)(void));
+int run_shelf_tests(int argc, char **argv, const struct CMUnitTest *tests, int count);
+
+/* It does not exist when the case begins, but its parent does. */
+extern char shelf_path[];
+
+/* Local. These last until the next call. */
+const char *in_shelf(const char *member);
+const char *generation_path(int64_t generation);
+
+void barrier(void);
+
+stow_shelf *open_shelf(void);
+stow_shelf *open_with(stow_shelf_options options);
+
+/* Row-major int64. */
+stow_spec plane(int64_t rows, int64_t columns);
+
+stow_array *declare(stow_shelf *shelf, const char *name, stow_spec spec);
+stow_shelf_info describe(const stow_shelf *shelf, const char *name);
+
+/* Returns whether it resumed. */
+bool restore(stow_shelf *shelf);
+
+/* Closes the shelf and destroys the arrays. */
+#define finish(shelf, ...) finish_run(shelf, (stow_array *[]){__VA_ARGS__, NULL})
+void finish_run(stow_shelf *shelf, stow_array **arrays);
+
+/* Whole runs: one that commits a stamped array, and one that checks its stamp. */
+void save(const char *name, stow_spec spec, int seed);
+void assert_stored(const char *name, int seed);
+
+/* Each is a list with spaces between: the shelf's names, and the directory's members. */
+void assert_names(const stow_shelf *shelf, const char *names);
+void assert_files(const char *files);
+
+#endif

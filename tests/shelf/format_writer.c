@@ -1,0 +1,71 @@
+/* usage: format_writer SHELF
+ * Commits a bit of everything, twice, for test_format.py to read. */
+#include "shelf/stamp.h"
+
+#include <stdio.h>
+#include <stowage/stowage.h>
+
+enum { RECORD_BYTES = 11, MOST_ARRAYS = 128 };
+
+static stow_shelf *shelf;
+static stow_array *arrays[MOST_ARRAYS];
+static int array_count;
+
+static void add(const char *group, const char *name, stow_spec spec) {
+    char path[STOW_MAX_NAME];
+    snprintf(path, sizeof path, "%s/%s", group, name);
+    STOW_CHECK(stow_shelf_array(shelf, path, &spec, &arrays[array_count]));
+    stamp(arrays[array_count++], spec.dtype);
+}
+
+static void add_dtype(stow_dtype dtype) {
+    const char *group = stow_dtype_name(dtype);
+    stow_spec spec = {.dtype = dtype, .itemsize = dtype == STOW_OPAQUE ? RECORD_BYTES : 0};
+    add(group, "scalar", spec);
+    spec.ndim = 3, spec.shape[0] = 5, spec.shape[2] = 7;
+    add(group, "empty", spec);
+    spec.shape[1] = 3;
+    spec.axis[0] = (stow_axis)STOW_PERIODIC(2);
+    add(group, "rows", spec);
+    spec.order = STOW_COLUMN_MAJOR;
+    add(group, "columns", spec);
+}
+
+static void add_large_arrays(void) {
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {701, 613}, .splay.grid = {1, 0}};
+    add("large", "strided", spec);
+    spec = (stow_spec){.dtype = STOW_OPAQUE, .itemsize = RECORD_BYTES, .ndim = 1};
+    spec.shape[0] = 200003;
+    add("large", "records", spec);
+    add("large", "barely", (stow_spec){.dtype = STOW_U8, .ndim = 1, .shape = {65536}});
+}
+
+static void annotate(const char *name) {
+    static const _Alignas(16) uint8_t bytes[32] = {1, 0, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144};
+    for (stow_dtype dtype = STOW_BOOL; dtype < STOW_OPAQUE; dtype++)
+        STOW_CHECK(stow_shelf_set_attr(shelf, name, stow_dtype_name(dtype), dtype, 2, bytes));
+    STOW_CHECK(stow_shelf_set_attr(shelf, name, "scale", STOW_F64, 1, &(double){0.25}));
+    STOW_CHECK(stow_shelf_set_text(shelf, name, "单位", "°C"));
+    STOW_CHECK(stow_shelf_set_text(shelf, name, "nothing", ""));
+    STOW_CHECK(stow_shelf_set_kind(shelf, name, "torch.Tensor"));
+}
+
+int main(int argc, char **argv) {
+    stow_team *team = NULL;
+    int64_t step = 42;
+    MPI_Init(&argc, &argv);
+    STOW_CHECK(stow_team_create(MPI_COMM_WORLD, NULL, &team));
+    STOW_CHECK(stow_shelf_open(team, argv[1], NULL, &shelf));
+    for (stow_dtype dtype = STOW_BOOL; dtype <= STOW_OPAQUE; dtype++) add_dtype(dtype);
+    add_large_arrays();
+    STOW_CHECK(stow_shelf_value(shelf, "时间/step", STOW_I64, &step));
+    annotate("时间/step");
+    STOW_CHECK(stow_shelf_commit(shelf));
+    /* In the second generation every other array is carried forward. */
+    for (int i = 0; i < array_count; i += 2) stow_array_destroy(arrays[i]);
+    STOW_CHECK(stow_shelf_commit(shelf));
+    stow_shelf_close(shelf);
+    for (int i = 1; i < array_count; i += 2) stow_array_destroy(arrays[i]);
+    stow_team_destroy(team);
+    return MPI_Finalize();
+}

@@ -1,0 +1,100 @@
+#include "shelf/harm.h"
+
+#include "shelf/fixture.h"
+
+#include <fcntl.h>
+#include <hdf5.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { INSIDE_SUPERBLOCK = 20 };
+
+int64_t file_bytes(int64_t generation) {
+    struct stat info;
+    assert_int_equal(stat(generation_path(generation), &info), 0);
+    return info.st_size;
+}
+
+int64_t dataset_offset(int64_t generation, const char *dataset) {
+    hid_t file = H5Fopen(generation_path(generation), H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t handle = H5Dopen2(file, dataset, H5P_DEFAULT);
+    int64_t offset = (int64_t)H5Dget_offset(handle);
+    assert_that(offset > 0, "cannot find %s", dataset);
+    H5Dclose(handle);
+    H5Fclose(file);
+    return offset;
+}
+
+int64_t offset_of_text(int64_t generation, const char *text) {
+    int64_t bytes = file_bytes(generation);
+    char *contents = allocate(bytes);
+    int file = open(generation_path(generation), O_RDONLY);
+    assert_int_equal(read(file, contents, (size_t)bytes), bytes);
+    close(file);
+    const char *found = memmem(contents, (size_t)bytes, text, strlen(text));
+    int64_t offset = found ? found - contents : -1;
+    free(contents);
+    assert_that(offset >= 0, "cannot find \"%s\"", text);
+    return offset;
+}
+
+void flip_bit(int64_t generation, int64_t offset, int bit) {
+    barrier();
+    if (world.rank == 0) {
+        uint8_t byte = 0;
+        int file = open(generation_path(generation), O_RDWR);
+        assert_int_equal(pread(file, &byte, 1, offset), 1);
+        byte ^= 1U << bit;
+        assert_int_equal(pwrite(file, &byte, 1, offset), 1);
+        close(file);
+    }
+    barrier();
+}
+
+void damage_data(int64_t generation, const char *dataset, int64_t byte) {
+    flip_bit(generation, world.rank == 0 ? dataset_offset(generation, dataset) + byte : 0, 3);
+}
+
+void damage_metadata(int64_t generation) { flip_bit(generation, INSIDE_SUPERBLOCK, 0); }
+
+void truncate_generation(int64_t generation, int64_t bytes) {
+    barrier();
+    if (world.rank == 0) assert_int_equal(truncate(generation_path(generation), bytes), 0);
+    barrier();
+}
+
+void set_format_version(int64_t generation, int64_t version) {
+    barrier();
+    if (world.rank == 0) {
+        hid_t file = H5Fopen(generation_path(generation), H5F_ACC_RDWR, H5P_DEFAULT);
+        hid_t group = H5Gopen2(file, "/.stowage", H5P_DEFAULT);
+        hid_t attribute = H5Aopen(group, "format", H5P_DEFAULT);
+        assert_true(H5Awrite(attribute, H5T_NATIVE_INT64, &version) >= 0);
+        H5Aclose(attribute);
+        H5Gclose(group);
+        H5Fclose(file);
+    }
+    barrier();
+}
+
+static int real_stderr;
+
+void start_listening(void) {
+    int recording = memfd_create("stderr", 0);
+    real_stderr = dup(STDERR_FILENO);
+    assert_int_equal(dup2(recording, STDERR_FILENO), STDERR_FILENO);
+    close(recording);
+}
+
+const char *stop_listening(void) {
+    static char heard[4096];
+    ssize_t bytes = pread(STDERR_FILENO, heard, sizeof heard - 1, 0);
+    dup2(real_stderr, STDERR_FILENO);
+    close(real_stderr);
+    assert_that(bytes >= 0, "cannot read the recording of stderr");
+    heard[bytes] = '\0';
+    return heard;
+}
