@@ -143,7 +143,8 @@ static stow_status read_contents(reader *r) {
     STOW_TRY(r->h5.status);
     STOW_TRY(read_dataset(r, dataset, STOW_TABLE, &table, &r->catalog->generation.table_offset));
     r->table_rows = stow_spec_bytes(&table) / (int64_t)sizeof(stow_checksum);
-    stow_h5_ok(&r->h5, H5Lvisit(r->file, H5_INDEX_NAME, H5_ITER_INC, visit_link, r));
+    /* Asked to sort a damaged group, HDF5 1.10 frees pointers that it never set. */
+    stow_h5_ok(&r->h5, H5Lvisit(r->file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, r));
     return r->h5.status;
 }
 
