@@ -44,7 +44,11 @@ def assert_works(program, version, *, is_shared, runs=1):
 
 
 def build_project(source, build, prefix):
-    options = [f"PREFIX_PATH={prefix}", f"C_COMPILER={CC}", f"EXE_LINKER_FLAGS={' '.join(SANITIZE)}"]
+    options = [
+        f"PREFIX_PATH={prefix}",
+        f"C_COMPILER={CC}",
+        f"EXE_LINKER_FLAGS={' '.join(SANITIZE)}",
+    ]
     run(CMAKE, "-S", source, "-B", build, *(f"-DCMAKE_{option}" for option in options))
     run(CMAKE, "--build", build)
 
