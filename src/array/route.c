@@ -30,8 +30,7 @@ static int64_t contiguous_run(const stow_transfer *t) {
     return t->itemsize;
 }
 
-static stow_status add_transfer(void *context, const stow_move *move) {
-    const stow_route *route = context;
+static stow_transfer transfer_of(const stow_route *route, const stow_move *move) {
     const stow_spec *spec = &(route->from.array ? route->from.array : route->to.array)->spec;
     stow_end to = locate_end(&route->to, move->target),
              from = locate_end(&route->from, move->source);
@@ -51,10 +50,37 @@ static stow_status add_transfer(void *context, const stow_move *move) {
             ((flipped ? move->from.hi[s] - 1 : move->from.lo[s]) - from.start[s]) * from.strides[s];
         t.from_strides[depth] = flipped ? -from.strides[s] : from.strides[s];
     }
-    const stow_nodes *nodes = &route->exchange->team->nodes;
-    t.direct = nodes->node_of[t.source] == nodes->node_of[t.target] && !route->from.is_private &&
+    return t;
+}
+
+static bool stays_on_node(const stow_team *team, const stow_move *move) {
+    return team->nodes.node_of[move->source] == team->nodes.node_of[move->target];
+}
+
+static stow_status add_transfer(void *context, const stow_move *move) {
+    const stow_route *route = context;
+    bool is_near = stays_on_node(route->exchange->team, move);
+    if (is_near && route->is_pushed) return STOW_OK;
+    stow_transfer t = transfer_of(route, move);
+    t.direct = is_near && !route->from.is_private &&
                !(route->packs_thin_boxes && contiguous_run(&t) < SHORTEST_DIRECT_RUN);
     return STOW_APPEND(&route->exchange->transfers, t);
+}
+
+static stow_status push(void *context, const stow_move *move) {
+    const stow_pusher *pusher = context;
+    if (!stays_on_node(pusher->route.to.array->team, move)) return STOW_OK;
+    stow_transfer t = transfer_of(&pusher->route, move);
+    stow_strided copy;
+    stow_strided_compile(&copy, t.ndim, t.shape, t.itemsize, t.to_strides, t.from_strides,
+                         pusher->streaming);
+    copy.plane.hasher = pusher->hasher;
+    stow_strided_run(&copy, stow_locate(t.to, NULL), stow_locate(t.from, NULL));
+    return STOW_OK;
+}
+
+stow_planner stow_pusher_planner(stow_pusher *pusher) {
+    return (stow_planner){pusher->route.to.array->team->rank, push, pusher};
 }
 
 stow_planner stow_route_planner(stow_route *route) {

@@ -21,10 +21,24 @@ typedef struct stow_route {
     /* Only these bytes of each element move; all of them if `bytes` is 0. */
     int64_t skipped, bytes;
     bool packs_thin_boxes;
+    /* The source writes to the tiles that it can address with a stow_pusher, so those moves are
+     * left out. */
+    bool is_pushed;
 } stow_route;
 
 /* A planner whose moves become transfers of the route's exchange. It borrows the route. */
 stow_planner stow_route_planner(stow_route *route);
+
+/* Copies from this rank's buffer straight into tiles of its node, at once and telling nobody: the
+ * caller puts a barrier on each side. */
+typedef struct stow_pusher {
+    stow_route route; /* with no exchange */
+    bool streaming;
+    stow_hasher *hasher; /* to advance meanwhile, or NULL */
+} stow_pusher;
+
+/* It borrows the pusher. */
+stow_planner stow_pusher_planner(stow_pusher *pusher);
 
 /* For an exchange that writes cells of `array`: at node grain, the whole node shares them. */
 stow_status stow_route_share_tile(stow_exchange *exchange, const stow_array *array);

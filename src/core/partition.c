@@ -67,10 +67,6 @@ stow_box stow_partition_box(const stow_partition *partition, int rank) {
     return box;
 }
 
-int stow_partition_clone_count(const stow_partition *partition, int rank) {
-    return stow_layout_clone_count(partition->layout, part_of(partition, rank));
-}
-
 bool stow_partition_is_first_clone(const stow_partition *partition, int rank) {
     int part = part_of(partition, rank);
     return stow_layout_clone(partition->layout, part, 0) == part;

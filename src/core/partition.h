@@ -42,9 +42,6 @@ stow_box stow_partition_box(const stow_partition *partition, int rank);
 /* The axis along which the ranks of `node` share its tile. */
 int stow_partition_slice_axis(const stow_partition *partition, int node);
 
-/* How many parts have the same box as that of `rank`, its own included. */
-int stow_partition_clone_count(const stow_partition *partition, int rank);
-
 /* False for all clones but the first. */
 bool stow_partition_is_first_clone(const stow_partition *partition, int rank);
 

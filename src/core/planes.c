@@ -6,29 +6,39 @@
 
 enum { TRANSPOSE_TILE = 16 };
 
-/* The loops come by value: stores through `to` could otherwise change them. */
-STOW_INLINE void copy_sized(stow_loop outer, stow_loop inner, size_t run, char *to,
+/* The plane comes by value: stores through `to` could otherwise change it. */
+STOW_INLINE void copy_sized(const stow_plane p, size_t run, bool twins, char *to,
                             const char *from) {
-    for (int64_t i = 0; i < outer.count; i++) {
-        char *to_line = to + i * outer.to;
-        const char *from_line = from + i * outer.from;
+    for (int64_t i = 0; i < p.outer.count; i++) {
 #pragma GCC unroll 4
-        for (int64_t j = 0; j < inner.count; j++)
-            memcpy(to_line + j * inner.to, from_line + j * inner.from, run);
+        for (int64_t j = 0; j < p.inner.count; j++) {
+            char *to_run = to + i * p.outer.to + j * p.inner.to;
+            const char *from_run = from + i * p.outer.from + j * p.inner.from;
+            memcpy(to_run, from_run, run);
+            if (twins) memcpy(to_run + p.twin_to, from_run + p.twin_from, run);
+        }
     }
 }
 
 /* With a constant size, each memcpy becomes one load and one store. */
-void stow_copy_runs(const stow_plane *plane, char *to, const char *from) {
+STOW_INLINE void copy_any_size(const stow_plane *plane, bool twins, char *to, const char *from) {
     switch (plane->run) {
-    case 1: copy_sized(plane->outer, plane->inner, 1, to, from); break;
-    case 2: copy_sized(plane->outer, plane->inner, 2, to, from); break;
-    case 4: copy_sized(plane->outer, plane->inner, 4, to, from); break;
-    case 8: copy_sized(plane->outer, plane->inner, 8, to, from); break;
-    case 16: copy_sized(plane->outer, plane->inner, 16, to, from); break;
-    case 24: copy_sized(plane->outer, plane->inner, 24, to, from); break;
-    default: copy_sized(plane->outer, plane->inner, (size_t)plane->run, to, from);
+    case 1: copy_sized(*plane, 1, twins, to, from); break;
+    case 2: copy_sized(*plane, 2, twins, to, from); break;
+    case 4: copy_sized(*plane, 4, twins, to, from); break;
+    case 8: copy_sized(*plane, 8, twins, to, from); break;
+    case 16: copy_sized(*plane, 16, twins, to, from); break;
+    case 24: copy_sized(*plane, 24, twins, to, from); break;
+    default: copy_sized(*plane, (size_t)plane->run, twins, to, from);
     }
+}
+
+void stow_copy_runs(const stow_plane *plane, char *to, const char *from) {
+    copy_any_size(plane, false, to, from);
+}
+
+void stow_copy_twin_runs(const stow_plane *plane, char *to, const char *from) {
+    copy_any_size(plane, true, to, from);
 }
 
 void stow_transpose(const stow_plane *plane, char *to, const char *from) {

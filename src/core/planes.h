@@ -6,6 +6,7 @@
 
 /* Any plane. */
 stow_plane_function stow_copy_runs;
+stow_plane_function stow_copy_twin_runs;
 
 /* Runs of 32 bytes or more. */
 stow_plane_function stow_copy_runs_avx2;

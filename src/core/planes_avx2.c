@@ -38,12 +38,29 @@ STOW_INLINE void copy_run(char *to, const char *from, int64_t bytes, bool stream
     }
 }
 
+/* The pieces end on cache lines of the destination. */
+static void stream_run_while_hashing(char *to, const char *from, int64_t bytes,
+                                     stow_hasher *hasher) {
+    for (int64_t at = 0, piece; at < bytes; at += piece) {
+        piece = STOW_HASHER_STRIDE + (int64_t)(-(uintptr_t)(to + at) % LINE);
+        piece = stow_min64(piece, bytes - at);
+        stow_hasher_advance(hasher, piece);
+        copy_run(to + at, from + at, piece, true);
+    }
+}
+
 void stow_copy_runs_avx2(const stow_plane *plane, char *to, const char *from) {
     const stow_plane p = *plane;
-    for (int64_t i = 0; i < p.outer.count; i++)
-        for (int64_t j = 0; j < p.inner.count; j++)
-            copy_run(to + i * p.outer.to + j * p.inner.to,
-                     from + i * p.outer.from + j * p.inner.from, p.run, p.streaming);
+    for (int64_t i = 0; i < p.outer.count; i++) {
+        for (int64_t j = 0; j < p.inner.count; j++) {
+            char *to_run = to + i * p.outer.to + j * p.inner.to;
+            const char *from_run = from + i * p.outer.from + j * p.inner.from;
+            if (p.streaming && p.hasher)
+                stream_run_while_hashing(to_run, from_run, p.run, p.hasher);
+            else
+                copy_run(to_run, from_run, p.run, p.streaming);
+        }
+    }
     if (p.streaming) _mm_sfence();
 }
 

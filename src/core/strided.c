@@ -3,7 +3,7 @@
 #include "core/cpu.h"
 #include "core/planes.h"
 
-enum { LONGEST_TRANSPOSED_RUN = 32, SHORTEST_TRANSPOSED_SIDE = 4 };
+enum { LONGEST_TRANSPOSED_RUN = 32, SHORTEST_TRANSPOSED_SIDE = 4, SHORTEST_VECTOR_RUN = 32 };
 
 typedef struct nest {
     int depth;
@@ -59,7 +59,8 @@ static void choose_plane(stow_strided *copy, nest *n) {
         copy->function =
             plane->run == 4 || plane->run == 8 ? STOW_BEST(stow_transpose) : stow_transpose;
     else
-        copy->function = plane->run >= 32 ? STOW_BEST(stow_copy_runs) : stow_copy_runs;
+        copy->function =
+            plane->run >= SHORTEST_VECTOR_RUN ? STOW_BEST(stow_copy_runs) : stow_copy_runs;
 }
 
 void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, int64_t itemsize,
@@ -80,6 +81,26 @@ void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, in
     merge_adjacent_loops(&n);
     choose_plane(copy, &n);
     for (; copy->depth < n.depth; copy->depth++) copy->loops[copy->depth] = n.loops[copy->depth];
+}
+
+static bool same_loop(stow_loop a, stow_loop b) {
+    return a.count == b.count && a.to == b.to && a.from == b.from;
+}
+
+bool stow_strided_pair(stow_strided *copy, const stow_strided *twin, int64_t to_distance,
+                       int64_t from_distance) {
+    stow_plane *plane = &copy->plane;
+    bool alike = copy->function == stow_copy_runs && twin->function == stow_copy_runs &&
+                 plane->run < SHORTEST_VECTOR_RUN && plane->inner.count > 1 &&
+                 plane->run == twin->plane.run && same_loop(plane->inner, twin->plane.inner) &&
+                 same_loop(plane->outer, twin->plane.outer) && copy->depth == twin->depth;
+    for (int i = 0; i < copy->depth && alike; i++)
+        alike = same_loop(copy->loops[i], twin->loops[i]);
+    if (!alike) return false;
+    copy->function = stow_copy_twin_runs;
+    plane->twin_to = to_distance + twin->to_shift - copy->to_shift;
+    plane->twin_from = from_distance + twin->from_shift - copy->from_shift;
+    return true;
 }
 
 static void run_loops(const stow_strided *copy, int level, char *to, const char *from) {

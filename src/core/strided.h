@@ -4,6 +4,7 @@
 #define STOW_CORE_STRIDED_H
 
 #include "core/box.h"
+#include "core/hash.h"
 
 /* Writes of this many bytes would only flush the cache, so they go past it. */
 #define STOW_STREAMING_BYTES (8 * STOW_MIB)
@@ -17,6 +18,8 @@ typedef struct stow_plane {
     stow_loop outer, inner;
     int64_t run;
     bool streaming;
+    stow_hasher *hasher;        /* if set after compiling, a streaming copy may advance it */
+    int64_t twin_to, twin_from; /* once paired: how far off each run's twin lies */
 } stow_plane;
 
 typedef void stow_plane_function(const stow_plane *plane, char *to, const char *from);
@@ -31,6 +34,12 @@ typedef struct stow_strided {
 
 void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, int64_t itemsize,
                           const int64_t *to_strides, const int64_t *from_strides, bool streaming);
+
+/* Makes `copy` also do `twin`, whose addresses lie so many bytes further on, in the same pass. The
+ * two strided faces of a block share their cache lines, which are then fetched once. False, with
+ * nothing changed, unless the two are alike and move single elements. */
+bool stow_strided_pair(stow_strided *copy, const stow_strided *twin, int64_t to_distance,
+                       int64_t from_distance);
 
 /* The two sides must not overlap. */
 void stow_strided_run(const stow_strided *copy, char *to, const char *from);

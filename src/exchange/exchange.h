@@ -14,6 +14,10 @@ typedef struct stow_address {
     int64_t offset;
 } stow_address;
 
+static inline char *stow_locate(stow_address address, char *buffer) {
+    return (address.block ? address.block->pieces[address.piece] : buffer) + address.offset;
+}
+
 /* A box of elements on its way from one rank to another. Both ranks list the transfers between
  * them in the same order. Each needs only its own side, except that a direct target needs both. */
 typedef struct stow_transfer {

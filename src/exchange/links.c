@@ -21,10 +21,26 @@ static int64_t bytes_of(const stow_transfer *t) {
     return t->itemsize * stow_shape_count(t->ndim, t->shape);
 }
 
-static stow_status add_step(const builder *b, const stow_transfer *t, bool streaming) {
+static bool same_memory(stow_address a, stow_address b) {
+    return a.block == b.block && a.piece == b.piece;
+}
+
+static bool pair_steps(stow_step *step, const stow_step *twin) {
+    return same_memory(step->to, twin->to) && same_memory(step->from, twin->from) &&
+           stow_strided_pair(&step->copy, &twin->copy, twin->to.offset - step->to.offset,
+                             twin->from.offset - step->from.offset);
+}
+
+/* `chunk` is the one that is being filled. */
+static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_transfer *t,
+                            bool streaming) {
     stow_step step = {.to = t->to, .from = t->from};
     stow_strided_compile(&step.copy, t->ndim, t->shape, t->itemsize, t->to_strides, t->from_strides,
                          streaming);
+    if (chunk->end_step > chunk->first_step &&
+        pair_steps(&b->exchange->steps.items[chunk->end_step - 1], &step))
+        return STOW_OK;
+    chunk->end_step++;
     return STOW_APPEND(&b->exchange->steps, step);
 }
 
@@ -68,18 +84,15 @@ static stow_status add_buffered(const builder *b, stow_transfer t) {
     *(packing ? &t.to : &t.from) = (stow_address){.offset = last_chunk(b)->bytes};
     stow_packed_strides(t.ndim, t.shape, t.itemsize, STOW_ROW_MAJOR,
                         packing ? t.to_strides : t.from_strides);
-    STOW_TRY(add_step(b, &t, b->streaming && !packing));
+    STOW_TRY(add_step(b, last_chunk(b), &t, b->streaming && !packing));
     last_chunk(b)->bytes += bytes;
-    last_chunk(b)->end_step = b->exchange->steps.count;
     b->link->slot_bytes = stow_max64(b->link->slot_bytes, stow_round_up(last_chunk(b)->bytes, 128));
     return STOW_OK;
 }
 
 /* A direct transfer costs its source nothing but the chunk's counter. */
 static stow_status add_direct(const builder *b, const stow_transfer *t) {
-    if (!b->link->is_outgoing) STOW_TRY(add_step(b, t, b->streaming));
-    last_chunk(b)->end_step = b->exchange->steps.count;
-    return STOW_OK;
+    return b->link->is_outgoing ? STOW_OK : add_step(b, last_chunk(b), t, b->streaming);
 }
 
 static stow_status open_link(builder *b, const stow_transfer *t) {
@@ -113,8 +126,7 @@ static int by_link_then_position(const void *left, const void *right) {
 static stow_status add_all(builder *b, const sorted_transfer *sorted, int64_t count) {
     int64_t i = 0;
     for (; i < count && sorted[i].key == 0; i++)
-        STOW_TRY(add_step(b, sorted[i].transfer, b->streaming));
-    b->exchange->own.end_step = b->exchange->steps.count;
+        STOW_TRY(add_step(b, &b->exchange->own, sorted[i].transfer, b->streaming));
     for (int64_t key = 0; i < count; key = sorted[i++].key) {
         const stow_transfer *t = sorted[i].transfer;
         if (!b->link || sorted[i].key != key) STOW_TRY(open_link(b, t));

@@ -2,14 +2,11 @@
  * reset, and each link moves at its own pace. */
 #include "exchange/exchange.h"
 
-static char *locate(stow_address address, char *buffer) {
-    return (address.block ? address.block->pieces[address.piece] : buffer) + address.offset;
-}
-
 static void run_steps(const stow_exchange *x, const stow_chunk *chunk, char *buffer) {
     for (int64_t i = chunk->first_step; i < chunk->end_step; i++) {
         const stow_step *step = &x->steps.items[i];
-        stow_strided_run(&step->copy, locate(step->to, buffer), locate(step->from, buffer));
+        stow_strided_run(&step->copy, stow_locate(step->to, buffer),
+                         stow_locate(step->from, buffer));
     }
 }
 
@@ -30,8 +27,8 @@ static char *unpacked_message(const stow_exchange *x, const stow_link *link, con
     const stow_step *step = &x->steps.items[t->chunk->first_step];
     if (t->chunk->end_step - t->chunk->first_step != 1 || !stow_strided_is_contiguous(&step->copy))
         return NULL;
-    if (link->is_outgoing) return locate(step->from, NULL);
-    return x->sharers.count == 0 ? locate(step->to, NULL) : NULL;
+    if (link->is_outgoing) return stow_locate(step->from, NULL);
+    return x->sharers.count == 0 ? stow_locate(step->to, NULL) : NULL;
 }
 
 static stow_status start_message(const stow_exchange *x, stow_link *link, const turn *t) {

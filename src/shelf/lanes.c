@@ -72,6 +72,11 @@ void stow_lanes_init(stow_lanes *lanes, const stow_team *team, const stow_cargoe
     }
 }
 
+char *stow_lanes_allocate_window(const stow_lanes *lanes) {
+    const int64_t page = 4 * STOW_KIB; /* the kernel copies fastest between aligned pages */
+    return aligned_alloc((size_t)page, (size_t)stow_round_up(lanes->window_bytes, page));
+}
+
 bool stow_lanes_are_done(const stow_lanes *lanes) {
     for (int i = 0; i < lanes->count; i++)
         if (lanes->lanes[i].remaining > 0) return false;

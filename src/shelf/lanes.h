@@ -48,21 +48,32 @@ static inline bool stow_lanes_have_work(const stow_lanes *lanes) {
     return lanes->mine >= 0 && lanes->lanes[lanes->mine].remaining > 0;
 }
 
+/* Private, so that a full /dev/shm stops nothing. Free it; NULL if there is no memory. */
+char *stow_lanes_allocate_window(const stow_lanes *lanes);
+
 /* What a lane moves in this round, and that it has. */
 void stow_lane_peek(const stow_lanes *lanes, int lane, stow_window_load *load);
 void stow_lanes_advance(stow_lanes *lanes);
 
-/* Where the segment lies in this rank's own cells, if it is in one piece there and, when it is to
- * be `written`, in no clone. Such a segment needs no window. Otherwise NULL. */
-char *stow_segment_in_place(const stow_segment *segment, bool written);
+/* Where the segment lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
+char *stow_segment_in_place(const stow_segment *segment);
 
-/* Describes this round's transfers between the arrays and the lanes' windows. */
-stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *windows, bool to_arrays,
+/* Describes this round's transfers between the arrays and the lanes' private windows. Those that
+ * need none are left out: segments in place, and what stow_segment_read() pushes. */
+stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *window, bool to_arrays,
                              stow_exchange *exchange);
 
-/* Reads a segment from its `berth` in a file, and verifies it. */
-stow_status stow_segment_read(const stow_segment *segment, const stow_file *file,
-                              int64_t table_offset, const stow_berth *berth, char *data);
+typedef struct stow_reader {
+    const stow_file *file;
+    int64_t table_offset;
+    const stow_block *window;
+    bool pushes; /* each block also goes to the tiles of this node, before it is verified */
+    bool streaming;
+    bool keeps_blocks; /* otherwise each takes the start of the window, which stays in the cache */
+} stow_reader;
+
+/* Reads a segment from its entry's stored berth into the window, and verifies it. */
+stow_status stow_segment_read(const stow_reader *reader, const stow_segment *segment);
 
 stow_checksum stow_checksum_row(uint64_t of_block, int64_t row);
 

@@ -1,60 +1,53 @@
-/* From a generation's file into the arrays: each lane reads and verifies a window, and the owners
- * of its cells copy them out. */
+/* From a generation's file into the arrays. Each lane reads and verifies a window, copying each
+ * block to the tiles of its node while it is in the cache; an exchange then serves other nodes. */
 #include "shelf/lanes.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 
-#define WINDOW_BYTES (2 * STOW_MIB) /* small enough to stay in the cache until it is copied out */
+#define WINDOW_BYTES (8 * STOW_MIB)
 
-typedef struct reading {
-    const stow_shelf *shelf;
-    bool only_verify;
-    stow_lanes lanes;
-    stow_file file;
-    stow_block windows;
-} reading;
-
-static stow_status read_window(const reading *r) {
+static stow_status read_round(stow_team *team, const stow_lanes *lanes, const stow_reader *reader) {
     stow_window_load load;
-    stow_lane_peek(&r->lanes, r->lanes.mine, &load);
-    for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
-        char *data = r->only_verify ? NULL : stow_segment_in_place(s, true);
-        if (!data) data = r->windows.pieces[r->shelf->team->local] + s->at;
-        STOW_TRY(stow_segment_read(s, &r->file, r->shelf->catalog.generation.table_offset,
-                                   &s->cargo->berth, data));
-    }
-    return STOW_OK;
-}
-
-static stow_status read_round(const reading *r) {
-    stow_team *team = r->shelf->team;
+    stow_lane_peek(lanes, lanes->mine, &load);
+    stow_status status = STOW_OK;
+    for (int i = 0; i < load.count && status == STOW_OK; i++)
+        status = stow_segment_read(reader, &load.segments[i]);
+    if (!reader->keeps_blocks) return stow_agree(team, status);
     stow_exchange exchange = {.team = team};
-    if (r->lanes.total_bytes / team->size >= STOW_STREAMING_BYTES)
-        exchange.caching = STOW_BYPASS_CACHE;
-    stow_status status = read_window(r);
-    if (status == STOW_OK && !r->only_verify)
-        status = stow_lanes_route(&r->lanes, &r->windows, true, &exchange);
+    if (reader->streaming) exchange.caching = STOW_BYPASS_CACHE;
+    if (status == STOW_OK) status = stow_lanes_route(lanes, reader->window, true, &exchange);
     return stow_exchange_once(&exchange, status);
 }
 
 stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes *cargoes,
                                     bool only_verify) {
     if (cargoes->count == 0) return STOW_OK;
-    reading r = {.shelf = shelf, .only_verify = only_verify};
-    stow_lanes_init(&r.lanes, shelf->team, cargoes, WINDOW_BYTES);
-    bool reads = stow_lanes_have_work(&r.lanes);
-    stow_demand demand = {.bytes = reads ? r.lanes.window_bytes : 0, .alignment = 64};
-    stow_status status = stow_arena_take(shelf->team, &demand, &r.windows);
-    stow_path path = stow_generation_path(&shelf->directory, shelf->catalog.generation.number);
-    if (status == STOW_OK && reads) status = stow_shelf_open_file(shelf, &r.file, &path, O_RDONLY);
-    status = stow_agree(shelf->team, status);
-    for (; status == STOW_OK && !stow_lanes_are_done(&r.lanes); stow_lanes_advance(&r.lanes))
-        status = read_round(&r);
-    /* This is also the barrier after which a node's ranks may read each other's cells. */
-    if (status == STOW_OK) status = stow_agree(shelf->team, STOW_OK);
-    stow_arena_release(shelf->team, &r.windows);
-    (void)stow_file_close(&r.file, status); /* what was read is verified, however closing goes */
+    stow_team *team = shelf->team;
+    stow_lanes lanes;
+    stow_lanes_init(&lanes, team, cargoes, WINDOW_BYTES);
+    char *memory = NULL;
+    stow_file file = {0};
+    stow_reader reader = {&file,
+                          shelf->catalog.generation.table_offset,
+                          &(stow_block){.pieces = &memory},
+                          !only_verify,
+                          lanes.total_bytes / team->size >= STOW_STREAMING_BYTES,
+                          !only_verify && team->nodes.count > 1};
+    stow_status status = STOW_OK;
+    if (stow_lanes_have_work(&lanes)) {
+        stow_path path = stow_generation_path(&shelf->directory, shelf->catalog.generation.number);
+        memory = stow_lanes_allocate_window(&lanes);
+        status = memory ? stow_shelf_open_file(shelf, &file, &path, O_RDONLY) : STOW_NO_MEMORY();
+    }
+    /* The two agreements are also the barriers around writing to other ranks' tiles. */
+    status = stow_agree(team, status);
+    for (; status == STOW_OK && !stow_lanes_are_done(&lanes); stow_lanes_advance(&lanes))
+        status = read_round(team, &lanes, &reader);
+    if (status == STOW_OK) status = stow_agree(team, STOW_OK);
+    free(memory);
+    (void)stow_file_close(&file, STOW_ERR_IO); /* what was read is verified, however closing goes */
     return status;
 }

@@ -2,13 +2,11 @@
 #include "core/hash.h"
 #include "shelf/lanes.h"
 
-char *stow_segment_in_place(const stow_segment *segment, bool written) {
+char *stow_segment_in_place(const stow_segment *segment) {
     const stow_array *array = segment->cargo->entry->array;
     if (!array || !array->local.data || array->spec.ndim == 0) return NULL;
     const stow_spec *spec = &array->spec;
     const stow_view *local = &array->local;
-    if (written && stow_partition_clone_count(&array->partition, array->team->rank) > 1)
-        return NULL;
     int64_t strides[STOW_MAX_DIMS];
     stow_packed_strides(spec->ndim, spec->shape, spec->itemsize, spec->order, strides);
     int outer = stow_nested_axis(spec->order, spec->ndim, 0);
@@ -21,10 +19,10 @@ char *stow_segment_in_place(const stow_segment *segment, bool written) {
 }
 
 /* A segment is a few boxes of whole elements, and perhaps part of an element at each end. */
-static stow_status route_segment(stow_route *route, const stow_segment *segment, int rank) {
+static stow_status plan_segment(stow_planner planner, stow_route *route,
+                                const stow_segment *segment, int rank) {
     const stow_array *array = segment->cargo->entry->array;
     const stow_spec *spec = &array->spec;
-    stow_planner planner = stow_route_planner(route);
     for (int64_t at = segment->start, end = at + segment->bytes; at < end;) {
         route->skipped = at % spec->itemsize;
         route->bytes = stow_min64(spec->itemsize - route->skipped, end - at);
@@ -40,24 +38,26 @@ static stow_status route_segment(stow_route *route, const stow_segment *segment,
     return STOW_OK;
 }
 
-stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *windows, bool to_arrays,
+static stow_route route_of(const stow_segment *segment, const stow_block *window, bool to_array) {
+    stow_end cells = {.array = segment->cargo->entry->array};
+    stow_end bytes = {.origin = {window, 0, segment->at - segment->start}, .is_private = true};
+    const stow_spec *spec = &cells.array->spec;
+    stow_packed_strides(spec->ndim, spec->shape, spec->itemsize, spec->order, bytes.strides);
+    return (stow_route){
+        .to = to_array ? cells : bytes, .from = to_array ? bytes : cells, .is_pushed = to_array};
+}
+
+stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *window, bool to_arrays,
                              stow_exchange *exchange) {
     for (int i = 0; i < lanes->count; i++) {
-        int rank = lanes->lanes[i].rank,
-            piece = to_arrays ? exchange->team->nodes.local_of[rank] : 0;
         stow_window_load load;
         stow_lane_peek(lanes, i, &load);
         for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
-            stow_end cells = {.array = s->cargo->entry->array};
-            if (!cells.array || (i == lanes->mine && stow_segment_in_place(s, to_arrays))) continue;
-            const stow_spec *spec = &cells.array->spec;
-            stow_end window = {.origin = {windows, piece, s->at - s->start}};
-            stow_packed_strides(spec->ndim, spec->shape, spec->itemsize, spec->order,
-                                window.strides);
-            stow_route route = {.exchange = exchange,
-                                .to = to_arrays ? cells : window,
-                                .from = to_arrays ? window : cells};
-            STOW_TRY(route_segment(&route, s, rank));
+            if (!s->cargo->entry->array) continue;
+            if (!to_arrays && i == lanes->mine && stow_segment_in_place(s)) continue;
+            stow_route route = route_of(s, window, to_arrays);
+            route.exchange = exchange;
+            STOW_TRY(plan_segment(stow_route_planner(&route), &route, s, lanes->lanes[i].rank));
         }
     }
     return STOW_OK;
@@ -67,22 +67,41 @@ stow_checksum stow_checksum_row(uint64_t of_block, int64_t row) {
     return (stow_checksum){of_block, STOW_HASH(of_block, (uint64_t)row)};
 }
 
-stow_status stow_segment_read(const stow_segment *segment, const stow_file *file,
-                              int64_t table_offset, const stow_berth *berth, char *data) {
+static stow_status read_block(const stow_reader *reader, const stow_segment *block,
+                              uint64_t *hash) {
+    char *data = reader->window->pieces[0] + block->at;
+    STOW_TRY(stow_file_read(reader->file, data, block->bytes,
+                            block->cargo->entry->berth.offset + block->start));
+    stow_hasher hasher;
+    stow_hasher_start(&hasher, data, block->bytes);
+    if (reader->pushes) {
+        stow_pusher pusher = {route_of(block, reader->window, true), reader->streaming, &hasher};
+        stow_planner planner = stow_pusher_planner(&pusher);
+        STOW_TRY(plan_segment(planner, &pusher.route, block, planner.rank));
+    }
+    *hash = stow_hasher_finish(&hasher);
+    return STOW_OK;
+}
+
+stow_status stow_segment_read(const stow_reader *reader, const stow_segment *segment) {
+    const stow_entry *entry = segment->cargo->entry;
     stow_checksum rows[STOW_WINDOW_BLOCKS];
     const int64_t row_bytes = sizeof *rows, first_block = segment->start / STOW_BLOCK_BYTES;
     int64_t count = stow_divide_up(segment->bytes, STOW_BLOCK_BYTES);
-    int64_t first_row = berth->first_row + first_block;
-    STOW_TRY(stow_file_read(file, rows, count * row_bytes, table_offset + first_row * row_bytes));
-    for (int64_t i = 0; i < count; i++) {
-        int64_t at = i * STOW_BLOCK_BYTES,
-                bytes = stow_min64(STOW_BLOCK_BYTES, segment->bytes - at);
-        STOW_TRY(stow_file_read(file, data + at, bytes, berth->offset + segment->start + at));
+    int64_t first_row = entry->berth.first_row + first_block;
+    STOW_TRY(stow_file_read(reader->file, rows, count * row_bytes,
+                            reader->table_offset + first_row * row_bytes));
+    for (int64_t i = 0, at = 0; i < count; i++, at += STOW_BLOCK_BYTES) {
+        stow_segment block = {segment->cargo, segment->start + at,
+                              stow_min64(STOW_BLOCK_BYTES, segment->bytes - at),
+                              reader->keeps_blocks ? segment->at + at : 0};
+        uint64_t hash = 0;
+        STOW_TRY(read_block(reader, &block, &hash));
         bool row_is_whole =
             stow_checksum_row(rows[i].of_block, first_row + i).of_row == rows[i].of_row;
-        if (!row_is_whole || stow_hash(data + at, (size_t)bytes, 0) != rows[i].of_block)
+        if (!row_is_whole || hash != rows[i].of_block)
             return STOW_FAIL(STOW_ERR_DAMAGED, "%s is damaged: block %" PRId64 " of \"%s\" %s",
-                             file->path.text, first_block + i, segment->cargo->entry->name,
+                             reader->file->path.text, first_block + i, entry->name,
                              row_is_whole ? "fails its checksum" : "has a damaged checksum");
     }
     return STOW_OK;

@@ -16,19 +16,20 @@ typedef struct writing {
     stow_lanes lanes;
     stow_file file, parent;
     int64_t table_offset;
-    char *window;    /* private, so that a full /dev/shm does not stop a commit */
+    char *window;
     int64_t *hashes; /* STOW_WINDOW_BLOCKS for each lane */
 } writing;
 
 /* An entry that this run never opened is copied from the parent generation. */
-static stow_status carry_over(writing *w, const stow_segment *segment, char *data) {
+static stow_status carry_over(writing *w, const stow_segment *segment) {
     const stow_generation *parent = &w->shelf->catalog.generation;
     stow_path path = stow_generation_path(&w->shelf->directory, parent->number);
     if (!w->parent.is_open) STOW_TRY(stow_shelf_open_file(w->shelf, &w->parent, &path, O_RDONLY));
-    const stow_entry *entry = segment->cargo->entry;
-    return stow_explain(
-        stow_segment_read(segment, &w->parent, parent->table_offset, &entry->berth, data),
-        "cannot carry \"%s\" forward (stow_shelf_remove() would give it up)", entry->name);
+    stow_reader reader = {&w->parent, parent->table_offset,
+                          .window = &(stow_block){.pieces = &w->window}, .keeps_blocks = true};
+    return stow_explain(stow_segment_read(&reader, segment),
+                        "cannot carry \"%s\" forward (stow_shelf_remove() would give it up)",
+                        segment->cargo->entry->name);
 }
 
 static stow_status write_window(writing *w) {
@@ -36,9 +37,9 @@ static stow_status write_window(writing *w) {
     stow_lane_peek(&w->lanes, w->lanes.mine, &load);
     int64_t next = (int64_t)w->lanes.mine * STOW_WINDOW_BLOCKS;
     for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
-        char *data = stow_segment_in_place(s, false);
+        char *data = stow_segment_in_place(s);
         if (!data) data = w->window + s->at;
-        if (!s->cargo->entry->array) STOW_TRY(carry_over(w, s, data));
+        if (!s->cargo->entry->array) STOW_TRY(carry_over(w, s));
         for (int64_t at = 0; at < s->bytes; at += STOW_BLOCK_BYTES)
             w->hashes[next++] = (int64_t)stow_hash(
                 data + at, (size_t)stow_min64(STOW_BLOCK_BYTES, s->bytes - at), 0);
@@ -84,7 +85,7 @@ static stow_status write_round(writing *w) {
 static stow_status prepare(writing *w, const stow_path *path) {
     w->hashes = malloc((size_t)w->lanes.count * STOW_WINDOW_BLOCKS * sizeof *w->hashes);
     if (!w->hashes) return STOW_NO_MEMORY();
-    if (stow_lanes_have_work(&w->lanes) && !(w->window = malloc((size_t)w->lanes.window_bytes)))
+    if (stow_lanes_have_work(&w->lanes) && !(w->window = stow_lanes_allocate_window(&w->lanes)))
         return STOW_NO_MEMORY();
     return w->lanes.mine < 0 ? STOW_OK : stow_shelf_open_file(w->shelf, &w->file, path, O_WRONLY);
 }
