@@ -11,6 +11,7 @@
 
 #define STOW_MAX_NAME 255         /* bytes in a name, or in the key of an attribute */
 #define STOW_MAX_ATTR_BYTES 32768 /* bytes in the value of an attribute */
+#define STOW_MAX_ATTRS 1024       /* attributes of one name */
 #define STOW_KEEP_ALL (-1)
 
 typedef struct stow_shelf stow_shelf;
@@ -18,14 +19,17 @@ typedef struct stow_shelf stow_shelf;
 typedef struct stow_shelf_options {
     int64_t keep;    /* how many generations a commit leaves, or STOW_KEEP_ALL; default 2 */
     bool must_exist; /* fail rather than create the directory */
-    /* Start afresh: what this run declares is not loaded and replaces what is stored under the
-     * same name, whatever its dtype and shape. Also opens a shelf with no whole generation. */
+    /* Start afresh: nothing is loaded, and declaring a name first removes what earlier runs stored
+     * under it, whatever its dtype and shape. Also opens a shelf with no whole generation. */
     bool afresh;
     int64_t reserved[14];
 } stow_shelf_options;
 
 /* Collective. Opens the directory `path`, creating it (but not its parents) if needed, and reads
- * the list of what the newest generation holds. `options` may be NULL. The caller closes it. */
+ * the list of what the newest generation holds. `options` may be NULL. The caller closes it.
+ *
+ * STOW_ERR_DAMAGED: it has generations, but none with whole metadata.
+ * STOW_ERR_UNSUPPORTED: a newer Stowage wrote it. */
 STOW_CHECKED stow_status stow_shelf_open(stow_team *team, const char *path,
                                          const stow_shelf_options *options, stow_shelf **out);
 
@@ -41,8 +45,8 @@ STOW_API void stow_shelf_close(stow_shelf *shelf);
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and the kind of splay. A spec with no dtype and no shape does
- * the same, but with its own splay, grain and alignment. */
+ * where they still fit, strides and splay; cuts and custom splays become the default grid. A spec
+ * with no dtype and no shape does the same, but with its own splay, grain and alignment. */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 
@@ -78,6 +82,7 @@ STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
  * may succeed.
  *
  * STOW_ERR_STATE: a declared name is stored but was never restored, so its data would be lost.
+ * STOW_ERR_DAMAGED: a stored name that this run has not declared fails its checksums.
  * STOW_ERR_CONFLICT: another program has committed since this one opened the shelf. */
 STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
 

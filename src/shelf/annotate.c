@@ -27,11 +27,24 @@ static uint64_t hash_attr(const stow_attr *attr) {
     return stow_hash(attr->data, (size_t)(attr->count * stow_dtype_size(attr->dtype)), hash);
 }
 
+static stow_status check_room(const stow_entry *entry, const stow_attr *attr) {
+    if (!stow_attribute_is_callers(attr->key, attr->dtype)) return STOW_OK;
+    int64_t others = 0;
+    for (int64_t i = 0; i < entry->attributes.count; i++) {
+        const stow_attribute *other = entry->attributes.items[i];
+        others += stow_attribute_is_callers(other->key, other->dtype) &&
+                  strcmp(other->key, attr->key) != 0;
+    }
+    if (others < STOW_MAX_ATTRS) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "it has %d attributes, which is the limit", STOW_MAX_ATTRS);
+}
+
 /* `status` says whether the key and the value are valid. */
 static stow_status put(stow_shelf *shelf, const char *name, const stow_attr *attr,
                        stow_status status) {
     stow_entry *entry = NULL;
     if (status == STOW_OK) status = stow_shelf_lookup(shelf, name, &entry);
+    if (status == STOW_OK) status = check_room(entry, attr);
     status = stow_shelf_agree(shelf, status, name, status == STOW_OK ? hash_attr(attr) : 0);
     if (status == STOW_OK && entry)
         status = stow_agree(shelf->team, stow_attributes_put(&entry->attributes, attr, true, NULL));

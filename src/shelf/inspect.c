@@ -23,7 +23,7 @@ bool stow_shelf_has(const stow_shelf *shelf, const char *name) {
 }
 
 static bool is_visible(const stow_attribute *attribute) {
-    return attribute->dtype != STOW_NO_DTYPE && !stow_is_reserved_key(attribute->key);
+    return stow_attribute_is_callers(attribute->key, attribute->dtype);
 }
 
 stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_shelf_info *info) {

@@ -17,6 +17,12 @@ static inline const char *stow_bare_name(const char *name) {
 stow_status stow_check_name(const char *bare_name);
 stow_status stow_check_key(const char *key);
 bool stow_is_reserved_key(const char *key);
+
+/* Neither the library's own, nor the mark of a removed one. */
+static inline bool stow_attribute_is_callers(const char *key, stow_dtype dtype) {
+    return dtype != STOW_NO_DTYPE && !stow_is_reserved_key(key);
+}
+
 bool stow_is_utf8(const char *text);
 
 /* UTF-8 without control characters, and not NULL. */

@@ -28,6 +28,10 @@ static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry
     STOW_TRY(stow_array_check_idle(entry->array));
     if (entry->is_stored) return stow_check_same_in_file(&entry->stored, &entry->array->spec);
     if (entry->is_optional || shelf->afresh) return STOW_OK;
+    if (shelf->catalog.generation.number < shelf->newest)
+        return STOW_FAIL(STOW_ERR_NOT_FOUND,
+                         "generation %" PRId64 " does not have it, and the later ones are damaged",
+                         shelf->catalog.generation.number);
     return STOW_FAIL(STOW_ERR_NOT_FOUND,
                      "generation %" PRId64 " does not have it; if it is new, mark it with "
                      "stow_shelf_optional()",

@@ -149,6 +149,22 @@ SHELF_TEST(keys_and_values_may_reach_their_limits) {
     stow_shelf_close(shelf);
 }
 
+SHELF_TEST(a_name_holds_as_many_attributes_as_the_limit_says) {
+    stow_shelf *shelf = shelf_with_u();
+    char key[16];
+    for (int i = 0; i < STOW_MAX_ATTRS; i++) {
+        snprintf(key, sizeof key, "k%d", i);
+        assert_ok(stow_shelf_set_text(shelf, "u", key, key));
+    }
+    assert_refused(stow_shelf_set_text(shelf, "u", "more", ""), STOW_ERR_ARGUMENT, "1024");
+    assert_ok(stow_shelf_set_text(shelf, "u", "k7", "replaced"));
+    assert_ok(stow_shelf_set_kind(shelf, "u", "not counted"));
+    shelf = commit_and_reopen(shelf);
+    assert_int_equal(describe(shelf, "u").attr_count, STOW_MAX_ATTRS);
+    assert_text(shelf, key, key);
+    stow_shelf_close(shelf);
+}
+
 /* HDF5 reads a long object header in two parts, and the second may begin inside an attribute. */
 SHELF_TEST(text_that_looks_like_metadata_is_only_text) {
     char text[204] = "";
@@ -196,6 +212,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_attribute_can_be_set_from_its_own_value),
         cmocka_unit_test(positions_follow_the_keys_and_hide_the_librarys_own),
         cmocka_unit_test(keys_and_values_may_reach_their_limits),
+        cmocka_unit_test(a_name_holds_as_many_attributes_as_the_limit_says),
         cmocka_unit_test(text_that_looks_like_metadata_is_only_text),
         cmocka_unit_test(bad_attributes_are_refused),
     };
