@@ -9,6 +9,8 @@ import pytest
 from importing import Job, Status, import_all, import_one
 
 REALS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
+# Later versions of HDF5 do not say which filter failed.
+FAILED_CHECKSUM = "checksum" if h5py.version.hdf5_version_tuple < (1, 12) else "filter"
 TEAMS = pytest.mark.parametrize("ranks", [0, 3], ids=["alone", "3 ranks"])
 
 
@@ -168,7 +170,7 @@ def test_refusals_name_the_file_the_dataset_and_the_cause(tmp_path, ranks):
         ("a.h5", "fixed/x", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "dangling", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "lzf", Status.IO, "filter"),
-        ("a.h5", "summed", Status.IO, "checksum"),
+        ("a.h5", "summed", Status.IO, FAILED_CHECKSUM),
         ("absent.h5", "x", Status.NOT_FOUND, "no such file"),
         ("text.h5", "x", Status.IO, "not a readable HDF5 file"),
         ("empty.h5", "x", Status.IO, "not a readable HDF5 file"),
