@@ -47,6 +47,9 @@ STOW_API void stow_array_destroy(stow_array *array);
 /* The queries from here to stow_array_peer() are local and thread-safe. Views borrow the array's
  * storage, and so follow it through a swap. */
 
+/* The team, or NULL if it was made without one. */
+STOW_API stow_team *stow_array_team(const stow_array *array);
+
 /* The spec, with `itemsize` filled in. It belongs to the array, and is fit to create another. */
 STOW_API const stow_spec *stow_array_spec(const stow_array *array);
 
@@ -54,6 +57,9 @@ STOW_API const stow_spec *stow_array_spec(const stow_array *array);
  * at index -1, at index shape[a], and so on. An empty rank gets a view with no elements, no ghosts
  * and NULL data. */
 STOW_API stow_view stow_array_local(const stow_array *array);
+
+/* The same with the ghosts inside the view, for slicing them; `start` may be negative. */
+STOW_API stow_view stow_array_with_ghosts(const stow_array *array);
 
 /* The whole tile that this rank's cells lie in: at node grain, all that the node holds. */
 STOW_API stow_view stow_array_tile(const stow_array *array);

@@ -36,7 +36,8 @@ typedef struct stow_axis {
 STOW_CHECKED stow_status stow_ghosts_update(stow_array *array);
 
 /* The same in two halves. Between them a rank may read its own cells, but not write them, and must
- * leave the ghosts alone. On an array without ghosts, all these calls do nothing. */
+ * leave the ghosts alone. The rules of stow_plan_end() apply. On an array without ghosts, all these
+ * calls do nothing. */
 STOW_CHECKED stow_status stow_ghosts_begin(stow_array *array);
 STOW_CHECKED stow_status stow_ghosts_end(stow_array *array);
 

@@ -12,8 +12,9 @@ typedef struct stow_plan stow_plan;
 STOW_CHECKED stow_status stow_plan_run(stow_plan *plan);
 
 /* The same in two halves, with computation between them. Until the end returns, the cells that the
- * plan reads must not be written, and the cells that it writes must not be touched. Several plans
- * may be under way at once, if all ranks end them in the same order. */
+ * plan reads must not be written, and the cells that it writes must not be touched. The end may
+ * wait until the ranks that it exchanges data with call it too, so none of them may be blocked on
+ * this one, and plans that are under way at once must be ended in the same order everywhere. */
 STOW_CHECKED stow_status stow_plan_begin(stow_plan *plan);
 STOW_CHECKED stow_status stow_plan_end(stow_plan *plan);
 

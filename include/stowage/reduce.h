@@ -18,10 +18,10 @@ STOW_CHECKED stow_status stow_sum_complex(const stow_array *array, double sum[2]
 
 /* The exact sum of the products a[i] * b[i], each computed in float64. The arrays share a team, a
  * real dtype and a shape. If their splays differ, `b` goes through a temporary copy. */
-STOW_CHECKED stow_status stow_dot(stow_array *a, stow_array *b, double *dot);
+STOW_CHECKED stow_status stow_dot(const stow_array *a, const stow_array *b, double *dot);
 
 /* For any numeric dtype: conjugates `a`, as numpy.vdot does, and rounds each real product. */
-STOW_CHECKED stow_status stow_dot_complex(stow_array *a, stow_array *b, double dot[2]);
+STOW_CHECKED stow_status stow_dot_complex(const stow_array *a, const stow_array *b, double dot[2]);
 
 typedef enum stow_norm_kind {
     STOW_NORM_2 = 0,  /* the square root of the array's dot with itself */
@@ -39,6 +39,7 @@ typedef struct stow_extreme {
         int64_t i64;  /* for signed integers */
         uint64_t u64; /* for unsigned integers and bools */
     } exact;
+    int64_t reserved[4];
 } stow_extreme;
 
 /* For real dtypes; an empty array is an error. As in numpy.argmin and argmax, a NaN wins, and of

@@ -45,12 +45,14 @@ STOW_API void stow_shelf_close(stow_shelf *shelf);
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and splay; cuts and custom splays become the default grid. A spec
- * with no dtype and no shape does the same, but with its own splay, grain and alignment. */
+ * where they still fit, strides and splay; cuts and custom splays become the default grid.
+ *
+ * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
+ * corners, the alignment, the grain, or the splay together with the grain. */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 
-/* Declares an existing array of the shelf's team. */
+/* Declares an existing array of the shelf's team, under one name only. */
 STOW_CHECKED stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array);
 
 /* Declares a scalar variable, which the shelf borrows until it is closed or the name is removed.
@@ -63,17 +65,20 @@ STOW_CHECKED stow_status stow_shelf_optional(stow_shelf *shelf, const char *name
 
 /* ---- Restoring and committing. All collective. ---- */
 
-/* Loads and verifies everything declared and not yet loaded, all from one generation. If that one
- * is damaged it warns on stderr and takes the one before, unless something was already restored or
- * committed. `resumed`, if not NULL, is set to false when the shelf is empty or opened afresh.
+/* Loads and verifies everything declared and not yet loaded or committed, all from one generation.
+ * If that one is damaged it warns on stderr and takes the one before, unless something was already
+ * restored or committed. `resumed`, if not NULL, is set to false when the shelf is empty or opened
+ * afresh.
  *
  * STOW_ERR_NOT_FOUND: the shelf is not empty, but lacks a name that is not optional.
+ * STOW_ERR_STATE: nothing was declared since a commit. To roll back, open the shelf again.
  * STOW_ERR_DAMAGED: no generation is whole. After this and STOW_ERR_IO the declared arrays hold
  * unspecified contents; values are unchanged. Ghosts are never restored. */
 STOW_CHECKED stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed);
 
 /* Create or reattach: stow_shelf_array(), then a restore of that array alone if the shelf has it.
- * `found`, if not NULL, says whether it had. */
+ * `found`, if not NULL, says whether it had. A missing name is STOW_ERR_NOT_FOUND while the
+ * shelf is behind a damaged generation, which may have held it. */
 STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
                                            const stow_spec *spec, stow_array **out, bool *found);
 

@@ -22,8 +22,8 @@ typedef enum stow_status {
  * to the library and lasts until that thread's next call. Thread-safe. */
 STOW_API const char *stow_error_message(void);
 
-/* Prints stow_error_message() and ends the whole job with exit status 1. A failure that all ranks
- * share is printed once. */
+/* Prints stow_error_message() and ends the whole job with exit status 1. A failure that the ranks
+ * have agreed on (see stowage.h) is printed once. */
 STOW_API STOW_NORETURN void stow_abort(const char *file, int line);
 
 /* For programs that stop at the first failure. */

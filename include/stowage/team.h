@@ -1,7 +1,8 @@
 /* Teams: the ranks that share arrays.
  *
  * Wherever a call takes a team, NULL stands for this process alone. Such arrays and shelves never
- * call MPI, so they also work in a program that does not initialise it. */
+ * call MPI, so they also work in a program that does not initialise it. It is one team, so
+ * only one thread at a time may use anything that belongs to it. */
 #ifndef STOWAGE_TEAM_H
 #define STOWAGE_TEAM_H
 

@@ -139,12 +139,26 @@ void stow_array_destroy(stow_array *array) {
     stow_array_drop(array);
 }
 
+stow_team *stow_array_team(const stow_array *array) {
+    return array && array->team != stow_team_or_solo(NULL) ? array->team : NULL;
+}
+
 const stow_spec *stow_array_spec(const stow_array *array) { return array ? &array->spec : NULL; }
 
 /* A view with no dimensions has one element, so nothing is an empty line. */
 static const stow_view no_view = {.ndim = 1};
 
 stow_view stow_array_local(const stow_array *array) { return array ? array->local : no_view; }
+
+stow_view stow_array_with_ghosts(const stow_array *array) {
+    if (!array || !array->local.data) return stow_array_local(array);
+    stow_box box = stow_partition_box(&array->partition, array->team->rank);
+    for (int a = 0; a < array->spec.ndim; a++) {
+        box.lo[a] -= array->spec.axis[a].width[0];
+        box.hi[a] += array->spec.axis[a].width[1];
+    }
+    return stow_view_of_box(&array->local, &box);
+}
 
 stow_view stow_array_tile(const stow_array *array) {
     return array ? tile_view(array, array->team->rank) : no_view;

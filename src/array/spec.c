@@ -42,8 +42,9 @@ stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
     STOW_TRY(STOW_CHECK_RESERVED(spec, "the spec"));
     STOW_TRY(stow_resolve_itemsize(spec->dtype, spec->itemsize, &resolved->itemsize));
     STOW_TRY(stow_check_shape(spec->ndim, spec->shape, resolved->itemsize));
-    if (spec->ndim == 0 && spec->shape[0] != 0)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec has a shape, but its ndim is 0");
+    if (spec->ndim < STOW_MAX_DIMS && spec->shape[spec->ndim] != 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec's shape goes on, but its ndim is %d",
+                         spec->ndim);
     STOW_TRY(stow_check_order(spec->order));
     STOW_TRY(check_memory(spec));
     for (int a = 0; a < spec->ndim; a++) STOW_TRY(stow_check_axis(&spec->axis[a], a));

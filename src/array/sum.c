@@ -111,7 +111,7 @@ stow_status stow_sum_complex(const stow_array *array, double sum[2]) {
     return reduce((reduction){array, NULL, add_values, 2, false}, sum);
 }
 
-static stow_status dot_parts(stow_array *a, stow_array *b, int parts, double *dot) {
+static stow_status dot_parts(const stow_array *a, const stow_array *b, int parts, double *dot) {
     STOW_TRY(stow_check_teammates(a, b));
     if (!STOW_SAME_TYPE(&a->spec, &b->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot take the dot product of %s and %s",
@@ -120,19 +120,20 @@ static stow_status dot_parts(stow_array *a, stow_array *b, int parts, double *do
         return reduce((reduction){a, b, add_products, parts, false}, dot);
     stow_array *aligned = NULL;
     STOW_TRY(stow_array_like(a, &aligned));
-    stow_status status = stow_copy(aligned, b, NULL);
+    /* The copy marks its source as in use, but only until it returns. */
+    stow_status status = stow_copy(aligned, (stow_array *)b, NULL);
     if (status == STOW_OK)
         status = reduce((reduction){a, aligned, add_products, parts, false}, dot);
     stow_array_destroy(aligned);
     return status;
 }
 
-stow_status stow_dot(stow_array *a, stow_array *b, double *dot) {
+stow_status stow_dot(const stow_array *a, const stow_array *b, double *dot) {
     STOW_TRY(stow_check_numeric(a, false, __func__));
     return dot_parts(a, b, 1, dot);
 }
 
-stow_status stow_dot_complex(stow_array *a, stow_array *b, double dot[2]) {
+stow_status stow_dot_complex(const stow_array *a, const stow_array *b, double dot[2]) {
     STOW_TRY(stow_check_numeric(a, true, __func__));
     return dot_parts(a, b, 2, dot);
 }

@@ -2,6 +2,7 @@
 #include "exchange/exchange.h"
 #include "team/agree.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,11 +67,13 @@ stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status) {
     if (status == STOW_OK) status = stow_exchange_make_links(exchange);
     if (status == STOW_OK) status = allocate_remote_buffers(exchange);
     forget_transfers(exchange);
-    if (team->node_size > 1) {
+    if (team->node_size > 1 && !exchange->only_messages) {
         stow_demand demand = {.bytes = status == STOW_OK ? lay_out_mailboxes(exchange, NULL) : 0,
                               .alignment = sizeof(stow_counter)};
+        char cause[STOW_MESSAGE_BYTES];
+        if (status != STOW_OK) snprintf(cause, sizeof cause, "%s", stow_error_message());
         stow_status taken = stow_arena_take(team, &demand, &exchange->shared);
-        if (taken != STOW_OK) status = taken;
+        status = status == STOW_OK ? taken : STOW_FAIL(status, "%s", cause);
         if (status == STOW_OK)
             lay_out_mailboxes(exchange, (stow_board *)exchange->shared.pieces[team->local]);
     }

@@ -76,6 +76,7 @@ typedef struct stow_exchange {
     STOW_LIST(stow_transfer) transfers;
     int64_t chunk_bytes; /* the same on every rank; 0 bounds the buffers' total size instead */
     stow_caching caching;
+    bool only_messages; /* also inside the node, so that it needs no shared memory; no sharers */
     /* Ranks of this node that use, in place, the memory that this rank writes. It writes nothing
      * until they have begun, and if it `needs_their_writes`, ends only when they have written. */
     stow_ints sharers;

@@ -99,7 +99,7 @@ static stow_status open_link(builder *b, const stow_transfer *t) {
     stow_exchange *x = b->exchange;
     stow_link link = {.is_outgoing = t->source == x->team->rank, .first_chunk = x->chunks.count};
     link.peer = link.is_outgoing ? t->target : t->source;
-    link.is_remote = !stow_team_shares_node(x->team, link.peer);
+    link.is_remote = x->only_messages || !stow_team_shares_node(x->team, link.peer);
     STOW_TRY(STOW_APPEND(&x->links, link));
     b->link = &x->links.items[x->links.count - 1];
     return open_chunk(b);
@@ -130,7 +130,7 @@ static stow_status add_all(builder *b, const sorted_transfer *sorted, int64_t co
     for (int64_t key = 0; i < count; key = sorted[i++].key) {
         const stow_transfer *t = sorted[i].transfer;
         if (!b->link || sorted[i].key != key) STOW_TRY(open_link(b, t));
-        STOW_TRY(t->direct ? add_direct(b, t) : add_buffered(b, *t));
+        STOW_TRY(t->direct && !b->link->is_remote ? add_direct(b, t) : add_buffered(b, *t));
     }
     return STOW_OK;
 }

@@ -42,6 +42,8 @@ typedef struct stow_entry {
 typedef struct stow_generation {
     int64_t number, parent; /* 0: none */
     int64_t table_offset;   /* of the checksums */
+    uint64_t identity;      /* random; tells this file from any other of the same name */
+    bool starts_afresh;     /* its ancestors belong to a run that was given up */
 } stow_generation;
 
 typedef struct stow_catalog {

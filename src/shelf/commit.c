@@ -11,11 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-typedef struct draft {
-    stow_generation generation;
-    uint64_t token;
-} draft;
-
 static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry) {
     STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, entry->name));
     STOW_TRY(stow_array_check_idle(entry->array));
@@ -64,15 +59,15 @@ static bool is_any_entry(const stow_entry *entry) { return entry != NULL; }
 static stow_status list_cargoes(const stow_shelf *shelf, stow_cargoes *cargoes) {
     STOW_TRY(stow_shelf_check_sound(shelf));
     STOW_TRY(stow_list_cargoes(&shelf->catalog, is_any_entry, cargoes));
-    for (int64_t i = 0, row = 0; i < cargoes->count; i++) {
+    for (int64_t i = 0, row = STOW_FIRST_BLOCK_ROW; i < cargoes->count; i++) {
         cargoes->items[i].berth = (stow_berth){.first_row = row};
         row += stow_divide_up(cargoes->items[i].bytes, STOW_BLOCK_BYTES);
     }
     return STOW_OK;
 }
 
-/* The draft is created exclusively, so a poor token can fail a commit but cannot spoil one. */
-static uint64_t random_token(void) {
+/* The draft is created exclusively, so a poor identity can fail a commit but cannot spoil one. */
+static uint64_t random_identity(void) {
     uint64_t token = (uint64_t)getpid();
     if (getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token) return token;
     struct timespec now = {0};
@@ -80,24 +75,25 @@ static uint64_t random_token(void) {
     return STOW_HASH(now, token);
 }
 
-static stow_path path_of(const stow_shelf *shelf, const draft *d) {
-    return stow_draft_path(&shelf->directory, d->generation.number, d->token);
+static stow_path path_of(const stow_shelf *shelf, const stow_generation *draft) {
+    return stow_draft_path(&shelf->directory, draft->number, draft->identity);
 }
 
-static stow_status lay_out(const stow_shelf *shelf, draft *d, stow_cargoes *cargoes) {
-    STOW_TRY(stow_directory_check_unclaimed(&shelf->directory, d->generation.number));
+static stow_status lay_out(const stow_shelf *shelf, stow_generation *draft, stow_cargoes *cargoes) {
+    STOW_TRY(stow_directory_check_unclaimed(&shelf->directory, draft->number));
     stow_file file;
-    STOW_TRY(stow_file_open(&file, path_of(shelf, d).text, O_WRONLY | O_CREAT | O_EXCL));
-    stow_status status = stow_format_write(&file, &d->generation, cargoes);
+    STOW_TRY(stow_file_open(&file, path_of(shelf, draft).text, O_WRONLY | O_CREAT | O_EXCL));
+    stow_status status = stow_format_write(&file, draft, cargoes);
     /* Another host may write to the rest of a page that holds metadata. */
     if (status == STOW_OK && shelf->team->nodes.count > 1) status = stow_file_sync(&file);
     return stow_file_close(&file, status);
 }
 
-static stow_status share_layout(const stow_team *team, draft *d, stow_cargoes *cargoes) {
+static stow_status share_layout(const stow_team *team, stow_generation *draft,
+                                stow_cargoes *cargoes) {
     int64_t *offsets = calloc((size_t)cargoes->count + 1, sizeof *offsets);
     stow_status status = stow_agree(team, offsets ? STOW_OK : STOW_NO_MEMORY());
-    if (status == STOW_OK) status = stow_team_broadcast(team, d, sizeof *d, 0);
+    if (status == STOW_OK) status = stow_team_broadcast(team, draft, sizeof *draft, 0);
     for (int64_t i = 0; i < cargoes->count && status == STOW_OK; i++)
         offsets[i] = cargoes->items[i].berth.offset;
     if (status == STOW_OK) status = stow_team_broadcast(team, offsets, 8 * cargoes->count, 0);
@@ -107,17 +103,18 @@ static stow_status share_layout(const stow_team *team, draft *d, stow_cargoes *c
     return status;
 }
 
-static stow_status write_and_publish(const stow_shelf *shelf, draft *d, stow_cargoes *cargoes) {
+static stow_status write_and_publish(const stow_shelf *shelf, stow_generation *draft,
+                                     stow_cargoes *cargoes) {
     const stow_team *team = shelf->team;
-    STOW_TRY(stow_agree(team, team->rank == 0 ? lay_out(shelf, d, cargoes) : STOW_OK));
-    STOW_TRY(share_layout(team, d, cargoes));
-    stow_path path = path_of(shelf, d);
-    STOW_TRY(stow_shelf_write_cargoes(shelf, cargoes, &path, d->generation.table_offset));
+    STOW_TRY(stow_agree(team, team->rank == 0 ? lay_out(shelf, draft, cargoes) : STOW_OK));
+    STOW_TRY(share_layout(team, draft, cargoes));
+    stow_path path = path_of(shelf, draft);
+    STOW_TRY(stow_shelf_write_cargoes(shelf, cargoes, &path, draft->table_offset));
     stow_status status = STOW_OK;
     if (team->rank == 0) {
-        status = stow_directory_publish(&shelf->directory, d->generation.number, d->token);
+        status = stow_directory_publish(&shelf->directory, draft->number, draft->identity);
         if (status == STOW_OK)
-            stow_directory_tidy(&shelf->directory, d->generation.number, d->token, shelf->keep);
+            stow_directory_tidy(&shelf->directory, draft->number, draft->identity, shelf->keep);
     }
     return stow_agree(team, status);
 }
@@ -126,10 +123,11 @@ static bool was_removed(const stow_attribute *attribute) {
     return attribute->dtype == STOW_NO_DTYPE;
 }
 
-static void adopt_generation(stow_shelf *shelf, const draft *d, const stow_cargoes *cargoes) {
-    shelf->catalog.generation = d->generation;
-    shelf->newest = d->generation.number;
-    shelf->is_pinned = true;
+static void adopt_generation(stow_shelf *shelf, const stow_generation *draft,
+                             const stow_cargoes *cargoes) {
+    shelf->catalog.generation = *draft;
+    shelf->newest = draft->number;
+    shelf->is_pinned = shelf->has_committed = true;
     shelf->removed.count = 0;
     for (int64_t i = 0; i < cargoes->count; i++) {
         stow_entry *entry = cargoes->items[i].entry;
@@ -146,13 +144,16 @@ stow_status stow_shelf_commit(stow_shelf *shelf) {
     STOW_NEED(shelf);
     stow_shelf_sweep(shelf);
     stow_cargoes cargoes = {0};
-    draft d = {{shelf->newest + 1, shelf->catalog.generation.number, 0}, random_token()};
+    stow_generation draft = {.number = shelf->newest + 1,
+                             .parent = shelf->catalog.generation.number,
+                             .identity = random_identity(),
+                             .starts_afresh = shelf->afresh && !shelf->has_committed};
     stow_status status = check_commit(shelf, list_cargoes(shelf, &cargoes));
-    if (status == STOW_OK) status = write_and_publish(shelf, &d, &cargoes);
+    if (status == STOW_OK) status = write_and_publish(shelf, &draft, &cargoes);
     if (status == STOW_OK)
-        adopt_generation(shelf, &d, &cargoes);
+        adopt_generation(shelf, &draft, &cargoes);
     else if (shelf->team->rank == 0)
-        unlink(path_of(shelf, &d).text);
+        unlink(path_of(shelf, &draft).text);
     free(cargoes.items);
     return stow_explain(status, "cannot commit to shelf %s", shelf->directory.text);
 }

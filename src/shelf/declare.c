@@ -33,17 +33,28 @@ static void refit_splay(const stow_shelf *shelf, stow_spec *spec) {
     if (!fits(shelf, spec)) spec->splay = (stow_splay){0};
 }
 
+static bool is_set(const stow_splay *splay) {
+    bool has_tables = splay->function != NULL;
+    for (int a = 0; a < STOW_MAX_DIMS; a++) has_tables |= splay->grid[a] || splay->cuts[a];
+    return splay->kind || has_tables;
+}
+
 stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
-                           const stow_spec *overrides) {
+                           const stow_spec *changes) {
+    static const stow_spec none;
+    if (!changes) changes = &none;
     stow_spec spec = *stored;
     memset(spec.strides, 0, sizeof spec.strides);
-    if (overrides) {
-        spec.splay = overrides->splay;
-        spec.grain = overrides->grain;
-        if (overrides->alignment) spec.alignment = overrides->alignment;
-    } else {
+    spec.corners |= changes->corners;
+    spec.uninitialised = changes->uninitialised;
+    if (changes->alignment) spec.alignment = changes->alignment;
+    for (int a = 0; a < spec.ndim; a++)
+        if (changes->axis[a].width[0] || changes->axis[a].width[1]) spec.axis[a] = changes->axis[a];
+    if (changes->grain || is_set(&changes->splay)) spec.grain = changes->grain;
+    if (is_set(&changes->splay))
+        spec.splay = changes->splay;
+    else
         refit_splay(shelf, &spec);
-    }
     stow_spec strided = spec;
     memcpy(strided.strides, stored->strides, sizeof strided.strides);
     return stow_spec_has_strides(stored) && fits(shelf, &strided) ? strided : spec;
@@ -107,14 +118,23 @@ static stow_status declare_new(stow_shelf *shelf, const char *name, const stow_s
     return status;
 }
 
+static stow_status check_changes(const stow_spec *changes) {
+    bool says_more = changes->ndim || changes->itemsize || changes->order;
+    for (int a = 0; a < STOW_MAX_DIMS; a++) says_more |= changes->shape[a] || changes->strides[a];
+    if (says_more)
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "the spec has a shape, an order or strides but no dtype");
+    STOW_TRY(STOW_CHECK_RESERVED(&changes->splay, "the splay"));
+    return STOW_CHECK_RESERVED(changes, "the spec");
+}
+
 static stow_status complete_spec(const stow_shelf *shelf, const char *name, const stow_spec *given,
                                  stow_spec *spec) {
     if (given && given->dtype != STOW_NO_DTYPE) {
         *spec = *given;
         return STOW_OK;
     }
-    if (given && (given->ndim != 0 || given->shape[0] != 0))
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec has a shape but no dtype");
+    if (given) STOW_TRY(check_changes(given));
     STOW_TRY(stow_check_name(name));
     const stow_entry *entry = stow_catalog_find(&shelf->catalog, name);
     if (!entry || !entry->is_stored)
@@ -146,13 +166,22 @@ stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dty
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 
+static stow_status check_addition(const stow_shelf *shelf, const stow_array *array) {
+    if (!array) return STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL");
+    if (array->team != shelf->team)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "the array belongs to another team");
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
+        if (shelf->catalog.entries.items[i]->array == array)
+            return STOW_FAIL(STOW_ERR_STATE, "the array is declared already, as \"%s\"",
+                             shelf->catalog.entries.items[i]->name);
+    return STOW_OK;
+}
+
 stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array) {
     STOW_NEED(shelf);
     stow_shelf_sweep(shelf);
-    stow_status status = !array ? STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL")
-                         : array->team != shelf->team
-                             ? STOW_FAIL(STOW_ERR_MISMATCH, "the array belongs to another team")
-                             : check_declaration(shelf, stow_bare_name(name), &array->spec);
+    stow_status status = check_addition(shelf, array);
+    if (status == STOW_OK) status = check_declaration(shelf, stow_bare_name(name), &array->spec);
     status = stow_shelf_agree(shelf, status, name, array ? array->serial : 0);
     if (status == STOW_OK && array) status = declare(shelf, stow_bare_name(name), array, NULL);
     return stow_shelf_explain(status, shelf, "declare", name);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define GENERATION_NAME "%08" PRId64 ".h5"
+#define LATEST_NAME "latest.h5"
 #define DRAFT_PREFIX ".draft-"
 
 enum { LONGEST_MEMBER = 64, MOST_DIGITS = 18 };
@@ -89,6 +90,13 @@ stow_status stow_directory_newest(const stow_path *directory, int64_t limit, int
     return STOW_OK;
 }
 
+stow_status stow_directory_check_never_used(const stow_path *directory) {
+    struct stat info;
+    if (lstat(member_path(directory, LATEST_NAME).text, &info) != 0) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_DAMAGED, "its generations are gone, though " LATEST_NAME " is still "
+                                       "there; bring back a copy, or delete that to start again");
+}
+
 static stow_status conflict(const stow_path *directory, int64_t number) {
     return STOW_FAIL(STOW_ERR_CONFLICT,
                      "another program has committed %s since this one opened the shelf; give "
@@ -134,7 +142,7 @@ stow_status stow_directory_publish(const stow_path *directory, int64_t number, u
 
 /* No link at all is better than one to an older generation. */
 static void point_at_latest(const stow_path *directory, int64_t number, uint64_t token) {
-    stow_path latest = member_path(directory, "latest.h5");
+    stow_path latest = member_path(directory, LATEST_NAME);
     stow_path draft = stow_draft_path(directory, number, token);
     if (symlink(generation_name(number).text, draft.text) != 0 ||
         rename(draft.text, latest.text) != 0)

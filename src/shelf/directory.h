@@ -15,6 +15,10 @@ stow_path stow_draft_path(const stow_path *directory, int64_t number, uint64_t t
 /* The highest generation below `limit`, or 0. */
 stow_status stow_directory_newest(const stow_path *directory, int64_t limit, int64_t *number);
 
+/* For a directory with no generation: refuses one that has lost them, as to a purge of old files.
+ */
+stow_status stow_directory_check_never_used(const stow_path *directory);
+
 /* Refuses to go on if generation `number`, or a later one, exists. */
 stow_status stow_directory_check_unclaimed(const stow_path *directory, int64_t number);
 

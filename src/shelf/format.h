@@ -2,6 +2,7 @@
 #ifndef STOW_SHELF_FORMAT_H
 #define STOW_SHELF_FORMAT_H
 
+#include "core/hash.h"
 #include "shelf/catalog.h"
 #include "shelf/file.h"
 
@@ -20,6 +21,17 @@
 typedef struct stow_checksum {
     uint64_t of_block, of_row;
 } stow_checksum;
+
+static inline stow_checksum stow_checksum_row(uint64_t of_block, int64_t row) {
+    return (stow_checksum){of_block, STOW_HASH(of_block, (uint64_t)row)};
+}
+
+static inline bool stow_row_is_whole(stow_checksum checksum, int64_t row) {
+    return stow_checksum_row(checksum.of_block, row).of_row == checksum.of_row;
+}
+
+/* Row 0 holds the generation's identity, where ranks can read it without HDF5. */
+enum { STOW_FIRST_BLOCK_ROW = 1 };
 
 static inline int64_t stow_spec_bytes(const stow_spec *spec) {
     return spec->itemsize * stow_shape_count(spec->ndim, spec->shape);
@@ -43,6 +55,9 @@ stow_status stow_format_write(const stow_file *file, stow_generation *generation
 /* Fills an empty catalog, which the caller frees whatever the status. */
 stow_status stow_format_read(const char *path, stow_catalog *catalog);
 stow_status stow_format_read_parent(const char *path, int64_t *parent);
+
+/* Refuses a file that is not the one whose catalog was read. */
+stow_status stow_format_check_identity(const stow_file *file, const stow_generation *generation);
 
 /* What is remembered of a spec: no pointers, and nothing that holds for one run only. */
 stow_spec stow_spec_for_storage(const stow_spec *spec);

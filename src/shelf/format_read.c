@@ -14,9 +14,11 @@ typedef struct reader {
     stow_attributes *attributes; /* being filled */
 } reader;
 
+/* It has passed HDF5's checksums, so this is no damage, and no reason to go back a generation. */
 static stow_status foreign(const char *what, const char *name) {
-    return STOW_FAIL(STOW_ERR_DAMAGED, "%s \"%s\" is not one that Stowage writes", what,
-                     stow_is_printable(name) ? name : "?");
+    return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                     "%s \"%s\" is not one that Stowage writes; undo what another program changed",
+                     what, stow_is_printable(name) ? name : "?");
 }
 
 static stow_status take_attribute(reader *r, hid_t handle, const char *key) {
@@ -34,7 +36,7 @@ static stow_status take_attribute(reader *r, hid_t handle, const char *key) {
     }
     if (stow_dtype_size(attr.dtype) == 0 || strlen(key) > STOW_MAX_NAME ||
         attr.count > STOW_MAX_ATTR_BYTES / stow_dtype_size(attr.dtype))
-        return foreign("attribute", key);
+        return STOW_OK; /* somebody's note, added with another tool */
     stow_attribute *attribute = NULL;
     STOW_TRY(stow_attributes_put(r->attributes, &attr, false, &attribute));
     stow_h5_ok(h5, H5Aread(handle, type, attribute->data));
@@ -92,11 +94,11 @@ static stow_status read_entry(reader *r, hid_t dataset, const char *name) {
     STOW_TRY(read_dataset(r, dataset, name, &entry->stored, &entry->berth.offset));
     STOW_TRY(read_attributes(r, dataset, &entry->attributes));
     int64_t *first_row = &entry->berth.first_row;
-    STOW_TRY(stow_explain(stow_spec_from_attributes(&entry->attributes, &entry->stored, first_row),
-                          "\"%s\"", name));
+    if (stow_spec_from_attributes(&entry->attributes, &entry->stored, first_row) != STOW_OK)
+        return foreign("dataset", name);
     stow_attributes_remove_if(&entry->attributes, is_format_attribute);
     int64_t rows = stow_divide_up(stow_spec_bytes(&entry->stored), STOW_BLOCK_BYTES);
-    if (*first_row >= 0 && *first_row <= r->table_rows - rows) return STOW_OK;
+    if (*first_row >= STOW_FIRST_BLOCK_ROW && *first_row <= r->table_rows - rows) return STOW_OK;
     return STOW_FAIL(STOW_ERR_DAMAGED, "the checksums of \"%s\" lie outside the table", name);
 }
 
@@ -114,15 +116,17 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *info, v
     return r->h5.status == STOW_OK ? 0 : 1;
 }
 
-static stow_status interpret_bookkeeping(const stow_attributes *list, int64_t *parent) {
-    int64_t format = 0, block_bytes = 0;
+static stow_status interpret_bookkeeping(const stow_attributes *list, stow_generation *generation) {
+    int64_t format = 0, block_bytes = 0, afresh = 0;
     STOW_TRY(stow_get_numbers(list, "format", 1, &format));
     if (format > STOW_FORMAT_VERSION)
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                          "it has format version %" PRId64
                          ", and Stowage %s reads up to %d; use a newer Stowage",
                          format, stow_version(), STOW_FORMAT_VERSION);
-    STOW_TRY(stow_get_numbers(list, "parent", 1, parent));
+    STOW_TRY(stow_get_numbers(list, "parent", 1, &generation->parent));
+    STOW_TRY(stow_get_numbers(list, "afresh", 1, &afresh));
+    generation->starts_afresh = afresh != 0;
     STOW_TRY(stow_get_numbers(list, "block_bytes", 1, &block_bytes));
     return format < 1 || block_bytes != STOW_BLOCK_BYTES ? foreign("group", STOW_BOOKKEEPING)
                                                          : STOW_OK;
@@ -132,9 +136,30 @@ static stow_status read_bookkeeping(reader *r) {
     hid_t group = stow_h5_own(&r->h5, H5Gopen2(r->file, STOW_BOOKKEEPING, H5P_DEFAULT));
     stow_attributes list = {0};
     STOW_H5_TRY(&r->h5, read_attributes(r, group, &list));
-    STOW_H5_TRY(&r->h5, interpret_bookkeeping(&list, &r->catalog->generation.parent));
+    STOW_H5_TRY(&r->h5, interpret_bookkeeping(&list, &r->catalog->generation));
     stow_attributes_free(&list);
     return r->h5.status;
+}
+
+static stow_status read_identity(const stow_file *file, stow_generation *generation) {
+    stow_checksum row;
+    STOW_TRY(stow_file_read(file, &row, sizeof row, generation->table_offset));
+    generation->identity = row.of_block;
+    return stow_row_is_whole(row, 0)
+               ? STOW_OK
+               : STOW_FAIL(STOW_ERR_DAMAGED, "its identity has a damaged checksum");
+}
+
+/* The catalog's reader found the identity whole, so any difference means another file. */
+stow_status stow_format_check_identity(const stow_file *file, const stow_generation *generation) {
+    stow_generation found = *generation;
+    stow_status status = read_identity(file, &found);
+    if (status == STOW_ERR_IO || (status == STOW_OK && found.identity == generation->identity))
+        return status;
+    return STOW_FAIL(STOW_ERR_IO,
+                     "on host %s, %s is not the file that the shelf opened: it was replaced, or "
+                     "the shelf is not on a file system that all nodes share",
+                     stow_host_text().text, file->path.text);
 }
 
 static stow_status read_contents(reader *r) {
@@ -142,6 +167,7 @@ static stow_status read_contents(reader *r) {
     hid_t dataset = stow_h5_own(&r->h5, H5Dopen2(r->file, STOW_TABLE, H5P_DEFAULT));
     STOW_TRY(r->h5.status);
     STOW_TRY(read_dataset(r, dataset, STOW_TABLE, &table, &r->catalog->generation.table_offset));
+    STOW_TRY(read_identity(r->image.file, &r->catalog->generation));
     r->table_rows = stow_spec_bytes(&table) / (int64_t)sizeof(stow_checksum);
     /* Asked to sort a damaged group, HDF5 1.10 frees pointers that it never set. */
     stow_h5_ok(&r->h5, H5Lvisit(r->file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, r));

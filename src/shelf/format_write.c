@@ -63,11 +63,13 @@ static void write_cargo(writer *w, stow_cargo *cargo) {
 static stow_status list_bookkeeping(const stow_generation *generation, stow_attributes *list) {
     STOW_TRY(stow_put_numbers(list, "format", 1, &(int64_t){STOW_FORMAT_VERSION}));
     STOW_TRY(stow_put_numbers(list, "parent", 1, &generation->parent));
+    STOW_TRY(stow_put_numbers(list, "afresh", 1, &(int64_t){generation->starts_afresh}));
     return stow_put_numbers(list, "block_bytes", 1, &(int64_t){STOW_BLOCK_BYTES});
 }
 
 static void write_bookkeeping(writer *w, stow_generation *generation, const stow_cargoes *cargoes) {
-    stow_spec table = {.dtype = STOW_U64, .itemsize = 8, .ndim = 2, .shape = {0, 2}};
+    stow_spec table = {
+        .dtype = STOW_U64, .itemsize = 8, .ndim = 2, .shape = {STOW_FIRST_BLOCK_ROW, 2}};
     for (int64_t i = 0; i < cargoes->count; i++)
         table.shape[0] += stow_divide_up(cargoes->items[i].bytes, STOW_BLOCK_BYTES);
     create_dataset(w, STOW_TABLE, &table, &generation->table_offset);
@@ -115,5 +117,7 @@ stow_status stow_format_write(const stow_file *file, stow_generation *generation
     stow_status status = stow_explain(stow_h5_end(&w.h5), "cannot lay out %s", file->path.text);
     if (status == STOW_OK) status = stow_image_save(&image, file);
     stow_image_free(&image);
-    return status;
+    STOW_TRY(status);
+    stow_checksum identity = stow_checksum_row(generation->identity, 0);
+    return stow_file_write(file, &identity, sizeof identity, generation->table_offset);
 }

@@ -56,9 +56,9 @@ static void fill_lane(const stow_cargoes *cargoes, stow_lane *lane, stow_lane *n
     }
 }
 
-void stow_lanes_init(stow_lanes *lanes, const stow_team *team, const stow_cargoes *cargoes,
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *cargoes,
                      int64_t largest_window) {
-    *lanes = (stow_lanes){.cargoes = cargoes, .mine = -1};
+    *lanes = (stow_lanes){.team = team, .cargoes = cargoes, .mine = -1};
     choose_ranks(lanes, team);
     for (int64_t i = 0; i < cargoes->count; i++) lanes->total_bytes += cargoes->items[i].bytes;
     lanes->window_bytes =

@@ -29,6 +29,8 @@ typedef struct stow_lane {
 } stow_lane;
 
 typedef struct stow_lanes {
+    stow_team *team;
+    bool only_messages; /* /dev/shm turned out to be full */
     const stow_cargoes *cargoes;
     int64_t total_bytes, window_bytes;
     int count, mine; /* -1 if this rank has none; rank 0 has the first */
@@ -39,7 +41,7 @@ typedef struct stow_lanes {
 stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
                               stow_cargoes *cargoes);
 
-void stow_lanes_init(stow_lanes *lanes, const stow_team *team, const stow_cargoes *cargoes,
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *cargoes,
                      int64_t largest_window);
 bool stow_lanes_are_done(const stow_lanes *lanes);
 
@@ -58,10 +60,10 @@ void stow_lanes_advance(stow_lanes *lanes);
 /* Where the segment lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
 char *stow_segment_in_place(const stow_segment *segment);
 
-/* Describes this round's transfers between the arrays and the lanes' private windows. Those that
- * need none are left out: segments in place, and what stow_segment_read() pushes. */
-stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *window, bool to_arrays,
-                             stow_exchange *exchange);
+/* Collective; first agrees on `status`. Moves this round's bytes between the arrays and the lanes'
+ * windows, except segments that lie in place and what stow_segment_read() pushes. */
+stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, bool to_arrays,
+                                stow_caching caching, stow_status status);
 
 typedef struct stow_reader {
     const stow_file *file;
@@ -74,7 +76,5 @@ typedef struct stow_reader {
 
 /* Reads a segment from its entry's stored berth into the window, and verifies it. */
 stow_status stow_segment_read(const stow_reader *reader, const stow_segment *segment);
-
-stow_checksum stow_checksum_row(uint64_t of_block, int64_t row);
 
 #endif

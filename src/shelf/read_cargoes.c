@@ -4,22 +4,19 @@
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
 #define WINDOW_BYTES (8 * STOW_MIB)
 
-static stow_status read_round(stow_team *team, const stow_lanes *lanes, const stow_reader *reader) {
+static stow_status read_round(stow_lanes *lanes, const stow_reader *reader) {
     stow_window_load load;
     stow_lane_peek(lanes, lanes->mine, &load);
     stow_status status = STOW_OK;
     for (int i = 0; i < load.count && status == STOW_OK; i++)
         status = stow_segment_read(reader, &load.segments[i]);
-    if (!reader->keeps_blocks) return stow_agree(team, status);
-    stow_exchange exchange = {.team = team};
-    if (reader->streaming) exchange.caching = STOW_BYPASS_CACHE;
-    if (status == STOW_OK) status = stow_lanes_route(lanes, reader->window, true, &exchange);
-    return stow_exchange_once(&exchange, status);
+    if (!reader->keeps_blocks) return stow_agree(lanes->team, status);
+    return stow_lanes_exchange(lanes, reader->window, true,
+                               reader->streaming ? STOW_BYPASS_CACHE : STOW_KEEP_CACHED, status);
 }
 
 stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes *cargoes,
@@ -38,14 +35,14 @@ stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes 
                           !only_verify && team->nodes.count > 1};
     stow_status status = STOW_OK;
     if (stow_lanes_have_work(&lanes)) {
-        stow_path path = stow_generation_path(&shelf->directory, shelf->catalog.generation.number);
+
         memory = stow_lanes_allocate_window(&lanes);
-        status = memory ? stow_shelf_open_file(shelf, &file, &path, O_RDONLY) : STOW_NO_MEMORY();
+        status = memory ? stow_shelf_open_generation(shelf, &file) : STOW_NO_MEMORY();
     }
     /* The two agreements are also the barriers around writing to other ranks' tiles. */
     status = stow_agree(team, status);
     for (; status == STOW_OK && !stow_lanes_are_done(&lanes); stow_lanes_advance(&lanes))
-        status = read_round(team, &lanes, &reader);
+        status = read_round(&lanes, &reader);
     if (status == STOW_OK) status = stow_agree(team, STOW_OK);
     free(memory);
     (void)stow_file_close(&file, STOW_ERR_IO); /* what was read is verified, however closing goes */

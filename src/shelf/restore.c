@@ -92,7 +92,8 @@ static stow_status load(stow_shelf *shelf, const stow_entry *only) {
     }
     int64_t first = shelf->catalog.generation.number;
     stow_status status = load_current_generation(shelf);
-    while (status == STOW_ERR_DAMAGED && !shelf->is_pinned) {
+    while (status == STOW_ERR_DAMAGED && !shelf->is_pinned &&
+           !shelf->catalog.generation.starts_afresh) {
         status = stow_shelf_step_back(shelf, shelf->catalog.generation.number, status);
         if (status != STOW_OK) break;
         status = load_current_generation(shelf);
@@ -102,11 +103,22 @@ static stow_status load(stow_shelf *shelf, const stow_entry *only) {
     return STOW_OK;
 }
 
+/* Doing nothing would look like a successful roll-back. */
+static stow_status check_something_is_new(const stow_shelf *shelf) {
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
+        const stow_entry *entry = shelf->catalog.entries.items[i];
+        if (entry->array && !entry->is_current) return STOW_OK;
+    }
+    return STOW_FAIL(STOW_ERR_STATE, "nothing has been declared since the last commit; to go back "
+                                     "to it, close the shelf and open it again");
+}
+
 stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
     if (resumed) *resumed = false;
     STOW_NEED(shelf);
     stow_shelf_sweep(shelf);
     stow_status status = stow_shelf_check_sound(shelf);
+    if (status == STOW_OK && shelf->has_committed) status = check_something_is_new(shelf);
     bool resumes = !shelf->afresh && holds_anything(shelf);
     if (status == STOW_OK && (resumes || shelf->is_pinned)) status = load(shelf, NULL);
     if (resumed) *resumed = resumes && status == STOW_OK;
@@ -118,9 +130,11 @@ stow_status stow_shelf_attach(stow_shelf *shelf, const char *name, const stow_sp
     if (found) *found = false;
     STOW_TRY(stow_shelf_array(shelf, name, spec, out));
     stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
-    entry->is_optional = !entry->is_stored;
+    /* It may have been in a generation that was passed over. */
+    bool may_be_lost = !shelf->afresh && shelf->catalog.generation.number < shelf->newest;
+    entry->is_optional = !entry->is_stored && !may_be_lost;
     stow_status status = stow_shelf_check_sound(shelf);
-    if (status == STOW_OK && entry->is_stored) status = load(shelf, entry);
+    if (status == STOW_OK && !entry->is_optional) status = load(shelf, entry);
     if (found) *found = entry->is_restored;
     if (status != STOW_OK) {
         stow_array_destroy(*out);

@@ -47,8 +47,8 @@ static stow_route route_of(const stow_segment *segment, const stow_block *window
         .to = to_array ? cells : bytes, .from = to_array ? bytes : cells, .is_pushed = to_array};
 }
 
-stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *window, bool to_arrays,
-                             stow_exchange *exchange) {
+static stow_status route_round(const stow_lanes *lanes, const stow_block *window, bool to_arrays,
+                               stow_exchange *exchange) {
     for (int i = 0; i < lanes->count; i++) {
         stow_window_load load;
         stow_lane_peek(lanes, i, &load);
@@ -63,8 +63,16 @@ stow_status stow_lanes_route(const stow_lanes *lanes, const stow_block *window, 
     return STOW_OK;
 }
 
-stow_checksum stow_checksum_row(uint64_t of_block, int64_t row) {
-    return (stow_checksum){of_block, STOW_HASH(of_block, (uint64_t)row)};
+/* A job that has filled its node must still be able to save its work. */
+stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, bool to_arrays,
+                                stow_caching caching, stow_status status) {
+    for (;; lanes->only_messages = true) {
+        stow_exchange x = {
+            .team = lanes->team, .caching = caching, .only_messages = lanes->only_messages};
+        stow_status result = stow_exchange_once(
+            &x, status == STOW_OK ? route_round(lanes, window, to_arrays, &x) : status);
+        if (result != STOW_ERR_MEMORY || lanes->only_messages) return result;
+    }
 }
 
 static stow_status read_block(const stow_reader *reader, const stow_segment *block,
@@ -97,8 +105,7 @@ stow_status stow_segment_read(const stow_reader *reader, const stow_segment *seg
                               reader->keeps_blocks ? segment->at + at : 0};
         uint64_t hash = 0;
         STOW_TRY(read_block(reader, &block, &hash));
-        bool row_is_whole =
-            stow_checksum_row(rows[i].of_block, first_row + i).of_row == rows[i].of_row;
+        bool row_is_whole = stow_row_is_whole(rows[i], first_row + i);
         if (!row_is_whole || hash != rows[i].of_block)
             return STOW_FAIL(STOW_ERR_DAMAGED, "%s is damaged: block %" PRId64 " of \"%s\" %s",
                              reader->file->path.text, first_block + i, entry->name,

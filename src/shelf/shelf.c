@@ -5,6 +5,7 @@
 #include "shelf/names.h"
 #include "team/agree.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,7 +28,10 @@ static stow_status find_generations(stow_shelf *shelf, const char *path, bool mu
     STOW_TRY(stow_agree(team, status));
     STOW_TRY(stow_team_broadcast(team, &shelf->directory, sizeof shelf->directory, 0));
     STOW_TRY(stow_team_broadcast(team, &shelf->newest, sizeof shelf->newest, 0));
-    if (shelf->newest == 0) return STOW_OK;
+    if (shelf->newest == 0)
+        return stow_agree(team, team->rank == 0 && !shelf->afresh
+                                    ? stow_directory_check_never_used(&shelf->directory)
+                                    : STOW_OK);
     status = stow_shelf_step_back(shelf, shelf->newest + 1, STOW_OK);
     return status == STOW_ERR_DAMAGED && shelf->afresh ? STOW_OK : status;
 }
@@ -131,4 +135,10 @@ stow_status stow_shelf_open_file(const stow_shelf *shelf, stow_file *file, const
                      "%s; host %s does not see what rank 0 sees: put the shelf on a file "
                      "system that all nodes share",
                      stow_error_message(), stow_host_text().text);
+}
+
+stow_status stow_shelf_open_generation(const stow_shelf *shelf, stow_file *file) {
+    stow_path path = stow_generation_path(&shelf->directory, shelf->catalog.generation.number);
+    STOW_TRY(stow_shelf_open_file(shelf, file, &path, O_RDONLY));
+    return stow_format_check_identity(file, &shelf->catalog.generation);
 }

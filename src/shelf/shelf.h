@@ -19,8 +19,9 @@ struct stow_shelf {
     STOW_LIST(stow_name) removed; /* since the last commit; hidden in older generations too */
     int64_t newest;               /* the highest generation seen, whole or not */
     bool is_pinned;               /* something was restored or committed: no more falling back */
-    bool is_broken;               /* a failure has left the catalog incomplete */
-    uint64_t arrays_gone;         /* the team's count when the catalog was last swept */
+    bool has_committed;
+    bool is_broken;       /* a failure has left the catalog incomplete */
+    uint64_t arrays_gone; /* the team's count when the catalog was last swept */
 };
 
 /* Undeclares the arrays that have been destroyed. Call it first in every public function. */
@@ -47,9 +48,9 @@ static inline bool stow_shelf_replaces(const stow_shelf *shelf, const stow_entry
 
 bool stow_shelf_was_removed(const stow_shelf *shelf, const char *name);
 
-/* What stow_shelf_array() makes of a stored spec; `overrides` may be NULL. */
+/* What stow_shelf_array() makes of a stored spec; `changes` may be NULL. */
 stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
-                           const stow_spec *overrides);
+                           const stow_spec *changes);
 
 /* Collective. Makes the newest generation below `limit` whose metadata is whole the current one,
  * keeping this run's changes. `cause` is why the one above was left, if it was. */
@@ -61,6 +62,9 @@ stow_status stow_shelf_check_sound(const stow_shelf *shelf);
 /* Opens a file that rank 0 is known to see. */
 stow_status stow_shelf_open_file(const stow_shelf *shelf, stow_file *file, const stow_path *path,
                                  int flags);
+
+/* Opens the current generation for reading. */
+stow_status stow_shelf_open_generation(const stow_shelf *shelf, stow_file *file);
 
 /* Collective. Reads the cargoes, into their arrays or only to verify them. */
 stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes *cargoes,

@@ -23,8 +23,7 @@ typedef struct writing {
 /* An entry that this run never opened is copied from the parent generation. */
 static stow_status carry_over(writing *w, const stow_segment *segment) {
     const stow_generation *parent = &w->shelf->catalog.generation;
-    stow_path path = stow_generation_path(&w->shelf->directory, parent->number);
-    if (!w->parent.is_open) STOW_TRY(stow_shelf_open_file(w->shelf, &w->parent, &path, O_RDONLY));
+    if (!w->parent.is_open) STOW_TRY(stow_shelf_open_generation(w->shelf, &w->parent));
     stow_reader reader = {&w->parent, parent->table_offset,
                           .window = &(stow_block){.pieces = &w->window}, .keeps_blocks = true};
     return stow_explain(stow_segment_read(&reader, segment),
@@ -69,8 +68,7 @@ static stow_status write_checksums(const writing *w, int lane) {
 static stow_status write_round(writing *w) {
     stow_team *team = w->shelf->team;
     stow_block window = {.pieces = &w->window};
-    stow_exchange exchange = {.team = team, .caching = STOW_KEEP_CACHED};
-    STOW_TRY(stow_exchange_once(&exchange, stow_lanes_route(&w->lanes, &window, false, &exchange)));
+    STOW_TRY(stow_lanes_exchange(&w->lanes, &window, false, STOW_KEEP_CACHED, STOW_OK));
     int count = w->lanes.count * STOW_WINDOW_BLOCKS;
     memset(w->hashes, 0, (size_t)count * sizeof *w->hashes);
     stow_status status = write_window(w);

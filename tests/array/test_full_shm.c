@@ -1,12 +1,16 @@
 /* Running out of /dev/shm. Only for the throw-away hosts of testbed/cluster, which each have a
  * small one of their own. */
 #include "support/arrays.h"
+#include "support/scratch.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <stowage/reduce.h>
+#include <stowage/shelf.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #define LARGEST_SHM (128 * MIB)
 
@@ -144,6 +148,36 @@ static void fill_up(int team_count, int64_t bytes) {
     disband_crew(&crews[1]);
 }
 
+static void shelve(const char *path, stow_array *array, bool commits) {
+    stow_shelf *shelf = NULL;
+    assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
+    assert_ok(stow_shelf_add(shelf, "u", array));
+    assert_ok(commits ? stow_shelf_commit(shelf) : stow_shelf_restore(shelf, NULL));
+    stow_shelf_close(shelf);
+}
+
+TEST(work_can_be_saved_after_another_program_fills_it) {
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {900, 800}, .splay.grid = {1, 0}};
+    stow_array *array = create_array(world.team, spec), *refused = NULL;
+    assert_ok(stow_array_fill(array, &(double){3}));
+    const char *path = make_scratch();
+    int64_t room = shm_free();
+    int filler = leads_node(&world) ? creat("/dev/shm/filler", 0600) : -1;
+    if (filler >= 0) assert_int_equal(posix_fallocate(filler, 0, room - MIB / 4), 0);
+    MPI_Barrier(world.comm);
+    spec.shape[0] = 1;
+    assert_full(stow_array_create(world.team, &spec, &refused));
+    shelve(path, array, true);
+    assert_ok(stow_array_fill(array, &(double){0}));
+    shelve(path, array, false);
+    double sum = 0;
+    assert_ok(stow_sum(array, &sum));
+    assert_true(sum == 3.0 * 900 * 800);
+    if (filler >= 0) assert_int_equal(close(filler) + unlink("/dev/shm/filler"), 0);
+    remove_scratch(path);
+    stow_array_destroy(array);
+}
+
 TEST(large_arrays_fill_it_up) { fill_up(1, 5 * MIB); }
 TEST(small_arrays_fill_it_up) { fill_up(1, MIB / 4); }
 TEST(large_arrays_of_two_teams_fill_it_up) { fill_up(2, 3 * MIB); }
@@ -160,6 +194,7 @@ int main(void) {
         cmocka_unit_test(large_arrays_of_two_teams_fill_it_up),
         cmocka_unit_test(small_arrays_fill_it_up),
         cmocka_unit_test(large_arrays_fill_it_up),
+        cmocka_unit_test(work_can_be_saved_after_another_program_fills_it),
         cmocka_unit_test(one_oversized_array_is_refused),
         cmocka_unit_test(one_full_host_fails_the_others_too),
         cmocka_unit_test(arrays_that_almost_fit_work_or_are_refused),

@@ -123,7 +123,8 @@ def test_every_block_has_its_xxh3_checksum(latest):
     xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
     xxh3.restype = ctypes.c_uint64
     table, block_bytes = latest[".stowage/checksums"], latest[".stowage"].attrs["block_bytes"]
-    rows = {}
+    identity = int(table[0, 0])
+    rows = {0: [identity, xxh3(struct.pack("<Q", identity), 8, 0)]}
     for dataset in datasets(latest):
         if dataset == table:
             continue
@@ -141,4 +142,5 @@ def test_the_bytes_do_not_depend_on_the_ranks(latest, tmp_path, ranks, hosts):
     with h5py.File(write(tmp_path, ranks, hosts) / "latest.h5") as other:
         assert [d.name for d in datasets(other)] == [d.name for d in datasets(latest)]
         for dataset in datasets(latest):
-            assert raw_bytes(other[dataset.name]) == raw_bytes(dataset), dataset.name
+            skip = 16 if dataset.name == "/.stowage/checksums" else 0  # the random identity
+            assert raw_bytes(other[dataset.name])[skip:] == raw_bytes(dataset)[skip:], dataset.name

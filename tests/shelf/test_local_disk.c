@@ -39,6 +39,18 @@ SHELF_TEST(a_file_that_one_host_sees_is_an_error_and_not_damage) {
     finish(shelf, u);
 }
 
+SHELF_TEST(each_hosts_own_shelf_of_one_name_is_not_mixed) {
+    use_local_directory("one-each");
+    crew all = world;
+    world = (crew){.size = 1};
+    save("u", LARGE, 1 + all.rank);
+    world = all;
+    stow_shelf *shelf = open_shelf();
+    stow_array *u = declare(shelf, "u", LARGE);
+    assert_refused(stow_shelf_restore(shelf, NULL), STOW_ERR_IO, "host node2", "not the file");
+    finish(shelf, u);
+}
+
 static void leave_room(int64_t bytes) {
     struct statvfs room;
     int filler = creat(FILLER, 0666);
@@ -78,6 +90,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_directory_that_one_host_sees_takes_no_commit),
         cmocka_unit_test(a_file_that_one_host_sees_is_an_error_and_not_damage),
+        cmocka_unit_test(each_hosts_own_shelf_of_one_name_is_not_mixed),
         cmocka_unit_test(a_full_disk_leaves_the_shelf_as_it_was),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);

@@ -30,7 +30,10 @@ SHELF_TEST(ranks_must_declare_alike) {
     bool odd = is_odd_one();
     assert_disagreement(stow_shelf_array(shelf, odd ? "c" : "d", &spec, &out), "name");
     assert_disagreement(stow_shelf_attach(shelf, "c", &uneven, &out, NULL), "shape");
-    assert_disagreement(stow_shelf_add(shelf, "c", odd ? a : b), "arguments");
+    stow_array *spare[2] = {NULL, NULL};
+    for (int i = 0; i < 2; i++) assert_ok(stow_array_like(a, &spare[i]));
+    assert_disagreement(stow_shelf_add(shelf, "c", spare[odd]), "arguments");
+    for (int i = 0; i < 2; i++) stow_array_destroy(spare[i]);
     assert_disagreement(stow_shelf_value(shelf, "c", odd ? STOW_F64 : STOW_I64, &value), "dtype");
     assert_disagreement(stow_shelf_optional(shelf, odd ? "a" : "b"), "name");
     assert_disagreement(stow_shelf_remove(shelf, odd ? "a" : "b"), "name");
@@ -54,7 +57,10 @@ SHELF_TEST(one_ranks_mistake_fails_the_call_on_all) {
                    "rank 3");
     assert_refused(stow_shelf_attach(shelf, "v", odd ? NULL : &spec, &out, NULL),
                    STOW_ERR_NOT_FOUND, "rank 3");
-    assert_refused(stow_shelf_add(shelf, "v", odd ? NULL : u), STOW_ERR_ARGUMENT, "rank 3");
+    stow_array *spare = NULL;
+    assert_ok(stow_array_like(u, &spare));
+    assert_refused(stow_shelf_add(shelf, "v", odd ? NULL : spare), STOW_ERR_ARGUMENT, "rank 3");
+    stow_array_destroy(spare);
     assert_refused(stow_shelf_value(shelf, "v", STOW_I64, odd ? NULL : &value), STOW_ERR_ARGUMENT,
                    "rank 3");
     assert_refused(stow_shelf_remove(shelf, odd ? "v" : "u"), STOW_ERR_NOT_FOUND, "rank 3");
