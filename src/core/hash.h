@@ -21,7 +21,7 @@ typedef struct stow_hasher {
     int64_t owed;
 } stow_hasher;
 
-enum { STOW_HASHER_STRIDE = 2048 };
+enum { STOW_HASHER_STRIDE = 1024 };
 
 void stow_hasher_start(stow_hasher *hasher, const void *data, int64_t bytes);
 

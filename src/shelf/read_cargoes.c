@@ -14,9 +14,15 @@ static stow_status read_round(stow_lanes *lanes, const stow_reader *reader) {
     stow_status status = STOW_OK;
     for (int i = 0; i < load.count && status == STOW_OK; i++)
         status = stow_segment_read(reader, &load.segments[i]);
-    if (!reader->keeps_blocks) return stow_agree(lanes->team, status);
+    if (!reader->keeps_blocks) return status; /* so each lane goes at its own pace */
     return stow_lanes_exchange(lanes, reader->window, true,
                                reader->streaming ? STOW_BYPASS_CACHE : STOW_KEEP_CACHED, status);
+}
+
+static stow_status read_rounds(stow_lanes *lanes, const stow_reader *reader) {
+    for (; !stow_lanes_are_done(lanes); stow_lanes_advance(lanes))
+        STOW_TRY(read_round(lanes, reader));
+    return STOW_OK;
 }
 
 stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes *cargoes,
@@ -41,9 +47,7 @@ stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes 
     }
     /* The two agreements are also the barriers around writing to other ranks' tiles. */
     status = stow_agree(team, status);
-    for (; status == STOW_OK && !stow_lanes_are_done(&lanes); stow_lanes_advance(&lanes))
-        status = read_round(&lanes, &reader);
-    if (status == STOW_OK) status = stow_agree(team, STOW_OK);
+    if (status == STOW_OK) status = stow_agree(team, read_rounds(&lanes, &reader));
     free(memory);
     (void)stow_file_close(&file, STOW_ERR_IO); /* what was read is verified, however closing goes */
     return status;
