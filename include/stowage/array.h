@@ -14,6 +14,16 @@ typedef enum stow_grain {
     STOW_GRAIN_NODE = 1
 } stow_grain;
 
+typedef enum stow_memory {
+    /* In the node's shared window, where its ranks read each other's cells directly. */
+    STOW_MEMORY_SHARED = 0,
+    /* The rank's own, for sites with a small /dev/shm. Only buffers are shared. Rank grain only. */
+    STOW_MEMORY_PRIVATE = 1,
+    /* Private and zero, but with no page touched, so that the caller's threads place the pages.
+     * Shared memory cannot be left so: an untouched page might not be there when it is needed. */
+    STOW_MEMORY_UNTOUCHED = 2
+} stow_memory;
+
 /* Everything about an array. Only the dtype and the shape have no default. */
 typedef struct stow_spec {
     stow_dtype dtype;
@@ -22,6 +32,7 @@ typedef struct stow_spec {
     int64_t itemsize; /* needed for STOW_OPAQUE only; up to 2^30 */
     stow_order order;
     stow_grain grain;
+    stow_memory memory;
     stow_splay splay;
     stow_axis axis[STOW_MAX_DIMS]; /* ghosts and boundaries; none by default */
     bool corners;                  /* updates fill edge and corner ghosts too, not only faces */
@@ -53,6 +64,9 @@ STOW_API stow_team *stow_array_team(const stow_array *array);
 /* The spec, with `itemsize` filled in. It belongs to the array, and is fit to create another. */
 STOW_API const stow_spec *stow_array_spec(const stow_array *array);
 
+/* How the array is cut, over ranks or over nodes. It belongs to the array. */
+STOW_API const stow_layout *stow_array_layout(const stow_array *array);
+
 /* The cells that this rank owns; `start` is their global index. Ghosts lie just outside the view:
  * at index -1, at index shape[a], and so on. An empty rank gets a view with no elements, no ghosts
  * and NULL data. */
@@ -70,7 +84,8 @@ STOW_CHECKED stow_status stow_array_box(const stow_array *array, int rank, stow_
 /* The rank that owns `index`; among clones, the one in the lowest part. */
 STOW_CHECKED stow_status stow_array_owner(const stow_array *array, const int64_t *index, int *rank);
 
-/* What stow_array_local() gives on `rank`, which must be on this node. */
+/* What stow_array_local() gives on `rank`, which must be on this node, with the array in
+ * shared memory. */
 STOW_CHECKED stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view);
 
 /* Collective; waits for this node's ranks only. What any of them wrote before the call, all see
@@ -82,7 +97,8 @@ STOW_CHECKED stow_status stow_array_sync(stow_array *array);
 STOW_CHECKED stow_status stow_array_fill(stow_array *array, const void *value);
 
 /* Collective, but waits for nobody. Exchanges the storage of two arrays with the same dtype, shape,
- * layout, ghost widths and strides. Boundaries, plans and names on a shelf stay with the handles.
+ * layout, ghost widths, strides and kind of memory. Boundaries, plans and names on a shelf stay
+ * with the handles.
  */
 STOW_CHECKED stow_status stow_array_swap(stow_array *a, stow_array *b);
 

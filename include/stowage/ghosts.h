@@ -9,24 +9,39 @@
 typedef enum stow_boundary {
     STOW_BOUNDARY_OPEN = 0,     /* nothing: they are the caller's, their corners included */
     STOW_BOUNDARY_PERIODIC = 1, /* the other end, as numpy.pad's "wrap"; both sides or neither */
-    STOW_BOUNDARY_MIRROR = 2    /* the mirror image, edge cell included, as "symmetric" */
+    STOW_BOUNDARY_MIRROR = 2,   /* the mirror image, as "symmetric" or, node-centred, "reflect" */
+    STOW_BOUNDARY_FIXED = 3 /* the side's `value`, as "constant": in a corner the last axis wins */
 } stow_boundary;
+
+typedef enum stow_centring {
+    /* The ends lie half a cell beyond the first and the last index. Of n cells, the period is n. */
+    STOW_CELL_CENTRED = 0,
+    /* The ends lie on the first and the last index, so a mirror does not repeat them. Of n points
+     * the period is n - 1: the last is the first again, and keeping the two equal is the caller's
+     * job. A ghost that repeats that point repeats index 0. */
+    STOW_NODE_CENTRED = 1
+} stow_centring;
 
 /* Index 0 is the low side of the axis and 1 the high side. A width may exceed a neighbour's block,
  * and even the whole axis, up to 65,535. */
 typedef struct stow_axis {
     int width[2];
     stow_boundary boundary[2];
-    int64_t reserved[8];
+    stow_centring centring;
+    /* For STOW_BOUNDARY_FIXED. It is rounded to a floating-point dtype, and is the real part of a
+     * complex one. An integer dtype must hold it exactly. Records cannot have one. */
+    double value[2];
+    int64_t reserved[6];
 } stow_axis;
 
 /* Initialisers for an axis whose two sides are alike. */
 /* clang-format off */
-#define STOW_AXIS_(cells, kind) {{(cells), (cells)}, {(kind), (kind)}, {0}}
+#define STOW_AXIS_(cells, kind, x) {{(cells), (cells)}, {(kind), (kind)}, STOW_CELL_CENTRED, {(x), (x)}, {0}}
 /* clang-format on */
-#define STOW_OPEN(cells) STOW_AXIS_(cells, STOW_BOUNDARY_OPEN)
-#define STOW_PERIODIC(cells) STOW_AXIS_(cells, STOW_BOUNDARY_PERIODIC)
-#define STOW_MIRROR(cells) STOW_AXIS_(cells, STOW_BOUNDARY_MIRROR)
+#define STOW_OPEN(cells) STOW_AXIS_(cells, STOW_BOUNDARY_OPEN, 0)
+#define STOW_PERIODIC(cells) STOW_AXIS_(cells, STOW_BOUNDARY_PERIODIC, 0)
+#define STOW_MIRROR(cells) STOW_AXIS_(cells, STOW_BOUNDARY_MIRROR, 0)
+#define STOW_FIXED(cells, value) STOW_AXIS_(cells, STOW_BOUNDARY_FIXED, value)
 
 /* Collective, but only neighbours wait for each other. Brings the ghosts up to date.
  *
@@ -49,5 +64,17 @@ STOW_CHECKED stow_status stow_ghosts_release(stow_array *array);
  * pair of ranks on different nodes (up to the team's max_message_bytes). The arrays need not be
  * alike. The caller destroys the plan. */
 STOW_CHECKED stow_status stow_ghosts_plan(int count, stow_array *const *arrays, stow_plan **out);
+
+/* Collective. The reverse of an update: adds each ghost that an update would copy into the cell
+ * that it would be copied from. The ghosts stay as they are. The order of the additions depends on
+ * the layout and the team alone, never on timing. Integers wrap around. Bools, records, and clones
+ * of only part of the array are refused; each clone of the whole adds its own ghosts.
+ *
+ * At node grain only the tile's outer margin is added, since the other ghosts are the cells. */
+STOW_CHECKED stow_status stow_ghosts_add(stow_array *array);
+
+/* Collective. The same as a plan, for several arrays or two halves. The caller destroys it. */
+STOW_CHECKED stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays,
+                                              stow_plan **out);
 
 #endif

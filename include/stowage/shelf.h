@@ -40,15 +40,18 @@ STOW_API void stow_shelf_close(stow_shelf *shelf);
  *
  * A declared name is loaded by the next restore and written by every commit. Its dtype and shape
  * must be those stored, if any; a column-major (a, b) is the same as a row-major (b, a). Destroying
- * a declared array leaves its last committed contents on the shelf. */
+ * a declared array leaves its last committed contents on the shelf.
+ *
+ * A ragged array is stored with each rank's number of rows, and need not match the stored total. A
+ * restore resizes it: to the same split on as many ranks as committed it, and otherwise evenly. */
 
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and splay; cuts and custom splays become the default grid.
+ * where they still fit, strides and splay; cuts, custom and derived splays become the default grid.
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
- * corners, the alignment, the grain, or the splay together with the grain. */
+ * corners, the alignment, the memory, the grain, or the splay together with the grain. */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 
@@ -59,6 +62,20 @@ STOW_CHECKED stow_status stow_shelf_add(stow_shelf *shelf, const char *name, sto
  * At a commit it must have the same bits on every rank. */
 STOW_CHECKED stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dtype,
                                           void *value);
+
+typedef enum stow_rank_policy {
+    /* Restoring on another number of ranks fails with STOW_ERR_MISMATCH. */
+    STOW_SAME_RANKS = 0,
+    /* Then each rank gets the state of the old rank with its number. Ranks beyond those keep what
+     * they have, and the states of old ranks beyond the new ones are lost at the next commit. */
+    STOW_ANY_RANKS = 1
+} stow_rank_policy;
+
+/* Declares `bytes` of state that each rank has for itself, such as a random generator's. The size
+ * may differ between ranks, but a rank's must be the size that it stored. The shelf borrows the
+ * state as it does a value, and stores it as a ragged array of uint8. */
+STOW_CHECKED stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *name, void *state,
+                                               int64_t bytes, stow_rank_policy policy);
 
 /* Lets a restore go on without this declared name, leaving its contents as they are. */
 STOW_CHECKED stow_status stow_shelf_optional(stow_shelf *shelf, const char *name);
@@ -73,7 +90,7 @@ STOW_CHECKED stow_status stow_shelf_optional(stow_shelf *shelf, const char *name
  * STOW_ERR_NOT_FOUND: the shelf is not empty, but lacks a name that is not optional.
  * STOW_ERR_STATE: nothing was declared since a commit. To roll back, open the shelf again.
  * STOW_ERR_DAMAGED: no generation is whole. After this and STOW_ERR_IO the declared arrays hold
- * unspecified contents; values are unchanged. Ghosts are never restored. */
+ * unspecified contents; values and per-rank states are unchanged. Ghosts are never restored. */
 STOW_CHECKED stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed);
 
 /* Create or reattach: stow_shelf_array(), then a restore of that array alone if the shelf has it.
@@ -103,6 +120,10 @@ typedef struct stow_shelf_info {
     stow_spec spec;   /* as declared, or else as stow_shelf_array() would make it from NULL */
     const char *kind; /* the kind tag, or "" */
     int64_t attr_count;
+    /* Of a stored ragged array or per-rank state: the rows of each rank that committed it.
+     * Otherwise 0 and NULL. */
+    int64_t stored_ranks;
+    const int64_t *stored_rows;
     bool stored;   /* the current generation has it */
     bool declared; /* this run has an array or a variable under the name */
     bool restored; /* and has loaded it */

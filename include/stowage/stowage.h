@@ -24,6 +24,7 @@
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
 #include <stowage/plan.h>
+#include <stowage/ragged.h>
 #include <stowage/reduce.h>
 #include <stowage/shelf.h>
 #include <stowage/splay.h>
@@ -31,5 +32,6 @@
 #include <stowage/team.h>
 #include <stowage/version.h>
 #include <stowage/view.h>
+#include <stowage/wrap.h>
 
 #endif

@@ -3,6 +3,7 @@
 #define STOW_ARRAY_ARRAY_H
 
 #include "array/tile.h"
+#include "core/halo.h"
 #include "exchange/exchange.h"
 
 struct stow_plan {
@@ -10,17 +11,27 @@ struct stow_plan {
     STOW_LIST(stow_array *) arrays;
     bool holds_arrays; /* false for an array's own ghost plan */
     bool is_under_way;
+    uint64_t resizes; /* of its arrays together, when it was made */
 };
 
 struct stow_array {
     stow_team *team;
     stow_spec spec;
     stow_partition partition;
-    uint64_t serial;    /* the same on every rank, and different for each array of the team */
-    uint64_t geometry;  /* equal for arrays whose storage is interchangeable */
-    stow_block storage; /* what a swap exchanges */
-    stow_view local;    /* into the storage */
-    stow_plan *ghosts;  /* NULL if there are none */
+    uint64_t serial;       /* the same on every rank, and different for each array of the team */
+    uint64_t geometry;     /* equal for arrays whose storage is interchangeable */
+    stow_block storage;    /* what a swap exchanges */
+    stow_view local;       /* into the storage */
+    stow_plan *ghosts;     /* NULL if there are none */
+    stow_plan *ghost_adds; /* made at the first stow_ghosts_add() */
+    bool is_private;       /* the storage is one piece, which only this rank can address */
+    bool is_wrapped;       /* and it is the caller's, with `local` as the caller gave it */
+    stow_widths *widths;   /* of a wrapped array's ghosts, by rank */
+    /* The fixed boundaries' values as elements, by stow_fixed_number(), and a block over them. */
+    double fixed_values[1 + 2 * STOW_MAX_DIMS][2];
+    char *fixed_piece;
+    stow_block fixed_block;
+    uint64_t resizes;
     int plans_under_way;
     /* Plans and shelves keep the handle after it is destroyed, to learn that it was. */
     int references;
@@ -30,6 +41,19 @@ struct stow_array {
 /* Collective. Like stow_array_create(), but first agrees on `status`. */
 stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status status,
                             stow_array **out);
+
+/* Collective. Its first half: an array that the ranks agree on, with no storage yet. */
+stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_status status,
+                              stow_array **out);
+
+/* Collective. Cuts a designed ragged array as the ranks' specs say. */
+stow_status stow_array_count_rows(stow_array *array);
+
+/* The cells of `rank`: this one or, in shared memory, another of the node. */
+stow_view stow_array_cells_of(const stow_array *array, int rank);
+
+/* Equal for arrays whose storage is interchangeable. */
+uint64_t stow_array_hash_geometry(const stow_array *array);
 
 stow_array *stow_array_hold(stow_array *array);
 void stow_array_drop(stow_array *array);
@@ -54,7 +78,7 @@ typedef struct stow_plan_recipe {
 /* Collective, with the same result on every rank. */
 stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow_plan **out);
 
-/* Collective. The plan that the array keeps for stow_ghosts_update(). */
+/* Collective. The plan that the array keeps for stow_ghosts_update(), if it has ghosts. */
 stow_status stow_array_plan_ghosts(stow_array *array);
 
 #endif

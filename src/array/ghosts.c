@@ -1,51 +1,94 @@
 #include "array/route.h"
-#include "core/halo.h"
+#include "array/spec.h"
+#include "core/dtype.h"
 #include "core/hash.h"
 #include "team/agree.h"
 
 static stow_status describe_array(stow_exchange *exchange, const stow_array *array) {
+    if (!stow_spec_has_ghosts(&array->spec)) return STOW_OK;
     int rank = array->team->rank;
-    stow_halo halo = {&array->partition, array->spec.axis, array->spec.corners};
-    stow_route route = {exchange, {.array = array}, {.array = array}, .packs_thin_boxes = true};
+    stow_halo halo = {&array->partition, array->spec.axis, array->spec.corners, array->widths};
+    stow_route route = {exchange,
+                        {.array = array},
+                        {.array = array},
+                        .packs_thin_boxes = true,
+                        .adds_back = exchange->adds};
     stow_planner planner = stow_route_planner(&route);
     STOW_TRY(stow_moves_ghosts(&planner, &halo));
     if (!array->partition.by_node) return STOW_OK;
-    exchange->needs_their_writes |= stow_halo_needs_neighbours_margin(&halo, rank);
+    exchange->needs_their_writes |=
+        exchange->adds || stow_halo_needs_neighbours_margin(&halo, rank);
     return stow_halo_tile_neighbours(&halo, rank, &exchange->sharers);
 }
 
-static stow_status describe_ghosts(stow_plan *plan, const void *unused) {
-    (void)unused;
+static stow_status describe_ghosts(stow_plan *plan, const void *adds) {
     plan->exchange.chunk_bytes = plan->exchange.team->max_message_bytes; /* one message a pair */
     plan->exchange.caching = STOW_KEEP_CACHED;
+    plan->exchange.adds = *(const bool *)adds;
     for (int64_t i = 0; i < plan->arrays.count; i++)
         STOW_TRY(describe_array(&plan->exchange, plan->arrays.items[i]));
     return STOW_OK;
 }
 
 stow_status stow_array_plan_ghosts(stow_array *array) {
-    stow_plan_recipe recipe = {.arrays = &array, .count = 1, .describe = describe_ghosts};
+    if (!stow_spec_has_ghosts(&array->spec)) return STOW_OK;
+    stow_plan_recipe recipe = {&array, 1, false, describe_ghosts, &(bool){false}};
     return stow_plan_make(array->team, &recipe, &array->ghosts);
 }
 
-static stow_status check_group(int count, stow_array *const *arrays, uint64_t *hash) {
-    for (int i = 0; i < count; i++) {
-        STOW_TRY(stow_check_teammates(arrays[0], arrays[i]));
-        *hash = STOW_HASH(arrays[i]->serial, *hash);
+/* A ghost is read from one clone, so adding it back would reach only that one. */
+static stow_status check_addable(const stow_array *array) {
+    const stow_layout *layout = array->partition.layout;
+    if (array->spec.dtype == STOW_BOOL || array->spec.dtype == STOW_OPAQUE)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s cannot be added",
+                         STOW_TYPE_TEXT(&array->spec));
+    for (int i = 0; i < layout->custom.group_count && layout->custom.group_count > 1; i++)
+        if (layout->custom.groups[i].count > 1)
+            return STOW_FAIL(STOW_ERR_ARGUMENT,
+                             "parts %d and %d are clones of only part of the array",
+                             layout->custom.groups[i].parts[0], layout->custom.groups[i].parts[1]);
+    return STOW_OK;
+}
+
+static stow_status check_group(const stow_plan_recipe *recipe, bool adds, uint64_t *hash) {
+    for (int i = 0; i < recipe->count; i++) {
+        STOW_TRY(stow_check_teammates(recipe->arrays[0], recipe->arrays[i]));
+        if (adds) STOW_TRY(check_addable(recipe->arrays[i]));
+        for (int earlier = 0; earlier < i && adds; earlier++)
+            if (recipe->arrays[earlier] == recipe->arrays[i])
+                return STOW_FAIL(STOW_ERR_ARGUMENT, "arrays %d and %d are the same", earlier, i);
+        *hash = STOW_HASH(recipe->arrays[i]->serial, *hash);
     }
     return STOW_OK;
 }
 
-stow_status stow_ghosts_plan(int count, stow_array *const *arrays, stow_plan **out) {
+static stow_status plan_group(int count, stow_array *const *arrays, bool holds_arrays, bool adds,
+                              stow_plan **out) {
     if (out) *out = NULL;
     if (count < 1 || !arrays || !arrays[0])
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a ghost plan needs at least one array");
-    stow_opinion opinions[] = {{"the arrays to update", 0}};
-    stow_status status = out ? check_group(count, arrays, &opinions[0].hash) : STOW_CHECK_OUT(out);
+    stow_plan_recipe recipe = {arrays, count, holds_arrays, describe_ghosts, &adds};
+    stow_opinion opinions[] = {{"the arrays to update", adds}};
+    stow_status status = out ? check_group(&recipe, adds, &opinions[0].hash) : STOW_CHECK_OUT(out);
     status = STOW_AGREE_ON(arrays[0]->team, status, opinions);
-    stow_plan_recipe recipe = {arrays, count, true, describe_ghosts, NULL};
     if (status == STOW_OK) status = stow_plan_make(arrays[0]->team, &recipe, out);
-    return stow_explain(status, "cannot plan the ghost update");
+    return stow_explain(status, adds ? "cannot add the ghosts" : "cannot plan the ghost update");
+}
+
+stow_status stow_ghosts_plan(int count, stow_array *const *arrays, stow_plan **out) {
+    return plan_group(count, arrays, true, false, out);
+}
+
+stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays, stow_plan **out) {
+    return plan_group(count, arrays, true, true, out);
+}
+
+stow_status stow_ghosts_add(stow_array *array) {
+    STOW_NEED(array);
+    STOW_TRY(stow_array_check_idle(array));
+    if (!array->ghosts) return STOW_OK;
+    if (!array->ghost_adds) STOW_TRY(plan_group(1, &array, false, true, &array->ghost_adds));
+    return stow_plan_run(array->ghost_adds);
 }
 
 stow_status stow_ghosts_update(stow_array *array) {

@@ -4,6 +4,12 @@
 
 #include <stdlib.h>
 
+static uint64_t count_resizes(const stow_plan *plan) {
+    uint64_t resizes = 0;
+    for (int64_t i = 0; i < plan->arrays.count; i++) resizes += plan->arrays.items[i]->resizes;
+    return resizes;
+}
+
 static stow_status list_arrays(stow_plan *plan, const stow_plan_recipe *recipe) {
     if (!STOW_RESERVE(&plan->arrays, recipe->count)) return STOW_NO_MEMORY();
     plan->holds_arrays = recipe->holds_arrays;
@@ -11,6 +17,7 @@ static stow_status list_arrays(stow_plan *plan, const stow_plan_recipe *recipe) 
         plan->arrays.items[plan->arrays.count++] = recipe->arrays[i];
         if (plan->holds_arrays) stow_array_hold(recipe->arrays[i]);
     }
+    plan->resizes = count_resizes(plan);
     return STOW_OK;
 }
 
@@ -35,6 +42,8 @@ stow_status stow_plan_begin(stow_plan *plan) {
     for (int64_t i = 0; i < plan->arrays.count; i++)
         if (plan->arrays.items[i]->is_destroyed)
             return STOW_FAIL(STOW_ERR_STATE, "an array that the plan uses has been destroyed");
+    if (count_resizes(plan) != plan->resizes)
+        return STOW_FAIL(STOW_ERR_STATE, "a ragged array has been resized; make the plan again");
     for (int64_t i = 0; i < plan->arrays.count; i++) plan->arrays.items[i]->plans_under_way++;
     plan->is_under_way = true;
     return stow_exchange_begin(&plan->exchange);

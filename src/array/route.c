@@ -1,13 +1,33 @@
 #include "array/route.h"
 
+#include <string.h>
+
 /* A reader that takes less than this from each of another core's cache lines is better served by a
  * packed copy, and the owner keeps the lines that it is about to write. */
 enum { SHORTEST_DIRECT_RUN = 128 };
+
+/* Another rank's is never addressed, so this serves for any rank. */
+static stow_end own_private_tile(const stow_array *array) {
+    const stow_view *local = &array->local;
+    int64_t first = local->data ? (char *)local->data - array->storage.pieces[0] : 0;
+    stow_end located = {.origin = {&array->storage, 0, first}};
+    for (int a = 0; a < local->ndim; a++) {
+        located.strides[a] = local->strides[a];
+        located.start[a] = local->start[a];
+    }
+    return located;
+}
+
+static stow_end fixed_value(const stow_array *array, int number) {
+    return (stow_end){
+        .origin = {&array->fixed_block, 0, number * (int64_t)sizeof *array->fixed_values}};
+}
 
 /* An array's end becomes a buffer: the tile of `rank`. */
 static stow_end locate_end(const stow_end *end, int rank) {
     if (!end->array) return *end;
     const stow_array *array = end->array;
+    if (array->is_private) return own_private_tile(array);
     stow_box box = stow_partition_tile(&array->partition, rank);
     stow_tile tile = stow_tile_of(&array->spec, &box);
     stow_end located = {.origin = {&array->storage, stow_array_piece(array, rank), tile.first}};
@@ -32,8 +52,9 @@ static int64_t contiguous_run(const stow_transfer *t) {
 
 static stow_transfer transfer_of(const stow_route *route, const stow_move *move) {
     const stow_spec *spec = &(route->from.array ? route->from.array : route->to.array)->spec;
-    stow_end to = locate_end(&route->to, move->target),
-             from = locate_end(&route->from, move->source);
+    stow_end to = locate_end(&route->to, move->target);
+    stow_end from = move->fixed ? fixed_value(route->to.array, move->fixed)
+                                : locate_end(&route->from, move->source);
     stow_transfer t = {.source = move->source, .target = move->target, .ndim = spec->ndim};
     t.itemsize = route->bytes ? route->bytes : spec->itemsize;
     t.to = to.origin;
@@ -57,19 +78,41 @@ static bool stays_on_node(const stow_team *team, const stow_move *move) {
     return team->nodes.node_of[move->source] == team->nodes.node_of[move->target];
 }
 
+static bool is_private(const stow_end *end) {
+    return end->array ? end->array->is_private : end->is_private;
+}
+
+static bool can_push(const stow_route *route, const stow_move *move) {
+    if (is_private(&route->to)) return move->source == move->target;
+    return stays_on_node(route->to.array->team, move);
+}
+
+static stow_transfer reversed(stow_transfer t, stow_dtype added_as) {
+    stow_transfer back = t;
+    back.added_as = added_as;
+    back.source = t.target;
+    back.target = t.source;
+    back.to = t.from;
+    back.from = t.to;
+    memcpy(back.to_strides, t.from_strides, sizeof t.from_strides);
+    memcpy(back.from_strides, t.to_strides, sizeof t.to_strides);
+    return back;
+}
+
 static stow_status add_transfer(void *context, const stow_move *move) {
     const stow_route *route = context;
-    bool is_near = stays_on_node(route->exchange->team, move);
-    if (is_near && route->is_pushed) return STOW_OK;
+    if ((route->is_pushed && can_push(route, move)) || (route->adds_back && move->fixed))
+        return STOW_OK;
     stow_transfer t = transfer_of(route, move);
-    t.direct = is_near && !route->from.is_private &&
+    if (route->adds_back) t = reversed(t, route->to.array->spec.dtype);
+    t.direct = stays_on_node(route->exchange->team, move) && !is_private(&route->from) &&
                !(route->packs_thin_boxes && contiguous_run(&t) < SHORTEST_DIRECT_RUN);
     return STOW_APPEND(&route->exchange->transfers, t);
 }
 
 static stow_status push(void *context, const stow_move *move) {
     const stow_pusher *pusher = context;
-    if (!stays_on_node(pusher->route.to.array->team, move)) return STOW_OK;
+    if (!can_push(&pusher->route, move)) return STOW_OK;
     stow_transfer t = transfer_of(&pusher->route, move);
     stow_strided copy;
     stow_strided_compile(&copy, t.ndim, t.shape, t.itemsize, t.to_strides, t.from_strides,

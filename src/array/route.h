@@ -21,6 +21,7 @@ typedef struct stow_route {
     /* Only these bytes of each element move; all of them if `bytes` is 0. */
     int64_t skipped, bytes;
     bool packs_thin_boxes;
+    bool adds_back; /* each move goes the other way, and adds; fixed values are left out */
     /* The source writes to the tiles that it can address with a stow_pusher, so those moves are
      * left out. */
     bool is_pushed;
@@ -29,8 +30,8 @@ typedef struct stow_route {
 /* A planner whose moves become transfers of the route's exchange. It borrows the route. */
 stow_planner stow_route_planner(stow_route *route);
 
-/* Copies from this rank's buffer straight into tiles of its node, at once and telling nobody: the
- * caller puts a barrier on each side. */
+/* Copies from this rank's buffer straight into the tiles that it can address, at once and telling
+ * nobody: the caller puts a barrier on each side. */
 typedef struct stow_pusher {
     stow_route route; /* with no exchange */
     bool streaming;

@@ -2,7 +2,10 @@
 
 #include "core/dtype.h"
 #include "core/halo.h"
+#include "core/hash.h"
 #include "team/pages.h"
+
+#include <string.h>
 
 enum { LEAST_ALIGNMENT = 64 };
 
@@ -23,6 +26,10 @@ bool stow_spec_has_strides(const stow_spec *spec) {
 static stow_status check_memory(const stow_spec *spec) {
     if (spec->grain != STOW_GRAIN_RANK && spec->grain != STOW_GRAIN_NODE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "grain %d is neither rank nor node", (int)spec->grain);
+    if ((unsigned)spec->memory > STOW_MEMORY_UNTOUCHED)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of memory", (int)spec->memory);
+    if (spec->memory != STOW_MEMORY_SHARED && spec->grain == STOW_GRAIN_NODE)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "node grain needs shared memory");
     if (spec->alignment < 0 || spec->alignment > STOW_HUGE_PAGE ||
         (spec->alignment & (spec->alignment - 1)) != 0)
         return STOW_FAIL(STOW_ERR_ARGUMENT,
@@ -36,6 +43,41 @@ static stow_status check_memory(const stow_spec *spec) {
     return STOW_OK;
 }
 
+static stow_status check_axis(const stow_spec *spec, int a) {
+    const stow_axis *axis = &spec->axis[a];
+    STOW_TRY(stow_check_axis(axis, a));
+    for (int side = 0; side < 2; side++) {
+        double element[2];
+        if (axis->boundary[side] == STOW_BOUNDARY_FIXED &&
+            !stow_from_double(spec->dtype, axis->value[side], element))
+            return STOW_FAIL(STOW_ERR_ARGUMENT,
+                             "axis %d has the fixed value %.17g, which %s cannot hold", a,
+                             axis->value[side], stow_dtype_name(spec->dtype));
+    }
+    return STOW_OK;
+}
+
+static stow_status check_ragged(const stow_spec *spec) {
+    if (spec->ndim == 0 || spec->grain != STOW_GRAIN_RANK || stow_spec_has_ghosts(spec) ||
+        stow_spec_has_strides(spec))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a ragged array needs at least one dimension, and "
+                                            "cannot have ghosts, strides or node grain");
+    int64_t shape[STOW_MAX_DIMS];
+    memcpy(shape, spec->shape, sizeof shape);
+    shape[stow_row_axis(spec)] = spec->splay.rows;
+    return stow_explain(stow_check_shape(spec->ndim, shape, spec->itemsize), "this rank's rows");
+}
+
+uint64_t stow_hash_ghosts(const stow_spec *spec) {
+    uint64_t hash = spec->corners;
+    for (int a = 0; a < spec->ndim; a++) {
+        const stow_axis *axis = &spec->axis[a];
+        hash = STOW_HASH(axis->width, STOW_HASH(axis->boundary, hash));
+        hash = STOW_HASH(axis->centring, STOW_HASH(axis->value, hash));
+    }
+    return hash;
+}
+
 stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
     if (!spec) return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec is NULL");
     *resolved = *spec;
@@ -47,7 +89,8 @@ stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
                          spec->ndim);
     STOW_TRY(stow_check_order(spec->order));
     STOW_TRY(check_memory(spec));
-    for (int a = 0; a < spec->ndim; a++) STOW_TRY(stow_check_axis(&spec->axis[a], a));
+    for (int a = 0; a < spec->ndim; a++) STOW_TRY(check_axis(spec, a));
+    if (stow_spec_is_ragged(spec)) STOW_TRY(check_ragged(resolved));
     for (int a = spec->ndim; a < STOW_MAX_DIMS; a++) {
         resolved->shape[a] = resolved->strides[a] = 0;
         resolved->axis[a] = (stow_axis){0};

@@ -12,4 +12,15 @@ stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved);
 bool stow_spec_has_ghosts(const stow_spec *spec);
 bool stow_spec_has_strides(const stow_spec *spec);
 
+/* Of the widths, the boundaries and all that goes with them. */
+uint64_t stow_hash_ghosts(const stow_spec *spec);
+
+static inline bool stow_spec_is_ragged(const stow_spec *spec) {
+    return spec->splay.kind == STOW_SPLAY_RAGGED;
+}
+
+static inline int stow_row_axis(const stow_spec *spec) {
+    return stow_nested_axis(spec->order, spec->ndim, 0);
+}
+
 #endif

@@ -8,8 +8,7 @@ static void padded_shape(const stow_spec *spec, const stow_box *box, int64_t *sh
         shape[a] = box->hi[a] - box->lo[a] + spec->axis[a].width[0] + spec->axis[a].width[1];
 }
 
-/* Each axis must step over everything that the axes with shorter strides span. */
-static bool strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize) {
+bool stow_strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize) {
     for (int a = 0; a < ndim; a++) {
         int64_t inside = itemsize, stride = stow_abs64(strides[a]);
         for (int other = 0; other < ndim; other++)
@@ -27,7 +26,7 @@ stow_status stow_tile_check(const stow_spec *spec, const stow_box *box) {
     if (!stow_spec_has_strides(spec)) return STOW_OK;
     STOW_TRY(stow_check_reach(spec->ndim, shape, spec->strides));
     if (stow_box_count(spec->ndim, box) == 0 ||
-        strides_nest(spec->ndim, shape, spec->strides, spec->itemsize))
+        stow_strides_nest(spec->ndim, shape, spec->strides, spec->itemsize))
         return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT,
                      "strides %s, in bytes, leave too little room for a tile of %s with its ghosts",
@@ -61,7 +60,8 @@ static int64_t share_start(const stow_spec *spec, const stow_partition *partitio
     for (int a = 0; a < spec->ndim; a++)
         slices_in_order &= stow_abs64(tile->strides[a]) <= tile->strides[axis];
     if (!slices_in_order) return stow_even_cut(tile->bytes, ranks, local);
-    int64_t rows = stow_even_cut(tile->box.hi[axis] - tile->box.lo[axis], ranks, local);
+    stow_box slice = stow_partition_box(partition, stow_node_rank(partition->nodes, node, local));
+    int64_t rows = slice.lo[axis] - tile->box.lo[axis];
     return stow_min64(tile->first + rows * tile->strides[axis], tile->bytes);
 }
 

@@ -87,6 +87,43 @@ const double *stow_as_doubles(stow_dtype dtype, const void *elements, int64_t co
     }
 }
 
+/* To a format of 16 bits, in the current rounding mode. A fraction that rounds up to the next power
+ * of two carries into the exponent, and at the top into infinity. */
+static uint16_t to_16_bits(double value, int fraction_bits) {
+    const int bias = (1 << (14 - fraction_bits)) - 1, infinity = (2 * bias + 1) << fraction_bits;
+    int sign = signbit(value) ? 0x8000 : 0;
+    if (isnan(value)) return (uint16_t)(sign | infinity | 1 << (fraction_bits - 1));
+    int exponent = value == 0 || ilogb(value) < 1 - bias ? 1 - bias : ilogb(value);
+    if (exponent > bias) return (uint16_t)(sign | infinity);
+    int mantissa = (int)rint(ldexp(fabs(value), fraction_bits - exponent));
+    return (uint16_t)(sign | (((exponent + bias - 1) << fraction_bits) + mantissa));
+}
+
+static bool to_integer(stow_dtype dtype, double value, void *element) {
+    bool is_signed = dtype >= STOW_I8 && dtype <= STOW_I64;
+    int bits = dtype == STOW_BOOL ? 1 : 8 * (int)stow_dtype_size(dtype) - is_signed;
+    double limit = ldexp(1, bits);
+    if (!(value >= (is_signed ? -limit : 0) && value < limit) || value != floor(value))
+        return false;
+    uint64_t wide = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
+    memcpy(element, &wide, (size_t)stow_dtype_size(dtype)); /* little-endian */
+    return true;
+}
+
+bool stow_from_double(stow_dtype dtype, double value, void *element) {
+    size_t bytes = (size_t)stow_dtype_size(dtype);
+    switch (dtype) {
+    case STOW_F16: memcpy(element, &(uint16_t){to_16_bits(value, 10)}, bytes); return true;
+    case STOW_BF16: memcpy(element, &(uint16_t){to_16_bits(value, 7)}, bytes); return true;
+    case STOW_F32:
+    case STOW_C64: memcpy(element, (float[2]){(float)value}, bytes); return true;
+    case STOW_F64:
+    case STOW_C128: memcpy(element, (double[2]){value}, bytes); return true;
+    case STOW_OPAQUE: return false;
+    default: return to_integer(dtype, value, element);
+    }
+}
+
 stow_text stow_type_text(stow_dtype dtype, int64_t itemsize, int ndim, const int64_t *shape) {
     stow_text out, extents = stow_tuple_text(ndim, shape);
     if (dtype == STOW_OPAQUE)

@@ -25,6 +25,9 @@ int64_t stow_dtype_alignment(stow_dtype dtype);
 const double *stow_as_doubles(stow_dtype dtype, const void *elements, int64_t count,
                               double *buffer);
 
+/* Rounds to a floating-point dtype. False if `value` is not one of an integer dtype or of bool. */
+bool stow_from_double(stow_dtype dtype, double value, void *element);
+
 /* "float64 (3, 4)" or "opaque[24] (7)" */
 stow_text stow_type_text(stow_dtype dtype, int64_t itemsize, int ndim, const int64_t *shape);
 

@@ -7,13 +7,16 @@ stow_status stow_check_axis(const stow_axis *axis, int number) {
         if (axis->width[side] < 0 || axis->width[side] > STOW_MAX_GHOST_WIDTH)
             return STOW_FAIL(STOW_ERR_ARGUMENT, "axis %d has ghost width %d; it may be 0 to %d",
                              number, axis->width[side], STOW_MAX_GHOST_WIDTH);
-        if ((unsigned)axis->boundary[side] > STOW_BOUNDARY_MIRROR)
+        if ((unsigned)axis->boundary[side] > STOW_BOUNDARY_FIXED)
             return STOW_FAIL(STOW_ERR_ARGUMENT, "axis %d: %d is not a kind of boundary", number,
                              (int)axis->boundary[side]);
     }
     if ((axis->boundary[0] == STOW_BOUNDARY_PERIODIC) !=
         (axis->boundary[1] == STOW_BOUNDARY_PERIODIC))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "axis %d is periodic on one side only", number);
+    if ((unsigned)axis->centring > STOW_NODE_CENTRED)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "axis %d: %d is not a kind of centring", number,
+                         (int)axis->centring);
     return STOW_CHECK_RESERVED(axis, "an axis");
 }
 
@@ -21,21 +24,40 @@ static int64_t widest(const stow_axis *axis) { return stow_max64(axis->width[0],
 
 static int64_t modulo(int64_t index, int64_t period) { return (index % period + period) % period; }
 
-/* Follows an index through the boundaries to the cell that it repeats. False if there is none. */
-static bool fold(const stow_axis *axis, int64_t extent, int64_t *index, bool *flipped) {
-    if (axis->boundary[0] == STOW_BOUNDARY_PERIODIC) *index = modulo(*index, extent);
-    if (axis->boundary[0] == STOW_BOUNDARY_MIRROR && axis->boundary[1] == STOW_BOUNDARY_MIRROR)
-        *index = modulo(*index, 2 * extent);
-    for (*flipped = false; *index < 0 || *index >= extent; *flipped = !*flipped) {
-        int side = *index >= extent;
-        if (axis->boundary[side] != STOW_BOUNDARY_MIRROR) return false;
-        *index = (side ? 2 * extent : 0) - 1 - *index;
+/* A stretch of indices that repeats a range of cells, or has one fixed value, or is left alone. */
+typedef struct stretch {
+    int64_t cell, length; /* what the first index repeats, and for how long it goes on so */
+    bool flipped;
+    stow_boundary end; /* OPEN or FIXED if it repeats no cell */
+    int side;          /* of that boundary */
+} stretch;
+
+/* Follows an index through the boundaries. */
+static stretch fold(const stow_axis *axis, int64_t extent, int64_t index) {
+    int64_t shared = axis->centring == STOW_NODE_CENTRED, period = stow_max64(extent - shared, 1);
+    stretch s = {index, 1, false, STOW_BOUNDARY_PERIODIC, 0};
+    if (axis->boundary[0] == STOW_BOUNDARY_PERIODIC && (index < 0 || index >= extent)) {
+        s.cell = modulo(index, period);
+        s.length = period - s.cell;
+        return s;
     }
-    return true;
+    if (axis->boundary[0] == STOW_BOUNDARY_MIRROR && axis->boundary[1] == STOW_BOUNDARY_MIRROR)
+        s.cell = extent == 1 ? 0 : modulo(index, 2 * period);
+    for (; s.cell < 0 || s.cell >= extent; s.flipped = !s.flipped) {
+        s.side = s.cell >= extent;
+        if (axis->boundary[s.side] != STOW_BOUNDARY_MIRROR) {
+            s.end = axis->boundary[s.side];
+            bool heads_inwards = s.flipped == s.side;
+            s.length = !heads_inwards ? INT64_MAX : s.side ? s.cell - extent + 1 : -s.cell;
+            return s;
+        }
+        s.cell = (s.side ? 2 * extent - 1 - shared : shared - 1) - s.cell;
+    }
+    s.length = s.flipped ? s.cell + 1 : extent - s.cell;
+    return s;
 }
 
-/* The margin of one reader, walked axis by axis in stretches that each repeat one range of cells.
- */
+/* The margin of one reader, walked axis by axis. */
 typedef struct margin_walk {
     const stow_planner *planner;
     const stow_halo *halo;
@@ -47,28 +69,37 @@ static stow_status walk_axis(margin_walk *w, int a, int margins);
 
 static stow_status walk_interval(margin_walk *w, int a, int margins, int64_t lo, int64_t hi) {
     int64_t extent = w->halo->partition->layout->shape[a];
-    for (int64_t at = lo, length = 1; at < hi; at += length) {
-        int64_t cell = at;
-        bool flipped = false;
-        length = 1;
-        if (!fold(&w->halo->axis[a], extent, &cell, &flipped)) continue;
-        length = stow_min64(hi - at, flipped ? cell + 1 : extent - cell);
-        int64_t first = flipped ? cell + 1 - length : cell;
-        if (first >= w->source_box.hi[a] || first + length <= w->source_box.lo[a]) continue;
+    int fixed_before = w->wanted.fixed;
+    for (int64_t at = lo, length = 0; at < hi; at += length) {
+        stretch s = fold(&w->halo->axis[a], extent, at);
+        length = stow_min64(hi - at, s.length);
+        int64_t first = s.flipped ? s.cell + 1 - length : s.cell;
+        bool is_fixed = s.end == STOW_BOUNDARY_FIXED;
+        if (s.end == STOW_BOUNDARY_OPEN || (is_fixed && w->wanted.target != w->planner->rank))
+            continue;
+        if (!is_fixed && (first >= w->source_box.hi[a] || first + length <= w->source_box.lo[a]))
+            continue;
         w->wanted.from.lo[a] = first;
         w->wanted.from.hi[a] = first + length;
         w->wanted.to[a] = at;
-        w->wanted.flipped = (w->wanted.flipped & ~(1U << a)) | (unsigned)flipped << a;
+        w->wanted.flipped = (w->wanted.flipped & ~(1U << a)) | (unsigned)s.flipped << a;
+        w->wanted.fixed = is_fixed ? stow_fixed_number(a, s.side) : fixed_before;
         STOW_TRY(walk_axis(w, a + 1, margins));
     }
+    w->wanted.fixed = fixed_before;
     return STOW_OK;
+}
+
+static stow_status emit_stretches(const margin_walk *w) {
+    if (w->wanted.fixed) return w->planner->emit(w->planner->context, &w->wanted);
+    return stow_moves_fetch(w->planner, w->halo->partition, &w->wanted);
 }
 
 /* `margins` counts the earlier axes on which the walk is outside the tile. */
 static stow_status walk_axis(margin_walk *w, int a, int margins) {
-    if (a == w->halo->partition->layout->ndim)
-        return margins > 0 ? stow_moves_fetch(w->planner, w->halo->partition, &w->wanted) : STOW_OK;
-    const int *width = w->halo->axis[a].width;
+    if (a == w->halo->partition->layout->ndim) return margins > 0 ? emit_stretches(w) : STOW_OK;
+    const int *width =
+        w->halo->widths ? w->halo->widths[w->wanted.target].of[a] : w->halo->axis[a].width;
     int64_t lo = w->box.lo[a], hi = w->box.hi[a];
     if (margins == 0 || w->halo->corners) {
         if (lo == w->tile.lo[a]) STOW_TRY(walk_interval(w, a, margins + 1, lo - width[0], lo));
@@ -87,7 +118,7 @@ static stow_status walk_margin(const stow_planner *planner, const stow_halo *hal
         .tile = stow_partition_tile(partition, reader),
         .source_box = reader == planner->rank ? stow_whole_box(layout->ndim, layout->shape)
                                               : stow_partition_box(partition, planner->rank),
-        .wanted = {.target = reader},
+        .wanted = {.source = reader, .target = reader},
     };
     return stow_box_count(layout->ndim, &w.box) > 0 ? walk_axis(&w, 0, 0) : STOW_OK;
 }
@@ -109,6 +140,7 @@ static stow_status find_readers(const stow_halo *halo, int rank, stow_box region
         return stow_find_readers(partition, rank, partition, &region, readers);
     int64_t extent = partition->layout->shape[a], lo = region.lo[a], hi = region.hi[a];
     if (halo->axis[a].boundary[0] == STOW_BOUNDARY_PERIODIC) {
+        if (halo->axis[a].centring == STOW_NODE_CENTRED) lo--, hi++; /* the wrap skips a point */
         region.lo[a] = hi - lo >= extent ? 0 : modulo(lo, extent);
         region.hi[a] = region.lo[a] + stow_min64(hi - lo, extent);
         if (region.hi[a] > extent) {

@@ -7,10 +7,15 @@
 
 #define STOW_MAX_GHOST_WIDTH 65535
 
+typedef struct stow_widths {
+    int of[STOW_MAX_DIMS][2];
+} stow_widths;
+
 typedef struct stow_halo {
     const stow_partition *partition;
     const stow_axis *axis;
     bool corners;
+    const stow_widths *widths; /* by rank, if some are narrower than `axis` says; or NULL */
 } stow_halo;
 
 stow_status stow_check_axis(const stow_axis *axis, int number);

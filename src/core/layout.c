@@ -1,5 +1,6 @@
 #include "core/layout.h"
 
+#include "core/derive.h"
 #include "core/grid.h"
 #include "core/hash.h"
 
@@ -26,7 +27,7 @@ static stow_status take_grid(stow_layout *layout, const stow_splay *splay, stow_
     return STOW_OK;
 }
 
-static stow_status take_cuts(stow_layout *layout, int axis, const int64_t *cuts) {
+stow_status stow_layout_take_cuts(stow_layout *layout, int axis, const int64_t *cuts) {
     int count = layout->grid[axis] - 1;
     if (count == 0) return STOW_OK;
     if (!cuts)
@@ -58,42 +59,67 @@ static stow_status take_function(stow_layout *layout, const stow_splay *splay) {
     return stow_explain(stow_box_set_index(&layout->custom, layout->shape), "custom splay");
 }
 
+static bool is_grid(stow_splay_kind kind) { return kind <= STOW_SPLAY_CUTS; }
+
 /* A member that the kind would ignore is a sign that the kind was forgotten. */
 static stow_status check_splay(const stow_splay *splay, int ndim) {
-    if ((unsigned)splay->kind > STOW_SPLAY_CUSTOM)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of splay", (int)splay->kind);
-    if (splay->function && splay->kind != STOW_SPLAY_CUSTOM)
+    stow_splay_kind kind = splay->kind;
+    if (kind == STOW_SPLAY_RAGGED)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "only an array can have a ragged splay");
+    if ((unsigned)kind > STOW_SPLAY_DERIVED)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of splay", (int)kind);
+    if ((unsigned)splay->placement > STOW_PLACE_COLUMN_MAJOR)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a placement", (int)splay->placement);
+    if (splay->function && kind != STOW_SPLAY_CUSTOM)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay with a function needs STOW_SPLAY_CUSTOM");
+    if (splay->parent && kind != STOW_SPLAY_DERIVED)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay with a parent needs STOW_SPLAY_DERIVED");
+    if (splay->rows)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay with rows needs STOW_SPLAY_RAGGED");
+    if ((splay->placement || splay->parts) &&
+        (!is_grid(kind) || (splay->placement && splay->parts)))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay may have a placement or parts, not both, and "
+                                            "only if it is a grid, equal or cuts");
     for (int a = 0; a < ndim; a++) {
-        if (splay->cuts[a] && splay->kind != STOW_SPLAY_CUTS)
+        if (splay->cuts[a] && kind != STOW_SPLAY_CUTS)
             return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay with cuts needs STOW_SPLAY_CUTS");
-        if (splay->grid[a] && splay->kind != STOW_SPLAY_GRID && splay->kind != STOW_SPLAY_CUTS)
+        if (splay->grid[a] && kind != STOW_SPLAY_GRID && kind != STOW_SPLAY_CUTS)
             return STOW_FAIL(STOW_ERR_ARGUMENT,
                              "a splay with a grid needs STOW_SPLAY_GRID or STOW_SPLAY_CUTS");
+        if (stow_derivation_is_set(&splay->derive[a]) && kind != STOW_SPLAY_DERIVED)
+            return STOW_FAIL(STOW_ERR_ARGUMENT, "a splay with derive needs STOW_SPLAY_DERIVED");
     }
     return STOW_CHECK_RESERVED(splay, "the splay");
 }
 
-static stow_status apply_splay(stow_layout *layout, const stow_splay *splay, stow_order order) {
+static stow_status apply_splay(stow_layout *layout, const stow_splay *splay, stow_order order,
+                               const stow_nodes *nodes) {
     for (int a = 0; a < layout->ndim; a++) layout->grid[a] = 1;
     switch (layout->kind) {
-    case STOW_SPLAY_GRID: return take_grid(layout, splay, order);
+    case STOW_SPLAY_CLONE: return STOW_OK;
+    case STOW_SPLAY_CUSTOM: return take_function(layout, splay);
+    case STOW_SPLAY_DERIVED: return stow_layout_derive(layout, splay, nodes);
     case STOW_SPLAY_EQUAL:
         layout->grid[stow_nested_axis(order, layout->ndim, 0)] = layout->parts;
-        return STOW_OK;
-    case STOW_SPLAY_CUTS:
-        STOW_TRY(take_grid(layout, splay, order));
-        for (int a = 0; a < layout->ndim; a++) STOW_TRY(take_cuts(layout, a, splay->cuts[a]));
-        return STOW_OK;
-    case STOW_SPLAY_CUSTOM: return take_function(layout, splay);
-    default: return STOW_OK;
+        break;
+    default: STOW_TRY(take_grid(layout, splay, order));
     }
+    for (int a = 0; a < layout->ndim && layout->kind == STOW_SPLAY_CUTS; a++)
+        STOW_TRY(stow_layout_take_cuts(layout, a, splay->cuts[a]));
+    return stow_place(layout, splay, nodes);
 }
 
 stow_status stow_layout_create(const stow_splay *splay, int ndim, const int64_t *shape,
                                stow_order order, int parts, stow_layout **out) {
-    static const stow_splay default_splay;
     STOW_NEED(out);
+    return stow_layout_make(splay, ndim, shape, order, parts, NULL, out);
+}
+
+stow_status stow_layout_make(const stow_splay *splay, int ndim, const int64_t *shape,
+                             stow_order order, int parts, const stow_nodes *nodes,
+                             stow_layout **out) {
+    static const stow_splay default_splay;
+
     *out = NULL;
     if (!splay) splay = &default_splay;
     STOW_TRY(stow_check_shape(ndim, shape, 1));
@@ -106,7 +132,7 @@ stow_status stow_layout_create(const stow_splay *splay, int ndim, const int64_t 
     layout->ndim = ndim;
     layout->parts = parts;
     for (int a = 0; a < ndim; a++) layout->shape[a] = shape[a];
-    stow_status status = apply_splay(layout, splay, order);
+    stow_status status = apply_splay(layout, splay, order, nodes);
     if (status == STOW_OK)
         *out = layout;
     else
@@ -118,11 +144,11 @@ void stow_layout_destroy(stow_layout *layout) {
     if (!layout) return;
     for (int a = 0; a < layout->ndim; a++) free(layout->cuts[a]);
     stow_box_set_free(&layout->custom);
+    free(layout->places.part_of);
     free(layout);
 }
 
-/* Where block `block` of an axis begins. */
-static int64_t block_start(const stow_layout *layout, int axis, int block) {
+int64_t stow_layout_cut(const stow_layout *layout, int axis, int block) {
     if (layout->cuts[axis] && block > 0 && block < layout->grid[axis])
         return layout->cuts[axis][block - 1];
     return stow_even_cut(layout->shape[axis], layout->grid[axis], block);
@@ -141,26 +167,33 @@ static int block_holding(const stow_layout *layout, int axis, int64_t index) {
     return first;
 }
 
+static void find_position(const stow_layout *layout, int part, int *position) {
+    for (int a = layout->ndim - 1, block = stow_block_of_part(layout, part); a >= 0; a--) {
+        position[a] = block % layout->grid[a];
+        block /= layout->grid[a];
+    }
+}
+
 stow_box stow_layout_part(const stow_layout *layout, int part) {
     if (layout->kind == STOW_SPLAY_CUSTOM) return layout->custom.boxes[part];
     stow_box box = {{0}, {0}};
-    for (int a = layout->ndim - 1; a >= 0; a--) {
-        int block = part % layout->grid[a];
-        part /= layout->grid[a];
-        box.lo[a] = block_start(layout, a, block);
-        box.hi[a] = block_start(layout, a, block + 1);
+    int position[STOW_MAX_DIMS];
+    find_position(layout, part, position);
+    for (int a = 0; a < layout->ndim; a++) {
+        box.lo[a] = stow_layout_cut(layout, a, position[a]);
+        box.hi[a] = stow_layout_cut(layout, a, position[a] + 1);
     }
     return box;
 }
 
 static stow_status visit_blocks(const stow_layout *layout, const stow_box *region, int axis,
-                                int part, stow_visitor *visit, void *context) {
-    if (axis == layout->ndim) return visit(context, part);
+                                int outer_blocks, stow_visitor *visit, void *context) {
+    if (axis == layout->ndim) return visit(context, stow_part_of_block(layout, outer_blocks));
     for (int64_t index = region->lo[axis]; index < region->hi[axis];) {
         int block = block_holding(layout, axis, index);
-        STOW_TRY(visit_blocks(layout, region, axis + 1, part * layout->grid[axis] + block, visit,
-                              context));
-        index = block_start(layout, axis, block + 1);
+        STOW_TRY(visit_blocks(layout, region, axis + 1, outer_blocks * layout->grid[axis] + block,
+                              visit, context));
+        index = stow_layout_cut(layout, axis, block + 1);
     }
     return STOW_OK;
 }
@@ -198,14 +231,19 @@ static void recall_box(int ndim, const int64_t *shape, int parts, int part, void
 }
 
 void stow_layout_adopt_splay(stow_layout *layout, stow_splay *splay) {
+    if (splay->kind == STOW_SPLAY_DERIVED) {
+        *splay = (stow_splay){.kind = STOW_SPLAY_DERIVED, .parent = layout};
+        return;
+    }
     for (int a = 0; a < STOW_MAX_DIMS; a++) splay->cuts[a] = layout->cuts[a];
+    splay->parts = layout->places.part_of;
     if (splay->kind != STOW_SPLAY_CUSTOM) return;
     splay->function = recall_box;
     splay->context = layout;
 }
 
 uint64_t stow_layout_hash(const stow_layout *layout) {
-    uint64_t hash = STOW_HASH(layout->shape, STOW_HASH(layout->grid, (uint64_t)layout->parts));
+    uint64_t hash = STOW_HASH(layout->shape, STOW_HASH(layout->grid, stow_places_hash(layout)));
     for (int a = 0; a < layout->ndim; a++)
         if (layout->cuts[a] && !layout->is_even[a])
             hash = stow_hash(layout->cuts[a], (size_t)(layout->grid[a] - 1) * 8, hash);
@@ -229,4 +267,14 @@ stow_status stow_layout_owner(const stow_layout *layout, const int64_t *index, i
     STOW_TRY(stow_check_index(layout->ndim, layout->shape, index));
     stow_box cell = stow_cell_box(layout->ndim, index);
     return stow_layout_visit(layout, &cell, stow_remember_member, part);
+}
+
+stow_status stow_layout_grid(const stow_layout *layout, int part, int *grid, int *position) {
+    stow_box box;
+    STOW_TRY(stow_layout_box(layout, part, &box));
+    if (!is_grid(layout->kind))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "clones and custom boxes do not form a grid");
+    if (position) find_position(layout, part, position);
+    for (int a = 0; a < layout->ndim && grid; a++) grid[a] = layout->grid[a];
+    return STOW_OK;
 }

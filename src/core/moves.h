@@ -16,7 +16,13 @@ typedef struct stow_move {
     stow_box from;             /* the cells that are read */
     int64_t to[STOW_MAX_DIMS]; /* the lowest index that is written */
     unsigned flipped;          /* a bit for each axis along which the cells are reversed */
+    /* If not 0, nothing is read: the target writes the value of a fixed boundary. `from` gives only
+     * the shape. */
+    int fixed;
 } stow_move;
+
+/* What `fixed` is for a side of an axis. */
+static inline int stow_fixed_number(int axis, int side) { return 1 + 2 * axis + side; }
 
 typedef struct stow_planner {
     int rank; /* whose moves these are */

@@ -1,6 +1,9 @@
 #include "core/partition.h"
 
+#include "core/derive.h"
 #include "core/hash.h"
+
+#include <stdlib.h>
 
 /* Within a node the ranks respect what the splay keeps whole. */
 static unsigned axes_to_slice(const stow_splay *splay, int ndim, stow_order order) {
@@ -11,23 +14,56 @@ static unsigned axes_to_slice(const stow_splay *splay, int ndim, stow_order orde
     return axes ? axes : (1U << ndim) - 1;
 }
 
+static stow_status follow_parents_slices(stow_partition *partition, const stow_splay *splay) {
+    const stow_partition *parent = splay->parent->partition;
+    const stow_nodes *nodes = partition->nodes;
+    if (!parent || parent->layout->ndim == 0) return STOW_OK;
+    if (parent->by_node != partition->by_node || (parent->by_node && parent->nodes != nodes))
+        return STOW_FAIL(STOW_ERR_MISMATCH, "a derived splay needs the grain of its parent, and at "
+                                            "node grain its team too");
+    if (!partition->by_node) return STOW_OK;
+    partition->slice_axes = calloc((size_t)nodes->count, sizeof *partition->slice_axes);
+    partition->slice_starts = calloc((size_t)nodes->rank_count, sizeof *partition->slice_starts);
+    if (!partition->slice_axes || !partition->slice_starts) return STOW_NO_MEMORY();
+    for (int rank = 0; rank < nodes->rank_count; rank++) {
+        int node = nodes->node_of[rank], axis = stow_partition_slice_axis(parent, node);
+        partition->slice_axes[node] = stow_derived_axis(splay, axis);
+        partition->slice_starts[rank] = stow_derived_place(
+            partition->layout, splay, axis, stow_partition_box(parent, rank).lo[axis]);
+    }
+    return STOW_OK;
+}
+
 stow_status stow_partition_init(stow_partition *partition, const stow_nodes *nodes,
                                 const stow_splay *splay, int ndim, const int64_t *shape,
                                 stow_order order, bool by_node) {
     /* A box of no dimensions cannot be empty, so every rank holds the one element. */
     *partition = (stow_partition){.nodes = nodes, .by_node = by_node && ndim > 0, .order = order};
     int parts = partition->by_node ? nodes->count : nodes->rank_count;
-    stow_status status = stow_layout_create(splay, ndim, shape, order, parts, &partition->layout);
-    if (!partition->by_node) return status;
-    STOW_TRY(stow_explain(status, "at node grain the parts are the %d nodes", parts));
-    partition->sliced_axes = axes_to_slice(splay, ndim, order);
-    return STOW_OK;
+    stow_status status = stow_layout_make(splay, ndim, shape, order, parts,
+                                          partition->by_node ? NULL : nodes, &partition->layout);
+    if (status != STOW_OK && partition->by_node)
+        stow_explain(status, "at node grain the parts are the %d nodes", parts);
+    STOW_TRY(status);
+    partition->layout->partition = partition;
+    if (partition->by_node) partition->sliced_axes = axes_to_slice(splay, ndim, order);
+    return splay->parent && ndim > 0 ? follow_parents_slices(partition, splay) : STOW_OK;
+}
+
+void stow_partition_free(stow_partition *partition) {
+    stow_layout_destroy(partition->layout);
+    free(partition->slice_axes);
+    free(partition->slice_starts);
 }
 
 uint64_t stow_partition_hash(const stow_partition *partition) {
+    const stow_nodes *nodes = partition->nodes;
     uint64_t hash = stow_layout_hash(partition->layout);
     if (!partition->by_node) return hash;
-    return STOW_HASH(partition->sliced_axes, STOW_HASH(partition->order, hash));
+    if (!partition->slice_starts)
+        return STOW_HASH(partition->sliced_axes, STOW_HASH(partition->order, hash));
+    hash = stow_hash(partition->slice_axes, (size_t)nodes->count * sizeof(int), hash);
+    return stow_hash(partition->slice_starts, (size_t)nodes->rank_count * sizeof(int64_t), hash);
 }
 
 static int part_of(const stow_partition *partition, int rank) {
@@ -35,8 +71,10 @@ static int part_of(const stow_partition *partition, int rank) {
 }
 
 /* The outermost axis that gives every rank something, or else the longest. */
-static int slice_axis(const stow_partition *partition, const stow_box *tile, int ranks) {
-    int ndim = partition->layout->ndim, longest = -1;
+static int slice_axis(const stow_partition *partition, const stow_box *tile, int node) {
+    if (partition->slice_axes) return partition->slice_axes[node];
+    int ndim = partition->layout->ndim, longest = -1,
+        ranks = stow_node_size(partition->nodes, node);
     for (int depth = 0; depth < ndim; depth++) {
         int a = stow_nested_axis(partition->order, ndim, depth);
         if (!(partition->sliced_axes >> a & 1)) continue;
@@ -49,21 +87,29 @@ static int slice_axis(const stow_partition *partition, const stow_box *tile, int
 
 int stow_partition_slice_axis(const stow_partition *partition, int node) {
     stow_box tile = stow_layout_part(partition->layout, node);
-    return slice_axis(partition, &tile, stow_node_size(partition->nodes, node));
+    return slice_axis(partition, &tile, node);
 }
 
 stow_box stow_partition_tile(const stow_partition *partition, int rank) {
     return stow_layout_part(partition->layout, part_of(partition, rank));
 }
 
+/* Where the slice of the node's rank `local` begins; for one rank more, where the tile ends. */
+static int64_t slice_start(const stow_partition *partition, const stow_box *tile, int axis,
+                           int node, int local) {
+    int ranks = stow_node_size(partition->nodes, node);
+    if (partition->slice_starts && local < ranks)
+        return partition->slice_starts[stow_node_rank(partition->nodes, node, local)];
+    return tile->lo[axis] + stow_even_cut(tile->hi[axis] - tile->lo[axis], ranks, local);
+}
+
 stow_box stow_partition_box(const stow_partition *partition, int rank) {
-    stow_box box = stow_partition_tile(partition, rank);
+    stow_box tile = stow_partition_tile(partition, rank), box = tile;
     if (!partition->by_node) return box;
-    int ranks = stow_node_size(partition->nodes, part_of(partition, rank));
-    int local = partition->nodes->local_of[rank], a = slice_axis(partition, &box, ranks);
-    int64_t extent = box.hi[a] - box.lo[a];
-    box.hi[a] = box.lo[a] + stow_even_cut(extent, ranks, local + 1);
-    box.lo[a] += stow_even_cut(extent, ranks, local);
+    int node = part_of(partition, rank), local = partition->nodes->local_of[rank];
+    int a = slice_axis(partition, &tile, node);
+    box.lo[a] = slice_start(partition, &tile, a, node, local);
+    box.hi[a] = slice_start(partition, &tile, a, node, local + 1);
     return box;
 }
 
@@ -103,12 +149,13 @@ static stow_status visit_ranks_of_part(const walk *w, int part) {
     const stow_partition *partition = w->partition;
     if (!partition->by_node) return w->visit(w->context, part);
     stow_box tile = stow_layout_part(partition->layout, part);
-    int ranks = stow_node_size(partition->nodes, part), a = slice_axis(partition, &tile, ranks);
-    int64_t extent = tile.hi[a] - tile.lo[a];
-    int first = stow_even_part(extent, ranks, stow_max64(w->region->lo[a] - tile.lo[a], 0));
-    int last = stow_even_part(extent, ranks, stow_min64(w->region->hi[a] - tile.lo[a], extent) - 1);
-    for (int local = first; local <= last; local++)
-        STOW_TRY(w->visit(w->context, stow_node_rank(partition->nodes, part, local)));
+    int ranks = stow_node_size(partition->nodes, part), a = slice_axis(partition, &tile, part);
+    for (int local = 0; local < ranks; local++) {
+        int64_t lo = stow_max64(slice_start(partition, &tile, a, part, local), w->region->lo[a]);
+        int64_t hi =
+            stow_min64(slice_start(partition, &tile, a, part, local + 1), w->region->hi[a]);
+        if (lo < hi) STOW_TRY(w->visit(w->context, stow_node_rank(partition->nodes, part, local)));
+    }
     return STOW_OK;
 }
 

@@ -4,34 +4,23 @@
 
 #include "core/layout.h"
 
-/* Which ranks share a node. Nodes are numbered by their lowest rank. */
-typedef struct stow_nodes {
-    int rank_count, count;
-    int *node_of;  /* by rank */
-    int *local_of; /* by rank: its position among its node's ranks */
-    int *ranks;    /* node after node, ascending within each */
-    int *first;    /* by node, and one more: where its ranks begin in `ranks` */
-} stow_nodes;
-
-static inline int stow_node_size(const stow_nodes *nodes, int node) {
-    return nodes->first[node + 1] - nodes->first[node];
-}
-
-static inline int stow_node_rank(const stow_nodes *nodes, int node, int local) {
-    return nodes->ranks[nodes->first[node] + local];
-}
-
 typedef struct stow_partition {
     const stow_nodes *nodes;
     stow_layout *layout;
     bool by_node;
     stow_order order;
     unsigned sliced_axes; /* by_node: a bit for each axis along which ranks may share a tile */
+    /* If the slices follow a parent's: each node's axis, and where each rank's slice begins. */
+    int *slice_axes;
+    int64_t *slice_starts;
 } stow_partition;
 
+/* The partition must stay where it is. Free it whatever the status. */
 stow_status stow_partition_init(stow_partition *partition, const stow_nodes *nodes,
                                 const stow_splay *splay, int ndim, const int64_t *shape,
                                 stow_order order, bool by_node);
+
+void stow_partition_free(stow_partition *partition);
 
 /* Equal when every rank owns the same cells of the same tile. */
 uint64_t stow_partition_hash(const stow_partition *partition);

@@ -41,6 +41,9 @@ void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, in
 bool stow_strided_pair(stow_strided *copy, const stow_strided *twin, int64_t to_distance,
                        int64_t from_distance);
 
+/* Makes a compiled copy add its elements to those of the destination. They must be numbers. */
+void stow_strided_make_adding(stow_strided *copy, stow_dtype dtype);
+
 /* The two sides must not overlap. */
 void stow_strided_run(const stow_strided *copy, char *to, const char *from);
 

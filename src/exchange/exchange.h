@@ -23,6 +23,7 @@ static inline char *stow_locate(stow_address address, char *buffer) {
 typedef struct stow_transfer {
     int source, target;
     bool direct; /* the target copies from the source's memory; otherwise through a buffer */
+    stow_dtype added_as; /* if set, the target adds the elements instead of storing them */
     int ndim;
     int64_t itemsize, shape[STOW_MAX_DIMS]; /* the axes are in the order of packing */
     stow_address to, from;
@@ -81,6 +82,9 @@ typedef struct stow_exchange {
      * until they have begun, and if it `needs_their_writes`, ends only when they have written. */
     stow_ints sharers;
     bool needs_their_writes;
+    /* Some transfers add. The target then takes them in a fixed order: its own, then link by link.
+     * The sharers may have been writing what it sends, so it waits for them before it begins. */
+    bool adds;
 
     /* What it compiles to. */
     STOW_LIST(stow_step) steps;

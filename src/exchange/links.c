@@ -8,7 +8,7 @@
 #define SMALLEST_CHUNK (64 * STOW_KIB)
 #define LARGEST_CHUNK STOW_MIB
 
-enum { COMFORTABLE_EXTENT = 64 };
+enum { COMFORTABLE_EXTENT = 64, LARGEST_NUMBER_BYTES = 16 };
 
 typedef struct builder {
     stow_exchange *exchange;
@@ -37,6 +37,8 @@ static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_tran
     stow_step step = {.to = t->to, .from = t->from};
     stow_strided_compile(&step.copy, t->ndim, t->shape, t->itemsize, t->to_strides, t->from_strides,
                          streaming);
+    if (t->added_as && t->target == b->exchange->team->rank)
+        stow_strided_make_adding(&step.copy, t->added_as);
     if (chunk->end_step > chunk->first_step &&
         pair_steps(&b->exchange->steps.items[chunk->end_step - 1], &step))
         return STOW_OK;
@@ -138,7 +140,10 @@ static stow_status add_all(builder *b, const sorted_transfer *sorted, int64_t co
 static int64_t chunk_limit(const stow_exchange *x) {
     int64_t bounded =
         stow_min64(stow_max64(BUFFER_BUDGET / x->team->size, SMALLEST_CHUNK), LARGEST_CHUNK);
-    return stow_min64(x->chunk_bytes ? x->chunk_bytes : bounded, x->team->max_message_bytes);
+    int64_t limit =
+        stow_min64(x->chunk_bytes ? x->chunk_bytes : bounded, x->team->max_message_bytes);
+    return x->adds ? stow_max64(limit, LARGEST_NUMBER_BYTES)
+                   : limit; /* half a number cannot be added */
 }
 
 stow_status stow_exchange_make_links(stow_exchange *exchange) {

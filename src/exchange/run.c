@@ -28,7 +28,7 @@ static char *unpacked_message(const stow_exchange *x, const stow_link *link, con
     if (t->chunk->end_step - t->chunk->first_step != 1 || !stow_strided_is_contiguous(&step->copy))
         return NULL;
     if (link->is_outgoing) return stow_locate(step->from, NULL);
-    return x->sharers.count == 0 ? stow_locate(step->to, NULL) : NULL;
+    return x->sharers.count == 0 && !x->adds ? stow_locate(step->to, NULL) : NULL;
 }
 
 static stow_status start_message(const stow_exchange *x, stow_link *link, const turn *t) {
@@ -86,6 +86,9 @@ static stow_status advance_links(stow_exchange *x, progress *p) {
         stow_link *link = &x->links.items[i];
         int64_t before = link->finished, end = x->runs * link->chunk_count;
         if (before == end) continue;
+        /* Incoming links come first here, so an incomplete one so far is an earlier incoming one.
+         */
+        if (x->adds && !link->is_outgoing && !p->is_complete) continue;
         STOW_TRY(finish_chunk(x, link));
         STOW_TRY(start_chunks(x, link));
         p->moved |= link->finished > before;
@@ -98,10 +101,16 @@ static stow_board *board_of(const stow_exchange *x, int rank) {
     return (stow_board *)x->shared.pieces[x->team->nodes.local_of[rank]];
 }
 
+static void await_sharers(const stow_exchange *x) {
+    for (int64_t i = 0; i < x->sharers.count; i++)
+        stow_counter_await(x->team, &board_of(x, x->sharers.items[i])->entered, x->runs);
+}
+
 stow_status stow_exchange_begin(stow_exchange *exchange) {
     exchange->runs++;
     if (exchange->sharers.count > 0)
         stow_counter_publish(&board_of(exchange, exchange->team->rank)->entered, exchange->runs);
+    if (exchange->adds) await_sharers(exchange);
     /* Incoming links are last in the list, and their receives should be posted first. */
     for (int64_t i = exchange->links.count - 1; i >= 0; i--)
         STOW_TRY(start_chunks(exchange, &exchange->links.items[i]));
@@ -111,16 +120,15 @@ stow_status stow_exchange_begin(stow_exchange *exchange) {
 stow_status stow_exchange_end(stow_exchange *exchange) {
     const stow_team *team = exchange->team;
     const stow_ints *sharers = &exchange->sharers;
-    for (int64_t i = 0; i < sharers->count; i++)
-        stow_counter_await(team, &board_of(exchange, sharers->items[i])->entered, exchange->runs);
+    await_sharers(exchange);
     /* Other ranks wait on the links, so they get a turn first; the rank's own copies then cover
      * the time that the answers take. */
-    progress p;
-    STOW_TRY(advance_links(exchange, &p));
+    progress p = {0};
+    if (!exchange->adds) STOW_TRY(advance_links(exchange, &p));
     run_steps(exchange, &exchange->own, NULL);
     for (int64_t polls = 0; !p.is_complete;) {
         STOW_TRY(advance_links(exchange, &p));
-        if (p.moved)
+        if (p.moved || p.is_complete)
             polls = 0;
         else
             stow_pause(team, &polls);

@@ -31,8 +31,10 @@ typedef struct stow_entry {
     stow_spec stored; /* with no pointers in it */
     stow_berth berth;
 
-    stow_array *array; /* if declared; for a value, a hidden array of no dimensions */
-    void *value;
+    stow_array *array; /* if declared; for a value, a hidden array */
+    void *value;       /* the caller's variable or per-rank state */
+    int64_t value_bytes;
+    stow_rank_policy rank_policy;
     bool is_optional, is_restored;
     bool is_current;   /* restored or committed, so that a commit loses nothing */
     bool is_wanted;    /* by the restore that is under way */

@@ -1,6 +1,7 @@
 /* Making a generation: check, lay out a draft, fill it, publish it. */
 #include "core/hash.h"
 #include "shelf/lanes.h"
+#include "shelf/rows.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
@@ -22,8 +23,8 @@ static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry)
 }
 
 static uint64_t hash_value(const stow_entry *entry, uint64_t seed) {
-    if (!entry->value) return seed;
-    return stow_hash(entry->value, (size_t)stow_entry_spec(entry)->itemsize, seed);
+    if (!entry->value || stow_entry_is_ragged(entry)) return seed;
+    return stow_hash(entry->value, (size_t)entry->value_bytes, seed);
 }
 
 static stow_status name_disputed_value(const stow_shelf *shelf) {
@@ -37,7 +38,8 @@ static stow_status name_disputed_value(const stow_shelf *shelf) {
     return STOW_OK;
 }
 
-static stow_status check_commit(const stow_shelf *shelf, stow_status status) {
+static stow_status check_commit(const stow_shelf *shelf) {
+    stow_status status = stow_shelf_check_sound(shelf);
     uint64_t arrays = 0, values = 0;
     for (int64_t i = 0; i < shelf->catalog.entries.count && status == STOW_OK; i++) {
         const stow_entry *entry = shelf->catalog.entries.items[i];
@@ -45,8 +47,6 @@ static stow_status check_commit(const stow_shelf *shelf, stow_status status) {
         status = check_entry(shelf, entry);
         arrays = STOW_HASH(entry->array->serial, arrays);
         values = hash_value(entry, values);
-        if (entry->value)
-            memcpy(entry->array->local.data, entry->value, (size_t)entry->array->spec.itemsize);
     }
     stow_opinion on_arrays[] = {{"the declared arrays", arrays}}, on_values[] = {{"", values}};
     STOW_TRY(STOW_AGREE_ON(shelf->team, status, on_arrays));
@@ -57,8 +57,10 @@ static stow_status check_commit(const stow_shelf *shelf, stow_status status) {
 static bool is_any_entry(const stow_entry *entry) { return entry != NULL; }
 
 static stow_status list_cargoes(const stow_shelf *shelf, stow_cargoes *cargoes) {
-    STOW_TRY(stow_shelf_check_sound(shelf));
-    STOW_TRY(stow_list_cargoes(&shelf->catalog, is_any_entry, cargoes));
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
+        STOW_TRY(stow_stage_value(shelf->catalog.entries.items[i]));
+    STOW_TRY(
+        stow_agree(shelf->team, stow_list_cargoes(&shelf->catalog, is_any_entry, false, cargoes)));
     for (int64_t i = 0, row = STOW_FIRST_BLOCK_ROW; i < cargoes->count; i++) {
         cargoes->items[i].berth = (stow_berth){.first_row = row};
         row += stow_divide_up(cargoes->items[i].bytes, STOW_BLOCK_BYTES);
@@ -137,6 +139,7 @@ static void adopt_generation(stow_shelf *shelf, const stow_generation *draft,
         entry->is_current = entry->array != NULL;
         entry->is_this_runs |= entry->is_current;
         stow_attributes_remove_if(&entry->attributes, was_removed);
+        if (entry->array) shelf->is_broken |= stow_note_rows(entry, &entry->attributes) != STOW_OK;
     }
 }
 
@@ -148,7 +151,8 @@ stow_status stow_shelf_commit(stow_shelf *shelf) {
                              .parent = shelf->catalog.generation.number,
                              .identity = random_identity(),
                              .starts_afresh = shelf->afresh && !shelf->has_committed};
-    stow_status status = check_commit(shelf, list_cargoes(shelf, &cargoes));
+    stow_status status = check_commit(shelf);
+    if (status == STOW_OK) status = list_cargoes(shelf, &cargoes);
     if (status == STOW_OK) status = write_and_publish(shelf, &draft, &cargoes);
     if (status == STOW_OK)
         adopt_generation(shelf, &draft, &cargoes);

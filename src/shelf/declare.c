@@ -2,6 +2,7 @@
 #include "array/spec.h"
 #include "core/dtype.h"
 #include "shelf/names.h"
+#include "shelf/rows.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
@@ -11,22 +12,23 @@
 /* The first part of a grid is its largest. */
 static bool fits(const stow_shelf *shelf, const stow_spec *spec) {
     stow_partition partition;
-    if (stow_partition_init(&partition, &shelf->team->nodes, &spec->splay, spec->ndim, spec->shape,
-                            spec->order, spec->grain == STOW_GRAIN_NODE) != STOW_OK)
-        return false;
-    bool has_room = true;
-    int uneven = spec->splay.kind == STOW_SPLAY_CUTS || spec->splay.kind == STOW_SPLAY_CUSTOM;
-    for (int part = 0; part < (uneven ? partition.layout->parts : 1) && has_room; part++) {
+    bool has_room =
+        stow_partition_init(&partition, &shelf->team->nodes, &spec->splay, spec->ndim, spec->shape,
+                            spec->order, spec->grain == STOW_GRAIN_NODE) == STOW_OK;
+    bool is_even = has_room && partition.layout->kind <= STOW_SPLAY_EQUAL && !spec->splay.parts;
+    for (int part = 0; has_room && part < (is_even ? 1 : partition.layout->parts); part++) {
         stow_box box = stow_layout_part(partition.layout, part);
         has_room = stow_tile_check(spec, &box) == STOW_OK;
     }
-    stow_layout_destroy(partition.layout);
+    stow_partition_free(&partition);
     return has_room;
 }
 
 /* A grid for another number of ranks still says which axes were kept whole. */
 static void refit_splay(const stow_shelf *shelf, stow_spec *spec) {
-    if (spec->splay.kind == STOW_SPLAY_CUTS || spec->splay.kind == STOW_SPLAY_CUSTOM)
+    stow_splay_kind kind = spec->splay.kind;
+    if (kind == STOW_SPLAY_RAGGED) return;
+    if (kind == STOW_SPLAY_CUTS || kind == STOW_SPLAY_CUSTOM || kind == STOW_SPLAY_DERIVED)
         spec->splay = (stow_splay){0};
     if (fits(shelf, spec)) return;
     for (int a = 0; a < spec->ndim; a++) spec->splay.grid[a] = spec->splay.grid[a] == 1;
@@ -34,9 +36,9 @@ static void refit_splay(const stow_shelf *shelf, stow_spec *spec) {
 }
 
 static bool is_set(const stow_splay *splay) {
-    bool has_tables = splay->function != NULL;
+    bool has_tables = splay->function || splay->parts || splay->parent || splay->rows;
     for (int a = 0; a < STOW_MAX_DIMS; a++) has_tables |= splay->grid[a] || splay->cuts[a];
-    return splay->kind || has_tables;
+    return splay->kind || splay->placement || has_tables;
 }
 
 stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
@@ -47,10 +49,11 @@ stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
     memset(spec.strides, 0, sizeof spec.strides);
     spec.corners |= changes->corners;
     spec.uninitialised = changes->uninitialised;
+    spec.memory = changes->memory;
     if (changes->alignment) spec.alignment = changes->alignment;
     for (int a = 0; a < spec.ndim; a++)
         if (changes->axis[a].width[0] || changes->axis[a].width[1]) spec.axis[a] = changes->axis[a];
-    if (changes->grain || is_set(&changes->splay)) spec.grain = changes->grain;
+    if (changes->grain || changes->memory || is_set(&changes->splay)) spec.grain = changes->grain;
     if (is_set(&changes->splay))
         spec.splay = changes->splay;
     else
@@ -86,7 +89,7 @@ static stow_status check_declaration(stow_shelf *shelf, const char *name, const 
     STOW_TRY(stow_spec_resolve(spec, &resolved));
     if (!entry) return STOW_OK;
     return stow_shelf_replaces(shelf, entry) ? prepare_to_hide(shelf)
-                                             : stow_check_same_in_file(&entry->stored, &resolved);
+                                             : stow_check_declarable(entry, &resolved);
 }
 
 /* Collective, once all ranks have passed the check. The entry of a value owns its array. */
@@ -101,6 +104,7 @@ static stow_status declare(stow_shelf *shelf, const char *name, stow_array *arra
     if (stow_shelf_replaces(shelf, entry)) hide_stored(shelf, entry);
     entry->array = value ? array : stow_array_hold(array);
     entry->value = value;
+    entry->value_bytes = stow_view_count(&array->local) * array->spec.itemsize;
     return STOW_OK;
 }
 
@@ -163,6 +167,27 @@ stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dty
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
     status =
         declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status, value, NULL);
+    return stow_shelf_explain(status, shelf, "declare", name);
+}
+
+stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *name, void *state, int64_t bytes,
+                                  stow_rank_policy policy) {
+    static char nothing; /* an entry with a value owns its array, so it needs one on every rank */
+    STOW_NEED(shelf);
+    stow_shelf_sweep(shelf);
+    stow_status status = STOW_OK;
+    if (bytes < 0 || (bytes > 0 && !state))
+        status = STOW_FAIL(STOW_ERR_ARGUMENT, "the state is NULL, or its size is negative");
+    if ((unsigned)policy > STOW_ANY_RANKS)
+        status = STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a policy", (int)policy);
+    status = stow_shelf_agree(shelf, status, name, policy);
+    stow_spec spec = {
+        .dtype = STOW_U8, .ndim = 1, .splay = {.kind = STOW_SPLAY_RAGGED, .rows = bytes}};
+    if (status == STOW_OK)
+        status =
+            declare_new(shelf, stow_bare_name(name), &spec, status, state ? state : &nothing, NULL);
+    if (status == STOW_OK)
+        stow_catalog_find(&shelf->catalog, stow_bare_name(name))->rank_policy = policy;
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 

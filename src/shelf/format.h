@@ -9,6 +9,8 @@
 #define STOW_FORMAT_VERSION 1
 #define STOW_BOOKKEEPING "/.stowage"
 #define STOW_TABLE STOW_BOOKKEEPING "/checksums"
+#define STOW_ROWS_GROUP STOW_BOOKKEEPING "/rows/"
+#define STOW_ROWS_CHECKSUM_KEY "stowage_rows_checksum"
 
 /* The unit of checksums. It fits a core's cache, so a block is hashed while it is still there. */
 #define STOW_BLOCK_BYTES (256 * STOW_KIB)

@@ -2,7 +2,10 @@
 #include "shelf/h5_driver.h"
 #include "shelf/names.h"
 
+#include "shelf/rows.h"
+
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct reader {
@@ -82,8 +85,40 @@ static stow_status read_dataset(reader *r, hid_t dataset, const char *name, stow
     return h5->status;
 }
 
+static bool add_up_to(const int64_t *rows, int64_t count, int64_t total) {
+    for (int64_t i = 0; i < count; total -= rows[i++])
+        if (rows[i] < 0 || rows[i] > total) return false;
+    return total == 0;
+}
+
+static stow_status read_rows(reader *r, stow_entry *entry) {
+    char name[sizeof STOW_ROWS_GROUP + STOW_MAX_NAME];
+    snprintf(name, sizeof name, STOW_ROWS_GROUP "%s", entry->name);
+    hid_t dataset = stow_h5_own(&r->h5, H5Dopen2(r->file, name, H5P_DEFAULT));
+    STOW_TRY(r->h5.status);
+    stow_spec spec = {0};
+    int64_t offset = 0;
+    STOW_TRY(read_dataset(r, dataset, name, &spec, &offset));
+    const stow_attribute *checksum =
+        stow_attributes_find(&entry->attributes, STOW_ROWS_CHECKSUM_KEY);
+    if (spec.dtype != STOW_I64 || spec.ndim != 1 || spec.shape[0] == 0 || !checksum ||
+        stow_attribute_bytes(checksum) != sizeof(uint64_t))
+        return foreign("dataset", name);
+    stow_attribute *rows = NULL;
+    stow_attr attr = {STOW_ROWS_KEY, STOW_I64, spec.shape[0], NULL};
+    STOW_TRY(stow_attributes_put(&entry->attributes, &attr, false, &rows));
+    STOW_TRY(stow_file_read(r->image.file, rows->data, stow_spec_bytes(&spec), offset));
+    if (stow_hash(rows->data, (size_t)stow_spec_bytes(&spec), 0) ==
+            *(const uint64_t *)checksum->data &&
+        add_up_to((const int64_t *)rows->data, rows->count,
+                  entry->stored.shape[stow_row_axis(&entry->stored)]))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_DAMAGED, "the row counts of \"%s\" fail their checksum", entry->name);
+}
+
 static bool is_format_attribute(const stow_attribute *attribute) {
-    return stow_is_reserved_key(attribute->key) && strcmp(attribute->key, STOW_KIND_KEY) != 0;
+    return stow_is_reserved_key(attribute->key) && strcmp(attribute->key, STOW_KIND_KEY) != 0 &&
+           strcmp(attribute->key, STOW_ROWS_KEY) != 0;
 }
 
 static stow_status read_entry(reader *r, hid_t dataset, const char *name) {
@@ -96,6 +131,9 @@ static stow_status read_entry(reader *r, hid_t dataset, const char *name) {
     int64_t *first_row = &entry->berth.first_row;
     if (stow_spec_from_attributes(&entry->attributes, &entry->stored, first_row) != STOW_OK)
         return foreign("dataset", name);
+    if (stow_attributes_find(&entry->attributes, STOW_ROWS_KEY))
+        return foreign("attribute", STOW_ROWS_KEY);
+    if (stow_spec_is_ragged(&entry->stored)) STOW_TRY(read_rows(r, entry));
     stow_attributes_remove_if(&entry->attributes, is_format_attribute);
     int64_t rows = stow_divide_up(stow_spec_bytes(&entry->stored), STOW_BLOCK_BYTES);
     if (*first_row >= STOW_FIRST_BLOCK_ROW && *first_row <= r->table_rows - rows) return STOW_OK;

@@ -11,11 +11,13 @@
 /* In the order of the enumerations. */
 static const char *const orders[] = {"row-major", "column-major", NULL};
 static const char *const grains[] = {"rank", "node", NULL};
-static const char *const splays[] = {"grid", "equal", "cuts", "clone", "custom", NULL};
+static const char *const splays[] = {"grid",   "equal",   "cuts",   "clone",
+                                     "custom", "derived", "ragged", NULL};
 
 stow_spec stow_spec_for_storage(const stow_spec *spec) {
     stow_spec stored = *spec;
     stored.uninitialised = false;
+    stored.memory = STOW_MEMORY_SHARED;
     stored.splay = (stow_splay){.kind = spec->splay.kind};
     for (int a = 0; a < spec->ndim; a++) stored.splay.grid[a] = spec->splay.grid[a];
     return stored;
@@ -53,13 +55,18 @@ static stow_status bad_attribute(const char *key) {
     return STOW_FAIL(STOW_ERR_DAMAGED, "attribute %s is missing or malformed", key);
 }
 
-stow_status stow_get_numbers(const stow_attributes *list, const char *key, int count,
-                             int64_t *numbers) {
+static stow_status get_list(const stow_attributes *list, const char *key, stow_dtype dtype,
+                            int count, void *items) {
     if (count == 0) return STOW_OK;
     const stow_attribute *found = stow_attributes_find(list, key);
-    if (!found || found->dtype != STOW_I64 || found->count != count) return bad_attribute(key);
-    memcpy(numbers, found->data, (size_t)count * sizeof *numbers);
+    if (!found || found->dtype != dtype || found->count != count) return bad_attribute(key);
+    memcpy(items, found->data, (size_t)stow_attribute_bytes(found));
     return STOW_OK;
+}
+
+stow_status stow_get_numbers(const stow_attributes *list, const char *key, int count,
+                             int64_t *numbers) {
+    return get_list(list, key, STOW_I64, count, numbers);
 }
 
 static stow_status put_word(stow_attributes *list, const char *key, const char *word) {
@@ -75,9 +82,11 @@ static stow_status get_word(const stow_attributes *list, const char *key, const 
     return bad_attribute(key);
 }
 
-/* The members of a spec that are not int64_t, widened. */
+/* The members of a spec that are not lists of int64_t, as lists. */
 typedef struct numbers {
     int64_t ghosts[2 * STOW_MAX_DIMS], boundaries[2 * STOW_MAX_DIMS], grid[STOW_MAX_DIMS], corners;
+    int64_t centring[STOW_MAX_DIMS];
+    double values[2 * STOW_MAX_DIMS];
 } numbers;
 
 stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
@@ -87,6 +96,8 @@ stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
         n.ghosts[i] = spec->axis[i / 2].width[i % 2];
         n.boundaries[i] = spec->axis[i / 2].boundary[i % 2];
         n.grid[i / 2] = spec->splay.grid[i / 2];
+        n.centring[i / 2] = spec->axis[i / 2].centring;
+        n.values[i] = spec->axis[i / 2].value[i % 2];
     }
     STOW_TRY(stow_put_numbers(list, KEY("first_checksum"), 1, &first_row));
     if (spec->ndim == 0) return STOW_OK;
@@ -98,6 +109,9 @@ stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
     STOW_TRY(stow_put_numbers(list, KEY("grid"), spec->ndim, n.grid));
     STOW_TRY(stow_put_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
     STOW_TRY(stow_put_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
+    STOW_TRY(stow_put_numbers(list, KEY("centring"), spec->ndim, n.centring));
+    stow_attr values = {KEY("values"), STOW_F64, 2L * spec->ndim, n.values};
+    STOW_TRY(stow_attributes_put(list, &values, false, NULL));
     STOW_TRY(stow_put_numbers(list, KEY("corners"), 1, &n.corners));
     return stow_put_numbers(list, KEY("alignment"), 1, &spec->alignment);
 }
@@ -116,6 +130,8 @@ static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
     STOW_TRY(stow_get_numbers(list, KEY("grid"), spec->ndim, n.grid));
     STOW_TRY(stow_get_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
     STOW_TRY(stow_get_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
+    STOW_TRY(stow_get_numbers(list, KEY("centring"), spec->ndim, n.centring));
+    STOW_TRY(get_list(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
     STOW_TRY(stow_get_numbers(list, KEY("corners"), 1, &n.corners));
     STOW_TRY(stow_get_numbers(list, KEY("alignment"), 1, &spec->alignment));
     spec->order = (stow_order)order;
@@ -126,6 +142,8 @@ static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
         spec->axis[i / 2].width[i % 2] = narrow(n.ghosts[i]);
         spec->axis[i / 2].boundary[i % 2] = (stow_boundary)narrow(n.boundaries[i]);
         spec->splay.grid[i / 2] = narrow(n.grid[i / 2]);
+        spec->axis[i / 2].centring = (stow_centring)narrow(n.centring[i / 2]);
+        spec->axis[i / 2].value[i % 2] = n.values[i];
     }
     return STOW_OK;
 }

@@ -1,7 +1,11 @@
 #include "shelf/format.h"
 #include "shelf/h5_driver.h"
 
+#include "shelf/rows.h"
+
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { METADATA_BLOCK_BYTES = 8192 };
 
@@ -23,7 +27,8 @@ static void write_attributes(writer *w, hid_t object, const stow_attributes *lis
     stow_h5 *h5 = &w->h5;
     for (int64_t i = 0, mark = h5->handles.count; i < list->count && h5->status == STOW_OK; i++) {
         const stow_attribute *attribute = list->items[i];
-        if (attribute->dtype == STOW_NO_DTYPE) continue;
+        if (attribute->dtype == STOW_NO_DTYPE || strcmp(attribute->key, STOW_ROWS_KEY) == 0)
+            continue;
         bool is_scalar = attribute->dtype == STOW_TEXT || attribute->count == 1;
         hid_t type = stow_h5_type(h5, attribute->dtype, attribute->count + 1);
         hid_t space = make_space(h5, is_scalar ? 0 : 1, &attribute->count);
@@ -47,12 +52,30 @@ static hid_t create_dataset(writer *w, const char *name, const stow_spec *spec, 
     return dataset;
 }
 
+/* Adds their checksum to the dataset's attributes. */
+static stow_status write_rows(writer *w, const stow_entry *entry, stow_attributes *own) {
+    STOW_TRY(stow_note_rows(entry, own));
+    const stow_attribute *rows = stow_attributes_find(own, STOW_ROWS_KEY);
+    if (!rows) return STOW_OK;
+    char name[sizeof STOW_ROWS_GROUP + STOW_MAX_NAME];
+    snprintf(name, sizeof name, STOW_ROWS_GROUP "%s", entry->name);
+    stow_spec spec = {.dtype = STOW_I64, .itemsize = 8, .ndim = 1, .shape = {rows->count}};
+    int64_t offset = 0;
+    hid_t dataset = create_dataset(w, name, &spec, &offset);
+    stow_h5_ok(&w->h5, H5Dwrite(dataset, H5T_STD_I64LE, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows->data));
+    STOW_TRY(w->h5.status);
+    uint64_t checksum = stow_hash(rows->data, (size_t)stow_attribute_bytes(rows), 0);
+    return stow_attributes_put(own, &(stow_attr){STOW_ROWS_CHECKSUM_KEY, STOW_U64, 1, &checksum},
+                               false, NULL);
+}
+
 static void write_cargo(writer *w, stow_cargo *cargo) {
     int64_t mark = w->h5.handles.count;
     const stow_spec *spec = stow_entry_spec(cargo->entry);
     hid_t dataset = create_dataset(w, cargo->entry->name, spec, &cargo->berth.offset);
     stow_attributes own = {0};
     STOW_H5_TRY(&w->h5, stow_spec_to_attributes(spec, cargo->berth.first_row, &own));
+    STOW_H5_TRY(&w->h5, write_rows(w, cargo->entry, &own));
     write_attributes(w, dataset, &own);
     write_attributes(w, dataset, &cargo->entry->attributes);
     stow_attributes_free(&own);

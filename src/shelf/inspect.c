@@ -1,5 +1,6 @@
 /* Looking at what a shelf holds. */
 #include "shelf/names.h"
+#include "shelf/rows.h"
 #include "shelf/shelf.h"
 
 int64_t stow_shelf_generation(const stow_shelf *shelf) {
@@ -40,6 +41,7 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
         .declared = entry->array != NULL,
         .restored = entry->is_restored,
     };
+    info->stored_rows = stow_stored_rows(entry, &info->stored_ranks);
     for (int64_t i = 0; i < entry->attributes.count; i++)
         info->attr_count += is_visible(entry->attributes.items[i]);
     return STOW_OK;

@@ -7,11 +7,12 @@ enum { LANES_PER_NODE = 8, SEGMENT_ALIGNMENT = 64 };
 #define LEAST_LANE_BYTES STOW_MIB /* less is not worth another rank's sync */
 
 stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
-                              stow_cargoes *cargoes) {
+                              bool as_stored, stow_cargoes *cargoes) {
     for (int large = 0; large < 2; large++) {
         for (int64_t i = 0; i < catalog->entries.count; i++) {
             stow_entry *entry = catalog->entries.items[i];
-            stow_cargo cargo = {entry, stow_spec_bytes(stow_entry_spec(entry)), entry->berth};
+            const stow_spec *spec = as_stored ? &entry->stored : stow_entry_spec(entry);
+            stow_cargo cargo = {entry, stow_spec_bytes(spec), entry->berth};
             if ((cargo.bytes >= STOW_ALIGNED_BYTES) == large && is_wanted(entry))
                 STOW_TRY(STOW_APPEND(cargoes, cargo));
         }

@@ -37,9 +37,10 @@ typedef struct stow_lanes {
     stow_lane lanes[STOW_MOST_LANES];
 } stow_lanes;
 
-/* Adds the entries that `is_wanted`, with their stored berths, small ones first. */
+/* Adds the entries that `is_wanted`, with their stored berths, small ones first. Their sizes are
+ * those stored, or else those that a commit would store. */
 stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
-                              stow_cargoes *cargoes);
+                              bool as_stored, stow_cargoes *cargoes);
 
 void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *cargoes,
                      int64_t largest_window);

@@ -1,5 +1,5 @@
 /* From a generation's file into the arrays. Each lane reads and verifies a window, copying each
- * block to the tiles of its node while it is in the cache; an exchange then serves other nodes. */
+ * block to the tiles of its node while it is in the cache; an exchange then serves the rest. */
 #include "shelf/lanes.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
@@ -7,6 +7,14 @@
 #include <stdlib.h>
 
 #define WINDOW_BYTES (8 * STOW_MIB)
+
+/* True if a lane cannot address every tile. */
+static bool needs_exchange(const stow_team *team, const stow_cargoes *cargoes) {
+    bool any_private = false;
+    for (int64_t i = 0; i < cargoes->count; i++)
+        any_private |= cargoes->items[i].entry->array->is_private;
+    return team->nodes.count > 1 || (any_private && team->size > 1);
+}
 
 static stow_status read_round(stow_lanes *lanes, const stow_reader *reader) {
     stow_window_load load;
@@ -38,7 +46,7 @@ stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, const stow_cargoes 
                           &(stow_block){.pieces = &memory},
                           !only_verify,
                           lanes.total_bytes / team->size >= STOW_STREAMING_BYTES,
-                          !only_verify && team->nodes.count > 1};
+                          !only_verify && needs_exchange(team, cargoes)};
     stow_status status = STOW_OK;
     if (stow_lanes_have_work(&lanes)) {
 

@@ -1,6 +1,7 @@
 /* Loading what was declared, all from one generation. */
 #include "shelf/lanes.h"
 #include "shelf/names.h"
+#include "shelf/rows.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
@@ -26,7 +27,7 @@ static bool holds_anything(const stow_shelf *shelf) {
 
 static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry) {
     STOW_TRY(stow_array_check_idle(entry->array));
-    if (entry->is_stored) return stow_check_same_in_file(&entry->stored, &entry->array->spec);
+    if (entry->is_stored) return stow_check_restorable(entry);
     if (entry->is_optional || shelf->afresh) return STOW_OK;
     if (shelf->catalog.generation.number < shelf->newest)
         return STOW_FAIL(STOW_ERR_NOT_FOUND,
@@ -42,7 +43,9 @@ static stow_status read_those(const stow_shelf *shelf, bool (*is_chosen)(const s
                               bool only_verify) {
     stow_cargoes cargoes = {0};
     stow_status status =
-        stow_agree(shelf->team, stow_list_cargoes(&shelf->catalog, is_chosen, &cargoes));
+        stow_agree(shelf->team, stow_list_cargoes(&shelf->catalog, is_chosen, true, &cargoes));
+    for (int64_t i = 0; i < cargoes.count && status == STOW_OK && !only_verify; i++)
+        status = stow_fit_rows(cargoes.items[i].entry);
     if (status == STOW_OK) status = stow_shelf_read_cargoes(shelf, &cargoes, only_verify);
     free(cargoes.items);
     return status;
@@ -68,8 +71,7 @@ static void finish_loading(stow_shelf *shelf) {
         stow_entry *entry = shelf->catalog.entries.items[i];
         if (!is_due(entry)) continue;
         entry->is_restored = entry->is_current = shelf->is_pinned = true;
-        if (entry->value)
-            memcpy(entry->value, entry->array->local.data, (size_t)entry->array->spec.itemsize);
+        stow_unstage_value(entry);
     }
 }
 

@@ -124,7 +124,7 @@ bool stow_shelf_was_removed(const stow_shelf *shelf, const char *name) {
 
 stow_status stow_shelf_check_sound(const stow_shelf *shelf) {
     if (!shelf->is_broken) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_STATE, "an earlier restore failed half way; open the shelf again");
+    return STOW_FAIL(STOW_ERR_STATE, "an earlier call failed half way; open the shelf again");
 }
 
 stow_status stow_shelf_open_file(const stow_shelf *shelf, stow_file *file, const stow_path *path,

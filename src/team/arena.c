@@ -102,13 +102,6 @@ static stow_status no_shared_room(int64_t needed, int64_t room) {
                      stow_shared_directory(), stow_host_text().text, needed, room);
 }
 
-static stow_status no_memory_room(int64_t needed, int64_t room) {
-    return STOW_FAIL(STOW_ERR_MEMORY,
-                     "%s is short of memory: %" PRId64 " bytes needed, %" PRId64
-                     " bytes free; use more nodes",
-                     stow_host_text().text, needed, room);
-}
-
 static bool fit(stow_arena *arena, const order *o, stow_block *block) {
     for (int64_t i = 0; i < arena->windows.count; i++) {
         int64_t offset = stow_window_take(arena->windows.items[i], o->bytes, o->alignment);
@@ -191,7 +184,7 @@ static stow_status find_room(stow_team *team, const order *o, stow_block *block)
     if (team->local == 0) measure_room(team, o, shared, memory);
     if (is_shared(team)) STOW_TRY(STOW_MPI(MPI_Bcast, room, 2, MPI_INT64_T, 0, team->node_comm));
     if (room_for_block(team, o) > *shared) return no_shared_room(room_for_block(team, o), *shared);
-    if (o->bytes > *memory) return no_memory_room(o->bytes, *memory);
+    if (o->bytes > *memory) return stow_no_memory_room(o->bytes, *memory);
     while (!fit(&team->arena, o, block)) STOW_TRY(add_window(team, o, *shared));
     return STOW_OK;
 }
@@ -206,7 +199,7 @@ static stow_status populate(const stow_team *team, const order *o, stow_block *b
                                                "than a page; ask for less");
     if (!stow_pages_populate(mine, o->demand->bytes, is_shared(team)))
         return is_shared(team) ? no_shared_room(o->bytes, stow_shared_room())
-                               : no_memory_room(o->bytes, stow_memory_room());
+                               : stow_no_memory_room(o->bytes, stow_memory_room());
     if (o->demand->zeroed) memset(mine, 0, (size_t)o->demand->bytes);
     return STOW_OK;
 }
@@ -246,6 +239,7 @@ void stow_arena_release(stow_team *team, stow_block *block) {
         if (unused.end > 0 && stow_node_barrier(team) == STOW_OK && team->local == 0)
             discard(team, window, unused);
     }
+    stow_block_free_private(block);
     free(block->pieces);
     *block = (stow_block){0};
 }

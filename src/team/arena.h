@@ -26,6 +26,9 @@ typedef struct stow_block {
     stow_window *window; /* NULL if nobody wanted any bytes */
     stow_extent extent;
     uint64_t identity;
+    /* Or else a single piece that only this rank can address: its own, or the caller's. */
+    int64_t private_bytes;
+    bool is_mapped;
 } stow_block;
 
 typedef struct stow_demand {
@@ -41,6 +44,13 @@ stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_blo
 
 /* Collective over the node. Other ranks may go on using the block until they release it too. */
 void stow_arena_release(stow_team *team, stow_block *block);
+
+/* Local. An `untouched` block is zero and has no pages yet. Release these as any other block. */
+stow_status stow_block_take_private(const stow_demand *demand, bool untouched, stow_block *block);
+stow_status stow_block_borrow(void *memory, stow_block *block);
+
+/* For stow_arena_release(). */
+void stow_block_free_private(stow_block *block);
 
 /* Separate from the first use, so that taking needs no memory to report a failure. */
 stow_status stow_arena_open(stow_team *team);

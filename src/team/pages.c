@@ -53,6 +53,13 @@ int64_t stow_memory_room(void) {
     return (available + swap) * STOW_KIB;
 }
 
+stow_status stow_no_memory_room(int64_t needed, int64_t room) {
+    return STOW_FAIL(STOW_ERR_MEMORY,
+                     "%s is short of memory: %" PRId64 " bytes needed, %" PRId64
+                     " bytes free; use more nodes",
+                     stow_host_text().text, needed, room);
+}
+
 int stow_lock_room(void) {
     int lock = open(stow_shared_directory(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (int attempt = 0; lock >= 0 && attempt < LOCK_ATTEMPTS; attempt++) {

@@ -15,6 +15,8 @@ const char *stow_shared_directory(void);
 int64_t stow_shared_room(void);
 int64_t stow_memory_room(void);
 
+stow_status stow_no_memory_room(int64_t needed, int64_t room);
+
 /* Keeps other Stowage jobs on the host from taking room between a check and its use. It gives up
  * after a while, since a missing lock only reopens that race. Pass the result to the unlock. */
 int stow_lock_room(void);

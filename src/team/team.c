@@ -12,7 +12,7 @@ static stow_bid solo_bid;
 static stow_team solo = {
     .size = 1,
     .node_size = 1,
-    .nodes = {1, 1, solo_zero, solo_zero, solo_zero, solo_first},
+    .nodes = {1, 1, true, solo_zero, solo_zero, solo_zero, solo_first},
     .max_message_bytes = LONGEST_MESSAGE,
     .tag_limit = 1,
     .references = 1,
@@ -97,7 +97,8 @@ static stow_status split_by_node(stow_team *team, int64_t ranks_per_node) {
 static stow_status allocate_nodes(stow_nodes *nodes, int size) {
     int *tables = calloc(4 * (size_t)size + 1, sizeof *tables);
     if (!tables) return STOW_NO_MEMORY();
-    *nodes = (stow_nodes){size, 0, tables, tables + size, tables + 2L * size, tables + 3L * size};
+    *nodes =
+        (stow_nodes){size, 0, true, tables, tables + size, tables + 2L * size, tables + 3L * size};
     return STOW_OK;
 }
 
@@ -108,7 +109,10 @@ static void number_nodes(stow_nodes *nodes) {
         nodes->node_of[rank] = lowest == rank ? nodes->count++ : nodes->node_of[lowest];
         nodes->local_of[rank] = nodes->first[nodes->node_of[rank] + 1]++;
     }
-    for (int node = 0; node < nodes->count; node++) nodes->first[node + 1] += nodes->first[node];
+    for (int node = 0; node < nodes->count; node++) {
+        nodes->is_uniform &= nodes->first[node + 1] == nodes->first[1];
+        nodes->first[node + 1] += nodes->first[node];
+    }
     for (int rank = 0; rank < nodes->rank_count; rank++)
         nodes->ranks[nodes->first[nodes->node_of[rank]] + nodes->local_of[rank]] = rank;
 }
@@ -203,6 +207,18 @@ stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes
                           (int)stow_min64(bytes - done, LONGEST_MESSAGE), MPI_BYTE, root,
                           team->comm));
     return STOW_OK;
+}
+
+stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes) {
+    if (team->size == 1) return STOW_OK;
+    return STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, items, item_bytes, MPI_BYTE,
+                    team->comm);
+}
+
+stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got) {
+    *got = *given;
+    if (team->size == 1) return STOW_OK;
+    return STOW_MPI(MPI_Alltoall, given, 1, MPI_INT64_T, got, 1, MPI_INT64_T, team->comm);
 }
 
 stow_status stow_node_barrier(const stow_team *team) {

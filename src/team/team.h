@@ -46,6 +46,12 @@ stow_status stow_mpi_status(int code, const char *call);
 stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op);
 stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes, int root);
 
+/* Each rank has filled in its own item of `items`, and gets the others. */
+stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes);
+
+/* `got[r]` becomes what rank r has in `given` for this one. */
+stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got);
+
 /* Among the node's ranks; also orders their loads and stores. */
 stow_status stow_node_barrier(const stow_team *team);
 

@@ -116,7 +116,7 @@ static stow_spec elaborate_spec(void) {
         .order = STOW_COLUMN_MAJOR,
         .grain = STOW_GRAIN_NODE,
         .splay = {.kind = STOW_SPLAY_EQUAL},
-        .axis = {STOW_PERIODIC(2), {{1, 3}, {STOW_BOUNDARY_MIRROR, STOW_BOUNDARY_OPEN}, {0}}},
+        .axis = {STOW_PERIODIC(2), {.width = {1, 3}, .boundary = {STOW_BOUNDARY_MIRROR}}},
         .corners = true,
         .alignment = 4096};
 }

@@ -1,0 +1,123 @@
+/* Creating arrays: first a design that the ranks agree on, then the storage. */
+#include "array/array.h"
+#include "array/spec.h"
+#include "core/dtype.h"
+#include "core/hash.h"
+#include "team/agree.h"
+
+#include <stdlib.h>
+
+uint64_t stow_array_hash_geometry(const stow_array *array) {
+    const stow_spec *spec = &array->spec;
+    uint64_t hash = STOW_HASH(spec->strides, stow_partition_hash(&array->partition));
+    hash = STOW_HASH(spec->alignment, STOW_HASH(spec->order, hash));
+    for (int a = 0; a < spec->ndim; a++) hash = STOW_HASH(spec->axis[a].width, hash);
+    return STOW_HASH(array->is_private, hash);
+}
+
+static void convert_fixed_values(stow_array *array) {
+    array->fixed_piece = (char *)array->fixed_values;
+    array->fixed_block.pieces = &array->fixed_piece;
+    for (int a = 0; a < array->spec.ndim; a++)
+        for (int side = 0; side < 2; side++)
+            if (array->spec.axis[a].boundary[side] == STOW_BOUNDARY_FIXED)
+                stow_from_double(array->spec.dtype, array->spec.axis[a].value[side],
+                                 array->fixed_values[stow_fixed_number(a, side)]);
+}
+
+/* The part of creating that needs no other rank. A ragged array has no rows so far. */
+static stow_status design(stow_array *array, const stow_spec *wanted) {
+    stow_spec *spec = &array->spec;
+    STOW_TRY(stow_spec_resolve(wanted, spec));
+    array->is_private = spec->memory != STOW_MEMORY_SHARED;
+    convert_fixed_values(array);
+    stow_splay splay = spec->splay;
+    if (stow_spec_is_ragged(spec)) {
+        spec->shape[stow_row_axis(spec)] = splay.rows = 0;
+        splay.kind = STOW_SPLAY_CLONE;
+    }
+    STOW_TRY(stow_partition_init(&array->partition, &array->team->nodes, &splay, spec->ndim,
+                                 spec->shape, spec->order, spec->grain == STOW_GRAIN_NODE));
+    stow_layout_adopt_splay(array->partition.layout, &spec->splay);
+    stow_box tile = stow_partition_tile(&array->partition, array->team->rank);
+    return stow_tile_check(spec, &tile);
+}
+
+static stow_status agree_on_design(const stow_team *team, const stow_array *array,
+                                   stow_status status) {
+    static const stow_spec nothing;
+    const stow_spec *spec = status == STOW_OK ? &array->spec : &nothing;
+    uint64_t layout = status == STOW_OK ? stow_partition_hash(&array->partition) : 0;
+    stow_opinion opinions[] = {
+        {"the dtype", STOW_HASH(spec->itemsize, spec->dtype)},
+        {"the shape", STOW_HASH(spec->shape, (uint64_t)spec->ndim)},
+        {"the order", spec->order},
+        {"the grain", spec->grain},
+        {"the splay", STOW_HASH(spec->splay.kind, layout)},
+        {"the ghosts", stow_hash_ghosts(spec)},
+        {"the strides", STOW_HASH(spec->strides, 0)},
+        {"the kind of memory", spec->memory},
+        {"the alignment", (uint64_t)spec->alignment},
+        {"whether to zero the array", spec->uninitialised},
+    };
+    return STOW_AGREE_ON(team, status, opinions);
+}
+
+stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_status status,
+                              stow_array **out) {
+    uint64_t serial = ++team->arrays_ever;
+    stow_array *array = calloc(1, sizeof *array);
+    if (!array) return agree_on_design(team, NULL, STOW_NO_MEMORY());
+    array->team = stow_team_hold(team);
+    array->references = 1;
+    array->serial = serial;
+    status = agree_on_design(team, array, status == STOW_OK ? design(array, spec) : status);
+    if (status == STOW_OK)
+        *out = array;
+    else
+        stow_array_destroy(array);
+    return status;
+}
+
+static stow_status allocate(stow_array *array) {
+    stow_team *team = array->team;
+    const stow_spec *spec = &array->spec;
+    if (stow_spec_is_ragged(spec)) STOW_TRY(stow_array_count_rows(array));
+    stow_demand demand = {.bytes = stow_tile_share(spec, &array->partition, team->rank),
+                          .alignment = spec->alignment,
+                          .adjacent = array->partition.by_node,
+                          .zeroed = !spec->uninitialised};
+    bool untouched = spec->memory == STOW_MEMORY_UNTOUCHED;
+    STOW_TRY(stow_agree(team, array->is_private
+                                  ? stow_block_take_private(&demand, untouched, &array->storage)
+                                  : stow_arena_take(team, &demand, &array->storage)));
+    array->local = stow_array_cells_of(array, team->rank);
+    array->geometry = stow_array_hash_geometry(array);
+    return stow_array_plan_ghosts(array);
+}
+
+stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status status,
+                            stow_array **out) {
+    if (out) *out = NULL;
+    stow_array *array = NULL;
+    STOW_TRY(
+        stow_array_design(team, spec, status == STOW_OK ? STOW_CHECK_OUT(out) : status, &array));
+    status = allocate(array);
+    if (status == STOW_OK && out) {
+        *out = array;
+        return STOW_OK;
+    }
+    stow_explain(status, "%s", STOW_TYPE_TEXT(&array->spec));
+    stow_array_destroy(array);
+    return status;
+}
+
+stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array **out) {
+    return stow_explain(stow_array_make(stow_team_or_solo(team), spec, STOW_OK, out),
+                        "cannot create the array");
+}
+
+stow_status stow_array_like(const stow_array *model, stow_array **out) {
+    STOW_NEED(model);
+    return stow_array_create(model->team, &model->spec, out);
+}

@@ -1,0 +1,131 @@
+/* Arrays in the caller's memory. The ranks' boxes become a custom splay. */
+#include "array/array.h"
+#include "core/dtype.h"
+#include "core/hash.h"
+#include "core/view.h"
+#include "team/agree.h"
+
+#include <stdlib.h>
+#include <stowage/wrap.h>
+
+/* What each rank tells the others. An empty rank's is zero. */
+typedef struct claim {
+    stow_box box;
+    stow_widths widths;
+    int64_t strides[STOW_MAX_DIMS];
+} claim;
+
+static stow_status check_memory(const stow_view *memory, const claim *mine) {
+    int64_t wanted[STOW_MAX_DIMS] = {0}, misfit = (int64_t)(uintptr_t)memory->data;
+    for (int a = 0; a < memory->ndim; a++) {
+        wanted[a] =
+            mine->box.hi[a] - mine->box.lo[a] + mine->widths.of[a][0] + mine->widths.of[a][1];
+        misfit |= memory->strides[a];
+    }
+    if (!stow_same_shape(memory->ndim, memory->shape, memory->ndim, wanted))
+        return STOW_FAIL(STOW_ERR_MISMATCH,
+                         "the memory has shape %s, but box %s with its ghosts has %s",
+                         stow_tuple_text(memory->ndim, memory->shape).text,
+                         stow_box_text(memory->ndim, &mine->box).text,
+                         stow_tuple_text(memory->ndim, wanted).text);
+    if (misfit % stow_dtype_alignment(memory->dtype) != 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the memory is misaligned for %s",
+                         stow_dtype_name(memory->dtype));
+    if (stow_strides_nest(memory->ndim, memory->shape, memory->strides, memory->itemsize))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "strides %s, in bytes, make the memory's elements overlap",
+                     stow_tuple_text(memory->ndim, memory->strides).text);
+}
+
+static stow_status make_claim(const stow_view *memory, const stow_box *box,
+                              const stow_wrap_options *options, claim *mine) {
+    STOW_TRY(stow_check_view(memory));
+    STOW_TRY(STOW_CHECK_RESERVED(options, "the options"));
+    if (!box) return STOW_FAIL(STOW_ERR_ARGUMENT, "the box is NULL");
+    STOW_TRY(stow_check_box(memory->ndim, box->hi, box));
+    STOW_TRY(stow_check_shape(memory->ndim, box->hi, memory->itemsize));
+    for (int a = 0; a < memory->ndim; a++) STOW_TRY(stow_check_axis(&options->axis[a], a));
+    if (stow_box_count(memory->ndim, box) == 0) return STOW_OK;
+    for (int a = 0; a < memory->ndim; a++) {
+        mine->box.lo[a] = box->lo[a];
+        mine->box.hi[a] = box->hi[a];
+        mine->strides[a] = memory->strides[a];
+        for (int side = 0; side < 2; side++)
+            mine->widths.of[a][side] = options->axis[a].width[side];
+    }
+    return check_memory(memory, mine);
+}
+
+static void claimed_box(int ndim, const int64_t *shape, int parts, int part, void *claims,
+                        stow_box *box) {
+    (void)ndim, (void)shape, (void)parts;
+    *box = ((const claim *)claims)[part].box;
+}
+
+static stow_spec spec_of(const stow_view *memory, const stow_wrap_options *options, claim *claims,
+                         int ranks) {
+    stow_spec spec = {
+        .dtype = memory->dtype,
+        .ndim = memory->ndim,
+        .itemsize = memory->itemsize,
+        .order = options->order,
+        .corners = options->corners,
+        .splay = {.kind = STOW_SPLAY_CUSTOM, .function = claimed_box, .context = claims}};
+    for (int a = 0; a < spec.ndim; a++) {
+        spec.axis[a] = options->axis[a];
+        int *width = spec.axis[a].width;
+        width[0] = width[1] = 0;
+        for (const claim *c = claims; c < claims + ranks; c++) {
+            spec.shape[a] = stow_max64(spec.shape[a], c->box.hi[a]);
+            for (int side = 0; side < 2; side++)
+                width[side] = (int)stow_max64(width[side], c->widths.of[a][side]);
+        }
+    }
+    return spec;
+}
+
+static stow_status adopt_memory(stow_array *array, const stow_view *memory, const claim *claims) {
+    const stow_team *team = array->team;
+    const claim *mine = &claims[team->rank];
+    stow_view whole = *memory;
+    for (int a = 0; a < whole.ndim; a++) whole.start[a] = mine->box.lo[a] - mine->widths.of[a][0];
+    array->local = stow_view_of_box(&whole, &mine->box);
+    array->is_private = array->is_wrapped = true;
+    array->geometry =
+        stow_hash(claims, (size_t)team->size * sizeof *claims, stow_array_hash_geometry(array));
+    array->widths = calloc((size_t)team->size, sizeof *array->widths);
+    if (!array->widths) return STOW_NO_MEMORY();
+    for (int rank = 0; rank < team->size; rank++) array->widths[rank] = claims[rank].widths;
+    return stow_block_borrow(array->local.data, &array->storage);
+}
+
+static stow_status wrap_claims(stow_team *team, const stow_view *memory,
+                               const stow_wrap_options *options, claim *claims, stow_array **out) {
+    STOW_TRY(stow_team_gather(team, claims, sizeof *claims));
+    stow_spec spec = spec_of(memory, options, claims, team->size);
+    stow_array *array = NULL;
+    STOW_TRY(stow_array_design(team, &spec, STOW_OK, &array));
+    stow_status status = stow_agree(team, adopt_memory(array, memory, claims));
+    if (status == STOW_OK) status = stow_array_plan_ghosts(array);
+    if (status == STOW_OK)
+        *out = array;
+    else
+        stow_array_destroy(array);
+    return status;
+}
+
+stow_status stow_array_wrap(stow_team *team, const stow_view *memory, const stow_box *box,
+                            const stow_wrap_options *options, stow_array **out) {
+    static const stow_wrap_options defaults;
+    if (!options) options = &defaults;
+    if (out) *out = NULL;
+    team = stow_team_or_solo(team);
+    claim *claims = calloc((size_t)team->size, sizeof *claims);
+    stow_status status = claims ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
+    if (status == STOW_OK) status = make_claim(memory, box, options, &claims[team->rank]);
+    stow_opinion opinions[] = {{"the number of dimensions", memory ? (uint64_t)memory->ndim : 0}};
+    status = STOW_AGREE_ON(team, status, opinions);
+    if (status == STOW_OK) status = wrap_claims(team, memory, options, claims, out);
+    free(claims);
+    return stow_explain(status, "cannot wrap the memory");
+}
