@@ -4,5 +4,6 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/${libdir_from_bin}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_subdirectory(heat)
+add_subdirectory(mg)
 add_subdirectory(examples)
 add_subdirectory(bench)
