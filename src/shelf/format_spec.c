@@ -18,7 +18,7 @@ stow_spec stow_spec_for_storage(const stow_spec *spec) {
     stow_spec stored = *spec;
     stored.uninitialised = false;
     stored.memory = STOW_MEMORY_SHARED;
-    stored.splay = (stow_splay){.kind = spec->splay.kind};
+    stored.splay = (stow_splay){.kind = spec->splay.kind, .placement = spec->splay.placement};
     for (int a = 0; a < spec->ndim; a++) stored.splay.grid[a] = spec->splay.grid[a];
     return stored;
 }
@@ -64,6 +64,12 @@ static stow_status get_list(const stow_attributes *list, const char *key, stow_d
     return STOW_OK;
 }
 
+/* For attributes that older generations lack. */
+static stow_status get_if_there(const stow_attributes *list, const char *key, stow_dtype dtype,
+                                int count, void *items) {
+    return stow_attributes_find(list, key) ? get_list(list, key, dtype, count, items) : STOW_OK;
+}
+
 stow_status stow_get_numbers(const stow_attributes *list, const char *key, int count,
                              int64_t *numbers) {
     return get_list(list, key, STOW_I64, count, numbers);
@@ -85,13 +91,13 @@ static stow_status get_word(const stow_attributes *list, const char *key, const 
 /* The members of a spec that are not lists of int64_t, as lists. */
 typedef struct numbers {
     int64_t ghosts[2 * STOW_MAX_DIMS], boundaries[2 * STOW_MAX_DIMS], grid[STOW_MAX_DIMS], corners;
-    int64_t centring[STOW_MAX_DIMS];
+    int64_t centring[STOW_MAX_DIMS], placement;
     double values[2 * STOW_MAX_DIMS];
 } numbers;
 
 stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
                                     stow_attributes *list) {
-    numbers n = {.corners = spec->corners};
+    numbers n = {.corners = spec->corners, .placement = spec->splay.placement};
     for (int i = 0; i < 2 * spec->ndim; i++) {
         n.ghosts[i] = spec->axis[i / 2].width[i % 2];
         n.boundaries[i] = spec->axis[i / 2].boundary[i % 2];
@@ -107,6 +113,7 @@ stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
     STOW_TRY(stow_put_numbers(list, KEY("shape"), spec->ndim, spec->shape));
     STOW_TRY(stow_put_numbers(list, KEY("strides"), spec->ndim, spec->strides));
     STOW_TRY(stow_put_numbers(list, KEY("grid"), spec->ndim, n.grid));
+    STOW_TRY(stow_put_numbers(list, KEY("placement"), 1, &n.placement));
     STOW_TRY(stow_put_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
     STOW_TRY(stow_put_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
     STOW_TRY(stow_put_numbers(list, KEY("centring"), spec->ndim, n.centring));
@@ -130,13 +137,15 @@ static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
     STOW_TRY(stow_get_numbers(list, KEY("grid"), spec->ndim, n.grid));
     STOW_TRY(stow_get_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
     STOW_TRY(stow_get_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
-    STOW_TRY(stow_get_numbers(list, KEY("centring"), spec->ndim, n.centring));
-    STOW_TRY(get_list(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
+    STOW_TRY(get_if_there(list, KEY("placement"), STOW_I64, 1, &n.placement));
+    STOW_TRY(get_if_there(list, KEY("centring"), STOW_I64, spec->ndim, n.centring));
+    STOW_TRY(get_if_there(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
     STOW_TRY(stow_get_numbers(list, KEY("corners"), 1, &n.corners));
     STOW_TRY(stow_get_numbers(list, KEY("alignment"), 1, &spec->alignment));
     spec->order = (stow_order)order;
     spec->grain = (stow_grain)grain;
     spec->splay.kind = (stow_splay_kind)splay;
+    spec->splay.placement = (stow_placement)narrow(n.placement);
     spec->corners = n.corners != 0;
     for (int i = 0; i < 2 * spec->ndim; i++) {
         spec->axis[i / 2].width[i % 2] = narrow(n.ghosts[i]);
