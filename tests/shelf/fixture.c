@@ -64,6 +64,16 @@ const char *generation_path(int64_t generation) {
     return in_shelf(member);
 }
 
+void on_ranks(int ranks, void (*part)(void)) {
+    assert_true(ranks <= world.size);
+    crew all = world, few = form_crew(world.rank < ranks ? 0 : MPI_UNDEFINED, world.options);
+    world = few;
+    if (few.size > 0) part();
+    world = all;
+    disband_crew(&few);
+    barrier();
+}
+
 stow_shelf *open_shelf(void) {
     stow_shelf *shelf = NULL;
     assert_ok(stow_shelf_open(world.team, shelf_path, NULL, &shelf));
@@ -78,6 +88,12 @@ stow_shelf *open_with(stow_shelf_options options) {
 
 stow_spec plane(int64_t rows, int64_t columns) {
     return (stow_spec){.dtype = STOW_I64, .ndim = 2, .shape = {rows, columns}};
+}
+
+stow_spec ragged(int64_t rows, int64_t columns) {
+    stow_spec spec = plane(0, columns);
+    spec.splay = (stow_splay){.kind = STOW_SPLAY_RAGGED, .rows = rows};
+    return spec;
 }
 
 stow_array *declare(stow_shelf *shelf, const char *name, stow_spec spec) {

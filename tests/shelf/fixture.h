@@ -28,11 +28,17 @@ const char *generation_path(int64_t generation);
 
 void barrier(void);
 
+/* Runs `part` with `world` standing for its first `ranks` ranks, while the others wait. */
+void on_ranks(int ranks, void (*part)(void));
+
 stow_shelf *open_shelf(void);
 stow_shelf *open_with(stow_shelf_options options);
 
 /* Row-major int64. */
 stow_spec plane(int64_t rows, int64_t columns);
+
+/* The same, with this rank's number of rows. */
+stow_spec ragged(int64_t rows, int64_t columns);
 
 stow_array *declare(stow_shelf *shelf, const char *name, stow_spec spec);
 stow_shelf_info describe(const stow_shelf *shelf, const char *name);

@@ -1,5 +1,6 @@
-/* usage: format_writer SHELF
- * Commits a bit of everything, twice, for test_format.py to read. */
+/* usage: format_writer SHELF [ragged]
+ * Commits a bit of everything, twice, for test_format.py to read. What depends on the number of
+ * ranks is left out unless asked for. */
 #include "shelf/stamp.h"
 
 #include <stdio.h>
@@ -40,6 +41,20 @@ static void add_large_arrays(void) {
     add("large", "barely", (stow_spec){.dtype = STOW_U8, .ndim = 1, .shape = {65536}});
 }
 
+/* Rank r has 2r rows. */
+static void add_ragged_arrays(int64_t rank) {
+    stow_spec spec = {.dtype = STOW_I32, .ndim = 2, .shape = {3, 3}};
+    spec.splay = (stow_splay){.kind = STOW_SPLAY_RAGGED, .rows = 2 * rank};
+    const char *const names[] = {"ragged/rows", "ragged/columns"};
+    for (int i = 0; i < 2; i++) {
+        stow_array **array = &arrays[array_count++];
+        spec.order = i == 0 ? STOW_ROW_MAJOR : STOW_COLUMN_MAJOR;
+        STOW_CHECK(stow_shelf_array(shelf, names[i], &spec, array));
+        int32_t *cells = stow_array_local(*array).data;
+        for (int at = 0; at < 3 * spec.splay.rows; at++) cells[at] = 100 * (int32_t)rank + at;
+    }
+}
+
 static void annotate(const char *name) {
     static const _Alignas(16) uint8_t bytes[32] = {1, 0, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144};
     for (stow_dtype dtype = STOW_BOOL; dtype < STOW_OPAQUE; dtype++)
@@ -58,6 +73,11 @@ int main(int argc, char **argv) {
     STOW_CHECK(stow_shelf_open(team, argv[1], NULL, &shelf));
     for (stow_dtype dtype = STOW_BOOL; dtype <= STOW_OPAQUE; dtype++) add_dtype(dtype);
     add_large_arrays();
+    uint8_t state[] = {(uint8_t)stow_team_rank(team), 255};
+    if (argc > 2) {
+        add_ragged_arrays(stow_team_rank(team));
+        STOW_CHECK(stow_shelf_rank_state(shelf, "state", state, sizeof state, STOW_SAME_RANKS));
+    }
     STOW_CHECK(stow_shelf_value(shelf, "时间/step", STOW_I64, &step));
     annotate("时间/step");
     STOW_CHECK(stow_shelf_commit(shelf));

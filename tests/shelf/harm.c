@@ -4,9 +4,11 @@
 
 #include <fcntl.h>
 #include <hdf5.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,6 +80,17 @@ void set_format_version(int64_t generation, int64_t version) {
         H5Fclose(file);
     }
     barrier();
+}
+
+stow_status commit_with_limit(stow_shelf *shelf, bool is_limited, int64_t most_bytes) {
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit low = {(rlim_t)most_bytes, usual.rlim_max};
+    if (is_limited) assert_int_equal(setrlimit(RLIMIT_FSIZE, &low), 0);
+    stow_status status = stow_shelf_commit(shelf);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    return status;
 }
 
 static int real_stderr;

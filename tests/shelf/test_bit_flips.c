@@ -30,16 +30,18 @@ static void declare_values(stow_shelf *shelf, int *values) {
 static void make_generations(void) {
     stow_shelf *shelf = open_shelf();
     stow_array *u = declare(shelf, "u", ghostly_spec());
+    stow_array *swarm = declare(shelf, "some/particles", ragged(0, 2));
     int values[VALUES];
     declare_values(shelf, values);
     for (int step = 1; step <= 2; step++) {
         for (int i = 0; i < VALUES; i++) values[i] = 100 * step + i;
         stamp(u, step);
+        assert_ok(stow_ragged_resize(swarm, step));
         assert_ok(stow_shelf_set_attr(shelf, "u", "step", STOW_I32, 1, &step));
         assert_ok(stow_shelf_set_kind(shelf, "u", "temperature"));
         assert_ok(stow_shelf_commit(shelf));
     }
-    finish(shelf, u);
+    finish(shelf, u, swarm);
 }
 
 static bool is_whole(const stow_shelf *shelf, const stow_array *u, const int *values, int step) {
@@ -47,7 +49,9 @@ static bool is_whole(const stow_shelf *shelf, const stow_array *u, const int *va
     stow_attr attr;
     for (int i = 0; i < VALUES; i++)
         if (values[i] != 100 * step + i) return false;
-    return has_stamp(u, step) && stow_shelf_count(shelf) == VALUES + 1 &&
+    stow_shelf_info swarm = describe(shelf, "some/particles");
+    if (swarm.stored_ranks != 1 || swarm.stored_rows[0] != step) return false;
+    return has_stamp(u, step) && stow_shelf_count(shelf) == VALUES + 2 &&
            stow_array_spec(u)->axis[1].width[1] == spec.axis[1].width[1] &&
            strcmp(describe(shelf, "u").kind, "temperature") == 0 &&
            stow_shelf_attr(shelf, "u", "step", &attr) == STOW_OK && *(const int *)attr.data == step;

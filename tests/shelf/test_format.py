@@ -22,8 +22,8 @@ LARGE = {
 }
 
 
-def write(directory, ranks, hosts=1):
-    result = launch(ranks, BUILD / "tests/bin/shelf_format_writer", directory, hosts=hosts)
+def write(directory, ranks, hosts=1, extra=()):
+    result = launch(ranks, BUILD / "tests/bin/shelf_format_writer", directory, *extra, hosts=hosts)
     assert result.stdout + result.stderr == ""
     return directory
 
@@ -111,6 +111,19 @@ def test_attributes_record_the_spec(latest):
     assert list(attrs["stowage_shape"]) == [5, 3, 7]
     assert list(attrs["stowage_ghosts"]) == [2, 2, 0, 0, 0, 0]
     assert list(attrs["stowage_boundaries"]) == [1, 1, 0, 0, 0, 0]
+
+
+def test_ragged_rows_are_in_rank_order_with_their_counts(tmp_path):
+    expected = np.concatenate([100 * rank + np.arange(6 * rank) for rank in range(3)])
+    with h5py.File(write(tmp_path, 3, extra=["ragged"]) / "latest.h5") as file:
+        for name in ("ragged/rows", "ragged/columns"):  # one of them was carried forward
+            assert file[name][...].tolist() == expected.reshape(-1, 3).tolist()
+            assert file[name].attrs["stowage_splay"] == b"ragged"
+            counts = file[f"/.stowage/rows/{name}"]
+            assert (counts.dtype, counts[...].tolist()) == (np.int64, [0, 2, 4])
+        assert file["state"][...].tobytes() == bytes([0, 255, 1, 255, 2, 255])
+        assert file["/.stowage/rows/state"][...].tolist() == [2, 2, 2]
+        assert set(file["/.stowage/rows"]) == {"ragged", "state"}
 
 
 def test_bookkeeping(shelf, latest):

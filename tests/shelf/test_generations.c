@@ -1,9 +1,8 @@
 /* The directory: opening, numbering, pruning, rival writers and failing writes. */
 #include "shelf/fixture.h"
+#include "shelf/harm.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define SMALL plane(6, 5)
@@ -102,17 +101,6 @@ SHELF_TEST(the_second_of_two_writers_is_refused) {
         assert_stored("theirs", rival_commits);
     }
     assert_files("00000003.h5 00000004.h5 latest.h5");
-}
-
-static stow_status commit_with_limit(stow_shelf *shelf, bool is_limited, int64_t file_bytes) {
-    struct rlimit usual;
-    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    signal(SIGXFSZ, SIG_IGN);
-    struct rlimit low = {(rlim_t)file_bytes, usual.rlim_max};
-    if (is_limited) assert_int_equal(setrlimit(RLIMIT_FSIZE, &low), 0);
-    stow_status status = stow_shelf_commit(shelf);
-    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
-    return status;
 }
 
 /* Rank 0 fails while it lays the file out, and the others while they write data. */

@@ -18,9 +18,7 @@ def noise(dtype, *shape):
     """Any bits at all, NaNs with payloads among them."""
     dtype = np.dtype(dtype)
     rng = np.random.default_rng([dtype.num, *shape])
-    bytes_ = rng.integers(
-        2 if dtype.kind == "b" else 256, size=(*shape, dtype.itemsize), dtype="u1"
-    )
+    bytes_ = rng.integers(2 if dtype == "bool" else 256, size=(*shape, dtype.itemsize), dtype="u1")
     return bytes_.view(dtype).reshape(shape)
 
 

@@ -1,0 +1,77 @@
+/* Boundaries and the order of ranks come back with a NULL spec. */
+#include "shelf/fixture.h"
+
+#include <hdf5.h>
+
+static stow_array *attach_as_stored(stow_shelf *shelf) {
+    stow_array *u = NULL;
+    assert_ok(stow_shelf_attach(shelf, "u", NULL, &u, NULL));
+    assert_true(has_stamp(u, 1));
+    return u;
+}
+
+static void assert_same_axis(const stow_axis *got, const stow_axis *wanted) {
+    assert_int_equal(got->centring, wanted->centring);
+    for (int side = 0; side < 2; side++) {
+        assert_int_equal(got->width[side], wanted->width[side]);
+        assert_int_equal(got->boundary[side], wanted->boundary[side]);
+        assert_true(got->value[side] == wanted->value[side]);
+    }
+}
+
+SHELF_TEST(centring_and_fixed_values_come_back) {
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {9, 8}};
+    spec.axis[0] = (stow_axis)STOW_FIXED(1, 0.1);
+    spec.axis[0].value[1] = -3e300;
+    spec.axis[1] = (stow_axis){.width = {2, 1},
+                               .boundary = {STOW_BOUNDARY_MIRROR, STOW_BOUNDARY_FIXED},
+                               .centring = STOW_NODE_CENTRED,
+                               .value = {0, 7}};
+    save("u", spec, 1);
+    save("carries_it_forward", plane(2, 2), 1);
+    stow_shelf *shelf = open_shelf();
+    stow_array *u = attach_as_stored(shelf);
+    for (int a = 0; a < 2; a++) assert_same_axis(&stow_array_spec(u)->axis[a], &spec.axis[a]);
+    assert_ok(stow_ghosts_update(u));
+    stow_view cells = stow_array_local(u);
+    if (cells.start[0] == 0) assert_true(STOW_AT(double, cells, -1, 0) == 0.1);
+    finish(shelf, u);
+}
+
+SHELF_TEST(each_rank_gets_its_own_block_back) {
+    stow_spec spec = plane(8, 8);
+    spec.splay.placement = STOW_PLACE_COLUMN_MAJOR;
+    save("u", spec, 1);
+    stow_shelf *shelf = open_shelf();
+    stow_array *u = attach_as_stored(shelf), *model = declare(shelf, "model", spec);
+    for (int a = 0; a < 2; a++)
+        assert_int_equal(stow_array_local(u).start[a], stow_array_local(model).start[a]);
+    finish(shelf, u, model);
+}
+
+SHELF_TEST(a_generation_from_before_these_were_stored_has_the_defaults) {
+    stow_spec spec = plane(6, 5);
+    spec.axis[0] = (stow_axis)STOW_MIRROR(1);
+    save("u", spec, 1);
+    if (world.rank == 0) {
+        const char *const keys[] = {"stowage_centring", "stowage_values", "stowage_placement"};
+        hid_t file = H5Fopen(generation_path(1), H5F_ACC_RDWR, H5P_DEFAULT);
+        for (int i = 0; i < COUNT_OF(keys); i++)
+            assert_true(H5Adelete_by_name(file, "u", keys[i], H5P_DEFAULT) >= 0);
+        H5Fclose(file);
+    }
+    barrier();
+    stow_shelf *shelf = open_shelf();
+    stow_array *u = attach_as_stored(shelf);
+    assert_same_axis(&stow_array_spec(u)->axis[0], &spec.axis[0]);
+    finish(shelf, u);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(centring_and_fixed_values_come_back),
+        cmocka_unit_test(each_rank_gets_its_own_block_back),
+        cmocka_unit_test(a_generation_from_before_these_were_stored_has_the_defaults),
+    };
+    return RUN_SHELF_TESTS(argc, argv, tests);
+}
