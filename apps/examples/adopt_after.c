@@ -96,15 +96,11 @@ int main(int argc, char **argv) {
     initialise(b, u);
     stow_team *team;
     stow_shelf *shelf;
-    stow_array *field;
-    stow_view memory;
     stow_box box = {.lo = {b.x, b.y}, .hi = {b.x + b.nx, b.y + b.ny}};
-    stow_wrap_options ghosts = {.axis = {STOW_PERIODIC(1), STOW_PERIODIC(1)}};
-    STOW_CHECK(stow_view_wrap(u, STOW_F64, 0, 2, padded, STOW_ROW_MAJOR, &memory));
+    stow_buffer field = {(void **)&u, STOW_F64, .ndim = 2, .box = box, .ghosts = {1, 1}};
     STOW_CHECK(stow_team_create(b.cart, NULL, &team));
-    STOW_CHECK(stow_array_wrap(team, &memory, &box, &ghosts, &field));
     STOW_CHECK(stow_shelf_open(team, "run.shelf", NULL, &shelf));
-    STOW_CHECK(stow_shelf_add(shelf, "u", field));
+    STOW_CHECK(stow_shelf_buffer(shelf, "u", &field));
     STOW_CHECK(stow_shelf_value(shelf, "step", STOW_I64, &step));
     STOW_CHECK(stow_shelf_restore(shelf, NULL));
 
@@ -116,13 +112,12 @@ int main(int argc, char **argv) {
         u = next;
         next = old;
         step++;
-        if (step % 10 == 0) STOW_CHECK(stow_shelf_commit(shelf)); /* even, so `field` is u again */
+        if (step % 5 == 0) STOW_CHECK(stow_shelf_commit(shelf));
     }
     write_field(b, u, argc > 2 ? argv[2] : "u.bin");
     if (b.rank == 0) printf("steps %lld to %lld\n", (long long)first, (long long)step);
 
     stow_shelf_close(shelf);
-    stow_array_destroy(field);
     stow_team_destroy(team);
     free(u);
     free(next);

@@ -48,7 +48,8 @@ STOW_API void stow_shelf_close(stow_shelf *shelf);
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and splay; cuts, custom and derived splays become the default grid.
+ * where they still fit, strides and splay; cuts, custom and derived splays become the default grid,
+ * and a list of parts the default placement.
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
  * corners, the alignment, the memory, the grain, or the splay together with the grain. */
@@ -57,6 +58,25 @@ STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
 
 /* Declares an existing array of the shelf's team, under one name only. */
 STOW_CHECKED stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array);
+
+/* A rank's packed block of an array that the caller allocates. */
+typedef struct stow_buffer {
+    /* The address of the variable that points to the block, ghosts included: (void **)&u. Each
+     * commit and restore reads it anew, so the caller may swap its buffers. */
+    void *const *pointer;
+    stow_dtype dtype;
+    int ndim;
+    stow_box box;              /* the global cells inside the ghosts */
+    int ghosts[STOW_MAX_DIMS]; /* on each side of each axis */
+    stow_order order;
+    int64_t itemsize; /* needed for STOW_OPAQUE only */
+    int64_t reserved[8];
+} stow_buffer;
+
+/* The short way to checkpoint an existing code: wraps the ranks' buffers, as wrap.h describes, in
+ * an array that belongs to the shelf. It borrows the variable as it does a value. */
+STOW_CHECKED stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name,
+                                           const stow_buffer *buffer);
 
 /* Declares a scalar variable, which the shelf borrows until it is closed or the name is removed.
  * At a commit it must have the same bits on every rank. */

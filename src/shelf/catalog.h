@@ -35,6 +35,8 @@ typedef struct stow_entry {
     void *value;       /* the caller's variable or per-rank state */
     int64_t value_bytes;
     stow_rank_policy rank_policy;
+    void *const *pointer; /* to the caller's buffer, which a hidden array wraps */
+    int64_t ghost_bytes;  /* before the buffer's first cell */
     bool is_optional, is_restored;
     bool is_current;   /* restored or committed, so that a commit loses nothing */
     bool is_wanted;    /* by the restore that is under way */

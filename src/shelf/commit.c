@@ -15,6 +15,7 @@
 static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry) {
     STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, entry->name));
     STOW_TRY(stow_array_check_idle(entry->array));
+    STOW_TRY(stow_explain(stow_follow_pointer(entry), "\"%s\"", entry->name));
     if (entry->is_current || !entry->is_stored) return STOW_OK;
     return STOW_FAIL(STOW_ERR_STATE,
                      "\"%s\" was declared but never restored, so what is stored would be lost; "

@@ -63,12 +63,13 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
 }
 
 void stow_entry_undeclare(stow_entry *entry) {
-    if (entry->value)
+    if (entry->value || entry->pointer)
         stow_array_destroy(entry->array);
     else
         stow_array_drop(entry->array);
     entry->array = NULL;
     entry->value = NULL;
+    entry->pointer = NULL;
     entry->is_optional = entry->is_restored = entry->is_current = false;
 }
 

@@ -38,7 +38,10 @@ stow_status stow_shelf_agree(const stow_shelf *shelf, stow_status status, const 
 stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, const char *verb,
                                const char *name);
 
-/* Lets go of an entry's array. Collective if it is a value. */
+/* Points a buffer's array at wherever the caller's variable points now. */
+stow_status stow_follow_pointer(const stow_entry *entry);
+
+/* Lets go of an entry's array. Collective if the array is a hidden one. */
 void stow_entry_undeclare(stow_entry *entry);
 
 /* True if declaring the name gives up what is stored under it. */

@@ -34,11 +34,11 @@ def test_the_plain_solver_agrees_with_numpy(uninterrupted):
 @pytest.mark.parametrize("runs", [[(4, 1), (1, 1), (3, 1)], [(2, 1), (4, 3)]], ids=["one", "three"])
 def test_restarts_on_other_ranks_and_hosts_change_nothing(uninterrupted, tmp_path, runs):
     first = 0
-    for (ranks, hosts), steps in zip(runs, [13, 30, STEPS][-len(runs) :]):
+    for (ranks, hosts), steps in zip(runs, [13, 27, STEPS][-len(runs) :]):
         printed, u = solve("after", ranks, steps, tmp_path, hosts)
         assert printed == f"steps {first} to {steps}\n"
         first, stored = committed(tmp_path / "run.shelf")
-        assert first == steps - steps % 10
+        assert first == steps - steps % 5  # also after an odd number of swaps
         assert_same_bits(stored, diffuse(START, first))
     assert_same_bits(u, uninterrupted)
 
@@ -48,11 +48,10 @@ def changes(sign):
     return [line[2:].strip() for line in lines if line[0] == sign]
 
 
-def test_adopting_only_adds_about_ten_calls():
+def test_adopting_only_adds_about_ten_lines():
     assert "stow" not in BEFORE.lower()
     assert changes("-") == []
-    assert len(re.findall(r"stow_\w+\(", AFTER)) <= 11
-    assert len(changes("+")) <= 18  # the rest declare their variables
+    assert len(changes("+")) <= 13
 
 
 def test_the_docs_show_exactly_the_added_lines():

@@ -101,10 +101,33 @@ SHELF_TEST(a_spec_with_no_dtype_is_honoured_or_refused) {
     finish(shelf, u);
 }
 
+/* Rank 0 has all the cells, and the others have no buffer at all. */
+SHELF_TEST(a_buffer_is_read_where_its_pointer_points_at_the_time) {
+    int first[4] = {-1, 1, 2, -1}, second[4] = {-2, 3, 4, -2}, *cells = world.rank ? NULL : first;
+    stow_buffer buffer = {(void **)&cells, STOW_I32, .ndim = 1, .ghosts = {1}};
+    buffer.box.hi[0] = cells ? 2 : 0;
+    stow_shelf *shelf = open_shelf();
+    assert_refused(stow_shelf_buffer(shelf, "u", &(stow_buffer){0}), STOW_ERR_ARGUMENT, "NULL");
+    assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
+    assert_refused(stow_shelf_buffer(shelf, "u", &buffer), STOW_ERR_STATE, "declared already");
+    cells = NULL;
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"", "NULL");
+    cells = second;
+    assert_ok(stow_shelf_commit(shelf));
+    stow_shelf_close(shelf);
+    shelf = open_shelf();
+    assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
+    cells = first;
+    assert_true(restore(shelf));
+    if (world.rank == 0) assert_memory_equal(first, ((int[]){-1, 3, 4, -1}), sizeof first);
+    stow_shelf_close(shelf);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attaching_does_not_recreate_what_a_damaged_generation_may_hold),
         cmocka_unit_test(falling_back_does_not_revive_an_abandoned_run),
+        cmocka_unit_test(a_buffer_is_read_where_its_pointer_points_at_the_time),
         cmocka_unit_test(a_purged_shelf_is_not_an_empty_one),
         cmocka_unit_test(a_restore_after_a_commit_does_not_pretend_to_roll_back),
         cmocka_unit_test(another_programs_edits_are_not_damage),

@@ -1,0 +1,64 @@
+/* The caller's buffers on a shelf, known by the variables that point to them. */
+#include "shelf/names.h"
+#include "shelf/shelf.h"
+#include "team/agree.h"
+
+#include <stowage/wrap.h>
+#include <string.h>
+
+/* The variable's own type is some other pointer. */
+static char *target_of(void *const *pointer) {
+    char *memory = NULL;
+    memcpy(&memory, pointer, sizeof memory);
+    return memory;
+}
+
+stow_status stow_follow_pointer(const stow_entry *entry) {
+    stow_array *array = entry->array;
+    if (!entry->pointer || !array->local.data) return STOW_OK;
+    char *memory = target_of(entry->pointer);
+    if (!memory) return STOW_FAIL(STOW_ERR_STATE, "the pointer to its buffer has become NULL");
+    array->local.data = array->storage.pieces[0] = memory + entry->ghost_bytes;
+    return STOW_OK;
+}
+
+static stow_status describe(const stow_buffer *buffer, stow_view *memory,
+                            stow_wrap_options *options) {
+    if (!buffer || !buffer->pointer)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer, or the address of its pointer, is NULL");
+    STOW_TRY(STOW_CHECK_RESERVED(buffer, "the buffer"));
+    STOW_TRY(stow_check_shape(buffer->ndim, buffer->box.hi, 1));
+    STOW_TRY(stow_check_box(buffer->ndim, buffer->box.hi, &buffer->box));
+    int64_t shape[STOW_MAX_DIMS] = {0};
+    options->order = buffer->order;
+    for (int a = 0; a < buffer->ndim; a++) {
+        options->axis[a] = (stow_axis)STOW_OPEN(buffer->ghosts[a]);
+        STOW_TRY(stow_check_axis(&options->axis[a], a));
+        if (stow_box_count(buffer->ndim, &buffer->box) > 0)
+            shape[a] = buffer->box.hi[a] - buffer->box.lo[a] + 2L * buffer->ghosts[a];
+    }
+    return stow_view_wrap(target_of(buffer->pointer), buffer->dtype, buffer->itemsize, buffer->ndim,
+                          shape, buffer->order, memory);
+}
+
+stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name, const stow_buffer *buffer) {
+    STOW_NEED(shelf);
+    stow_view memory = {0};
+    stow_wrap_options options = {0};
+    stow_array *array = NULL;
+    stow_status status = stow_agree(shelf->team, describe(buffer, &memory, &options));
+    if (status == STOW_OK)
+        status = stow_array_wrap(shelf->team, &memory, &buffer->box, &options, &array);
+    if (status != STOW_OK) return stow_shelf_explain(status, shelf, "declare", name);
+    status = stow_shelf_add(shelf, name, array);
+    if (status != STOW_OK) {
+        stow_array_destroy(array);
+        return status;
+    }
+    stow_array_drop(array); /* the entry has a reference of its own, and will destroy it */
+    stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
+    entry->pointer = buffer->pointer;
+    entry->ghost_bytes =
+        entry->array->local.data ? (char *)entry->array->local.data - (char *)memory.data : 0;
+    return STOW_OK;
+}
