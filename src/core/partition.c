@@ -10,26 +10,31 @@ static unsigned axes_to_slice(const stow_splay *splay, int ndim, stow_order orde
     if (splay->kind == STOW_SPLAY_EQUAL) return 1U << stow_nested_axis(order, ndim, 0);
     unsigned axes = 0;
     for (int a = 0; a < ndim; a++)
-        if (splay->grid[a] != 1) axes |= 1U << a;
+        if (splay->grid[a] != 1 && !splay->derive[a].is_new) axes |= 1U << a;
     return axes ? axes : (1U << ndim) - 1;
 }
 
+/* A parent without slices leaves the array its own. They are listed all the same, so that the array
+ * hashes as its like does, which derives from it. */
 static stow_status follow_parents_slices(stow_partition *partition, const stow_splay *splay) {
     const stow_partition *parent = splay->parent->partition;
     const stow_nodes *nodes = partition->nodes;
-    if (!parent || parent->layout->ndim == 0) return STOW_OK;
-    if (parent->by_node != partition->by_node || (parent->by_node && parent->nodes != nodes))
+    if (parent && parent->layout->ndim == 0) parent = NULL;
+    if (parent &&
+        (parent->by_node != partition->by_node || (parent->by_node && parent->nodes != nodes)))
         return STOW_FAIL(STOW_ERR_MISMATCH, "a derived splay needs the grain of its parent, and at "
                                             "node grain its team too");
     if (!partition->by_node) return STOW_OK;
+    const stow_partition own = *partition, *model = parent ? parent : &own;
     partition->slice_axes = calloc((size_t)nodes->count, sizeof *partition->slice_axes);
     partition->slice_starts = calloc((size_t)nodes->rank_count, sizeof *partition->slice_starts);
     if (!partition->slice_axes || !partition->slice_starts) return STOW_NO_MEMORY();
     for (int rank = 0; rank < nodes->rank_count; rank++) {
-        int node = nodes->node_of[rank], axis = stow_partition_slice_axis(parent, node);
-        partition->slice_axes[node] = stow_derived_axis(splay, axis);
-        partition->slice_starts[rank] = stow_derived_place(
-            partition->layout, splay, axis, stow_partition_box(parent, rank).lo[axis]);
+        int node = nodes->node_of[rank], axis = stow_partition_slice_axis(model, node);
+        int64_t start = stow_partition_box(model, rank).lo[axis];
+        partition->slice_axes[node] = parent ? stow_derived_axis(splay, axis) : axis;
+        partition->slice_starts[rank] =
+            parent ? stow_derived_place(partition->layout, splay, axis, start) : start;
     }
     return STOW_OK;
 }
