@@ -4,8 +4,9 @@
  * and the elements of two row-major arrays. Every case is reduced on every number of ranks, with
  * random splays and floating-point modes, and must give the same bits each time and on each rank.
  * RESULTS gets one line of name=value for each case. */
-#include "support/arrays.h"
+#include "support/property.h"
 #include "support/random.h"
+#include "support/wrapped.h"
 
 #include <fenv.h>
 #include <stdio.h>
@@ -77,9 +78,9 @@ static results reduce_arrays(const stow_view *type, stow_array *a, stow_array *b
 }
 
 static results reduce_on_crew(const crew *c, const stow_view *first, const stow_view *second) {
-    stow_array *a = random_array(c, first), *b = NULL;
+    stow_array *a = random_array_in_any_memory(c, first), *b = NULL;
     if (one_in(2))
-        b = random_array(c, second);
+        b = random_array_in_any_memory(c, second);
     else
         assert_ok(stow_array_like(a, &b));
     paint_margin(c, a);
@@ -88,6 +89,7 @@ static results reduce_on_crew(const crew *c, const stow_view *first, const stow_
     results r = reduce_arrays(first, a, b);
     stow_array_destroy(a);
     stow_array_destroy(b);
+    free_case_memory();
     return r;
 }
 

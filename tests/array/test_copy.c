@@ -1,6 +1,6 @@
 /* Copies, scatters, gathers and fills against a serial model. */
-#include "support/arrays.h"
 #include "support/random.h"
+#include "support/wrapped.h"
 
 #include <stdlib.h>
 #include <stowage/copy.h>
@@ -12,10 +12,11 @@ typedef struct side {
     stow_view model;
     stow_array *array;
     stow_box box;
+    bool is_wrapped;
 } side;
 
 static side side_of(const crew *c, stow_view type, stow_array *array) {
-    side s = {random_model(type), array, box_of_view(&type)};
+    side s = {random_model(type), array, box_of_view(&type), false};
     paint_margin(c, array);
     load_array(array, &s.model);
     return s;
@@ -30,7 +31,10 @@ static side random_side(const crew *c, stow_view type, bool inset) {
         box.hi[a] += before;
         type.shape[a] += before + random_below(2);
     }
-    side s = side_of(c, type, random_array(c, &type));
+    bool wraps = should_wrap(&type);
+    side s = side_of(
+        c, type, wraps ? random_wrapped_array(c, &type, random_order()) : random_array(c, &type));
+    s.is_wrapped = wraps;
     s.box = box;
     return s;
 }
@@ -54,7 +58,7 @@ static void copy_in_model(const side *to, const side *from, const int *axes) {
 
 /* New contents, sometimes in new storage, which a plan must follow. */
 static void renew_side(const crew *c, side *s) {
-    if (one_in(3)) {
+    if (!s->is_wrapped && one_in(3)) {
         stow_array *other = NULL;
         assert_ok(stow_array_like(s->array, &other));
         assert_ok(stow_array_swap(s->array, other));

@@ -1,10 +1,10 @@
 /* Ghost updates against a serial model. Nothing but the updates themselves orders the ranks, so
  * each round also tests that a rank may write as soon as ghosts.h says it may. */
-#include "support/arrays.h"
+#include "support/boundaries.h"
 #include "support/random.h"
+#include "support/wrapped.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_FIELDS = 3, ROUNDS = 4 };
 
@@ -13,49 +13,26 @@ typedef struct field {
     stow_array *array, *spare; /* the spare is for double buffering */
 } field;
 
-/* Moves `index` to the cell that it repeats. False if it ends beyond an open boundary. */
-static bool follow_boundaries(const stow_spec *spec, int64_t *index) {
-    for (int a = 0; a < spec->ndim; a++) {
-        int64_t extent = spec->shape[a];
-        while (index[a] < 0 || index[a] >= extent) {
-            bool high = index[a] >= extent;
-            stow_boundary boundary = spec->axis[a].boundary[high];
-            if (boundary == STOW_BOUNDARY_OPEN) return false;
-            if (boundary == STOW_BOUNDARY_PERIODIC)
-                index[a] += high ? -extent : extent;
-            else
-                index[a] = high ? 2 * extent - 1 - index[a] : -1 - index[a];
-        }
-    }
-    return true;
-}
-
-static void assert_ghosts_match(const field *f) {
-    const stow_spec *spec = stow_array_spec(f->array);
-    stow_view local = stow_array_local(f->array), tile = stow_array_tile(f->array);
-    stow_box owned = box_of_view(&local), held = box_of_view(&tile);
-    FOR_EACH_CELL(c, spec->ndim, box_with_ghosts(f->array, &local)) {
-        const char *element = element_at(&local, c.index);
-        int64_t source[STOW_MAX_DIMS];
-        memcpy(source, c.index, sizeof source);
-        /* At node grain a rank's corner may be another rank's face, about which nothing is known.
-         */
-        if (!follow_boundaries(spec, source) || (!spec->corners && axes_outside(&c, held) > 1))
-            assert_that(is_painted(element, spec->itemsize), "%s was written", cell_text(&c));
-        else if (spec->corners || axes_outside(&c, owned) <= 1)
-            assert_that(!memcmp(element, element_at(&f->model, source), (size_t)spec->itemsize),
-                        "%s differs from the model", cell_text(&c));
+/* The spare of a wrapped array is made by drawing the same numbers again. */
+static void wrap_field(const crew *c, field *f, bool with_spare) {
+    uint64_t seed = random_bits();
+    for (int i = 0; i <= with_spare; i++) {
+        random_seed(seed);
+        *(i ? &f->spare : &f->array) = random_wrapped_array(c, &f->model, random_order());
     }
 }
 
 static field random_field(const crew *c) {
     field f = {.model = random_model(random_type(random_cell_limit(c)))};
-    f.array = random_array(c, &f.model);
-    paint_margin(c, f.array);
-    if (one_in(2)) {
-        assert_ok(stow_array_like(f.array, &f.spare));
-        paint_margin(c, f.spare);
+    bool with_spare = one_in(2);
+    if (should_wrap(&f.model)) {
+        wrap_field(c, &f, with_spare);
+    } else {
+        f.array = random_array(c, &f.model);
+        if (with_spare) assert_ok(stow_array_like(f.array, &f.spare));
     }
+    paint_margin(c, f.array);
+    if (f.spare) paint_margin(c, f.spare);
     load_array(f.array, &f.model);
     return f;
 }
@@ -93,7 +70,7 @@ static void update_one_array(const crew *c) {
             assert_own_cells_match(&f);
             assert_ok(stow_ghosts_end(f.array));
         }
-        assert_ghosts_match(&f);
+        assert_ghosts_match(f.array, &f.model);
         advance_field(&f);
     }
     destroy_field(&f);
@@ -122,7 +99,7 @@ static void update_several_arrays(const crew *c) {
             update_separately(count, arrays);
         else
             assert_ok(stow_plan_run(plan));
-        for (int i = 0; i < count; i++) assert_ghosts_match(&fields[i]);
+        for (int i = 0; i < count; i++) assert_ghosts_match(arrays[i], &fields[i].model);
         for (int i = 0; i < count; i++) advance_field(&fields[i]);
     }
     stow_plan_destroy(plan);

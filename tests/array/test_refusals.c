@@ -79,7 +79,8 @@ TEST(one_ranks_bad_spec_fails_on_all) {
     assert_bad(create_on_last(SQUARE(.axis = {STOW_OPEN(-1)})), "axis 0", "width -1");
     assert_bad(create_on_last(SQUARE(.axis = {STOW_OPEN(65536)})), "65535");
     assert_bad(create_on_last(SQUARE(.axis = {lopsided})), "periodic on one side");
-    assert_bad(create_on_last(SQUARE(.axis = {{.boundary = {(stow_boundary)3}}})), "boundary");
+    assert_bad(create_on_last(SQUARE(.axis = {{.boundary = {(stow_boundary)4}}})),
+               "4 is not a kind of boundary");
     assert_bad(create_on_last(SQUARE(.splay = {.grid = {3, 1}})), "(3, 1)", "4 parts");
     assert_bad(create_on_last(SQUARE(.grain = STOW_GRAIN_NODE, .splay = {.grid = {2, 2}})),
                "nodes");

@@ -1,9 +1,9 @@
 /* Shelf round trips: each generation is restored and committed by another team, with other splays,
  * grains, ghosts and strides. */
-#include "support/arrays.h"
 #include "support/property.h"
 #include "support/random.h"
 #include "support/scratch.h"
+#include "support/wrapped.h"
 
 #include <stdlib.h>
 #include <stowage/shelf.h>
@@ -38,7 +38,10 @@ static stow_array *declare(const crew *c, stow_shelf *shelf, const char *name, c
     if (spec.splay.kind == STOW_SPLAY_GRID || spec.splay.kind == STOW_SPLAY_EQUAL)
         for (int a = 0; a < spec.ndim; a++) spec.strides[a] = 0; /* they suited another order */
     stow_array *array = NULL;
-    if (one_in(2)) {
+    if (should_wrap(&it->model)) {
+        array = random_wrapped_array(c, &it->model, it->order);
+        assert_ok(stow_shelf_add(shelf, name, array));
+    } else if (one_in(2)) {
         assert_ok(stow_shelf_array(shelf, name, &spec, &array));
     } else {
         array = create_array(c->team, spec);

@@ -6,25 +6,34 @@
 #include <stowage/copy.h>
 #include <string.h>
 
-static stow_box box_of_rank(const stow_array *array, int rank) {
-    stow_box box;
-    assert_ok(stow_array_box(array, rank, &box));
-    return box;
-}
-
 static int part_of(const crew *c, const stow_spec *spec, int rank) {
     return spec->grain == STOW_GRAIN_NODE ? stow_team_node_of(c->team, rank) : rank;
 }
 
+/* A layout that is made alone knows no nodes, and places in row-major order instead. Which block
+ * goes to which node is tested in test_placement.c. */
+static int part_without_nodes(const crew *c, const stow_spec *spec, const stow_array *array) {
+    const stow_splay *splay = &spec->splay;
+    bool by_default = splay->kind == STOW_SPLAY_GRID && !splay->placement && !splay->parts;
+    if ((!by_default && splay->placement != STOW_PLACE_BY_NODE) || spec->ndim == 0 ||
+        spec->grain == STOW_GRAIN_NODE || stow_team_node_count(c->team) == 1)
+        return part_of(c, spec, c->rank);
+    int grid[STOW_MAX_DIMS], position[STOW_MAX_DIMS], block = 0;
+    assert_ok(stow_layout_grid(stow_array_layout(array), c->rank, grid, position));
+    for (int a = 0; a < spec->ndim; a++) block = block * grid[a] + position[a];
+    return block;
+}
+
 static void assert_tile_follows_layout(const crew *c, const stow_spec *spec,
-                                       const stow_view *tile) {
+                                       const stow_array *array) {
+    stow_view tile = stow_array_tile(array);
     int parts = spec->grain == STOW_GRAIN_NODE ? stow_team_node_count(c->team) : c->size;
     stow_layout *layout = NULL;
     stow_box box;
     assert_ok(
         stow_layout_create(&spec->splay, spec->ndim, spec->shape, spec->order, parts, &layout));
-    assert_ok(stow_layout_box(layout, part_of(c, spec, c->rank), &box));
-    assert_true(same_box(spec->ndim, box, box_of_view(tile)));
+    assert_ok(stow_layout_box(layout, part_without_nodes(c, spec, array), &box));
+    assert_true(same_box(spec->ndim, box, box_of_view(&tile)));
     stow_layout_destroy(layout);
 }
 
@@ -65,12 +74,12 @@ static void locate_cells(const crew *c) {
     random_seed(seed);
     stow_spec spec = random_spec(c, &type, &kept);
 
-    stow_view local = stow_array_local(array), tile = stow_array_tile(array);
+    stow_view local = stow_array_local(array);
     stow_box mine = box_of_view(&local), boxes[MOST_PARTS];
     MPI_Allgather(&mine, sizeof mine, MPI_BYTE, boxes, sizeof mine, MPI_BYTE, c->comm);
     for (int rank = 0; rank < c->size; rank++)
         assert_true(same_box(type.ndim, box_of_rank(array, rank), boxes[rank]));
-    assert_tile_follows_layout(c, &spec, &tile);
+    assert_tile_follows_layout(c, &spec, array);
     assert_ranks_share_tile(c, array, boxes);
     assert_owners_match_boxes(c, array, boxes);
     stow_array_destroy(array);
@@ -87,6 +96,15 @@ static void assert_memory_follows_spec(const stow_spec *spec, const stow_view *t
     }
 }
 
+static void assert_ghosts_surround_cells(const stow_spec *spec, const stow_array *array) {
+    stow_view local = stow_array_local(array), whole = stow_array_with_ghosts(array);
+    for (int a = 0; a < spec->ndim && local.data; a++) {
+        const int *width = spec->axis[a].width;
+        assert_int_equal(whole.start[a], local.start[a] - width[0]);
+        assert_int_equal(whole.shape[a], local.shape[a] + width[0] + width[1]);
+    }
+}
+
 /* Each case leaves dirty memory behind for the next. */
 static void inspect_new_memory(const crew *c) {
     static const char zeros[256];
@@ -96,6 +114,7 @@ static void inspect_new_memory(const crew *c) {
     stow_array *array = create_array(c->team, spec);
     stow_view local = stow_array_local(array), tile = stow_array_tile(array);
     assert_memory_follows_spec(&spec, &tile);
+    assert_ghosts_surround_cells(&spec, array);
     assert_int_equal(local.data == NULL, stow_view_count(&local) == 0);
     FOR_EACH_CELL(at, spec.ndim, box_with_ghosts(array, &tile)) {
         if (!spec.uninitialised)
@@ -110,7 +129,10 @@ static void inspect_new_memory(const crew *c) {
 /* One rank of each node writes for all, and then all read everything. */
 static void work_through_peers(const crew *c) {
     stow_view model = random_model(random_type(600)), peer;
-    stow_array *array = random_array(c, &model);
+    splay_tables tables;
+    stow_spec spec = random_spec(c, &model, &tables);
+    spec.memory = STOW_MEMORY_SHARED;
+    stow_array *array = create_array(c->team, spec);
     paint_margin(c, array);
     for (int rank = 0; rank < c->size && leads_node(c); rank++) {
         if (!shares_node(c, rank)) continue;

@@ -1,6 +1,6 @@
 /* What a ghost update asks of MPI, seen through the profiling interface, and whom it waits for. */
-#include "support/arrays.h"
 #include "support/random.h"
+#include "support/wrapped.h"
 
 #include <string.h>
 
@@ -71,7 +71,7 @@ static void count_messages_of_random_arrays(const crew *c) {
     int count = 1 + random_below(MOST_ARRAYS);
     for (int i = 0; i < count; i++) {
         stow_view type = random_type(random_cell_limit(c));
-        arrays[i] = random_array(c, &type);
+        arrays[i] = random_array_in_any_memory(c, &type);
     }
     traffic caused = traffic_of_update(count, arrays);
     assert_int_equal(caused.other_calls, 0);

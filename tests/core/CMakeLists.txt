@@ -1,4 +1,4 @@
-foreach(topic indexing view_copy layout refusals)
+foreach(topic indexing view_copy layout derived refusals)
     stowage_test_program(core_${topic} test_${topic}.c)
     target_link_libraries(core_${topic} PRIVATE test_support)
     stowage_test(core.${topic} COMMAND core_${topic})

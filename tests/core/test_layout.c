@@ -43,18 +43,30 @@ static int64_t block_start(const problem *p, const int *grid, int a, int block) 
     return dealt_before(p->shape[a], grid[a], block);
 }
 
+/* `number` counts the blocks in row-major order. */
+static int part_placed_at(const problem *p, const int *grid, const cell *block, int number) {
+    if (p->splay.parts) return p->splay.parts[number];
+    if (p->splay.placement != STOW_PLACE_COLUMN_MAJOR) return number;
+    int part = 0;
+    for (int a = p->ndim - 1; a >= 0; a--) part = part * grid[a] + (int)block->index[a];
+    return part;
+}
+
 static bool follows_grid(const problem *p, const stow_layout *layout, const int *grid) {
     stow_box blocks = {{0}, {0}};
     for (int a = 0; a < p->ndim; a++) blocks.hi[a] = grid[a];
-    int part = 0;
+    int number = 0, told[STOW_MAX_DIMS], position[STOW_MAX_DIMS];
     FOR_EACH_CELL(block, p->ndim, blocks) {
-        stow_box box = box_of_part(layout, part++);
+        int part = part_placed_at(p, grid, &block, number++);
+        stow_box box = box_of_part(layout, part);
+        assert_ok(stow_layout_grid(layout, part, told, position));
         for (int a = 0; a < p->ndim; a++)
-            if (box.lo[a] != block_start(p, grid, a, (int)block.index[a]) ||
+            if (told[a] != grid[a] || position[a] != block.index[a] ||
+                box.lo[a] != block_start(p, grid, a, (int)block.index[a]) ||
                 box.hi[a] != block_start(p, grid, a, (int)block.index[a] + 1))
                 return false;
     }
-    return part == p->parts;
+    return number == p->parts;
 }
 
 typedef struct merit {

@@ -119,7 +119,7 @@ TEST(layouts_refuse_members_that_the_kind_ignores) {
     assert_bad(cut((stow_splay){.cuts = {shape}}, 2), "needs STOW_SPLAY_CUTS");
     assert_bad(cut((stow_splay){.kind = STOW_SPLAY_EQUAL, .grid = {2}}, 2),
                "needs STOW_SPLAY_GRID");
-    assert_bad(cut((stow_splay){.kind = (stow_splay_kind)5}, 2), "5 is not a kind of splay");
+    assert_bad(cut((stow_splay){.kind = (stow_splay_kind)7}, 2), "7 is not a kind of splay");
     assert_bad(cut((stow_splay){.reserved = {1}}, 2), "reserved");
 }
 
@@ -134,6 +134,55 @@ TEST(layouts_refuse_bad_boxes) {
                "[0:3, 0:4]");
     assert_bad(cut_below_first_row((stow_box){{1, 0}, {4, 4}}), "part 1", "[1:4, 0:4]", "(3, 4)");
     assert_bad(cut_below_first_row((stow_box){{3, 0}, {1, 4}}), "part 1", "[3:1, 0:4]");
+}
+
+TEST(layouts_refuse_bad_placements) {
+    stow_layout *clones = NULL;
+    assert_bad(cut((stow_splay){.placement = (stow_placement)4}, 2), "4 is not a placement");
+    assert_bad(cut((stow_splay){.parts = (int[]){1, 1}}, 2), "parts[1] is 1", "permutation");
+    assert_bad(cut((stow_splay){.parts = (int[]){2, 0}}, 2), "parts[0] is 2", "0 to 1");
+    assert_bad(cut((stow_splay){.parts = (int[]){0, -1}}, 2), "parts[1] is -1");
+    assert_bad(cut((stow_splay){.placement = STOW_PLACE_BY_NODE, .parts = (int[]){0, 1}}, 2),
+               "not both");
+    assert_bad(cut((stow_splay){.kind = STOW_SPLAY_CLONE, .placement = STOW_PLACE_BY_NODE}, 2),
+               "only if it is a grid");
+    assert_ok(stow_layout_create(&(stow_splay){.kind = STOW_SPLAY_CLONE}, 2, shape, STOW_ROW_MAJOR,
+                                 2, &clones));
+    assert_bad(stow_layout_grid(clones, 0, NULL, NULL), "do not form a grid");
+    assert_bad(stow_layout_grid(clones, 2, NULL, NULL), "no part 2");
+    assert_bad(stow_layout_grid(NULL, 0, NULL, NULL), "layout is NULL");
+    stow_layout_destroy(clones);
+}
+
+/* From a parent of two parts that has three rows. */
+static stow_status derive_columns(int64_t columns, stow_derivation rule, int parts) {
+    stow_layout *parent = NULL;
+    assert_ok(stow_layout_create(NULL, 2, (int64_t[]){3, columns}, STOW_ROW_MAJOR, 2, &parent));
+    stow_status status = cut(
+        (stow_splay){.kind = STOW_SPLAY_DERIVED, .parent = parent, .derive = {{0}, rule}}, parts);
+    stow_layout_destroy(parent);
+    return status;
+}
+
+#define DERIVE(columns, ...) derive_columns(columns, (stow_derivation){__VA_ARGS__}, 2)
+
+TEST(layouts_refuse_bad_derivations) {
+    assert_bad(cut((stow_splay){.kind = STOW_SPLAY_DERIVED}, 2), "no parent");
+    assert_bad(cut((stow_splay){.parent = (stow_layout *)numbers}, 2), "needs STOW_SPLAY_DERIVED");
+    assert_bad(cut((stow_splay){.derive = {{.refine = 2}}}, 2), "needs STOW_SPLAY_DERIVED");
+    assert_bad(cut((stow_splay){.rows = 1}, 2), "needs STOW_SPLAY_RAGGED");
+    assert_bad(cut((stow_splay){.kind = STOW_SPLAY_RAGGED}, 2), "only an array");
+    assert_bad(DERIVE(4, .coarsen = 2, .refine = 2), "axis 1", "not both");
+    assert_bad(DERIVE(4, .coarsen = -1), "positive factor");
+    assert_bad(DERIVE(4, .refine = -1), "positive factor");
+    assert_bad(DERIVE(4, .lengthen = INT64_MAX), "too long");
+    assert_bad(DERIVE(MIB * MIB, .refine = INT32_MAX), "too long");
+    assert_bad(DERIVE(0, .lengthen = 4), "no cell");
+    assert_bad(DERIVE(4, .is_new = true, .lengthen = 1), "axis 1 is new");
+    assert_bad(DERIVE(4, .reserved = {1}), "reserved");
+    assert_refused(DERIVE(9, .coarsen = 2), STOW_ERR_MISMATCH, "4 cells on axis 1", "9 become 5");
+    assert_refused(DERIVE(4, .is_new = true), STOW_ERR_MISMATCH, "not marked as new", "has 2");
+    assert_refused(derive_columns(4, (stow_derivation){0}, 3), STOW_ERR_MISMATCH, "2 parts, not 3");
 }
 
 TEST(layout_queries_refuse_what_is_outside) {
@@ -164,6 +213,8 @@ int main(void) {
         cmocka_unit_test(layouts_refuse_bad_grids_and_cuts),
         cmocka_unit_test(layouts_refuse_members_that_the_kind_ignores),
         cmocka_unit_test(layouts_refuse_bad_boxes),
+        cmocka_unit_test(layouts_refuse_bad_placements),
+        cmocka_unit_test(layouts_refuse_bad_derivations),
         cmocka_unit_test(layout_queries_refuse_what_is_outside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

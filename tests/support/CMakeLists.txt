@@ -5,9 +5,9 @@ function(stowage_support_library name)
     target_link_libraries(${name} PUBLIC Stowage::stowage PkgConfig::CMOCKA m)
 endfunction()
 
-stowage_support_library(test_support cells.c check.c generate.c property.c random.c)
+stowage_support_library(test_support cells.c check.c derived.c generate.c numbers.c property.c random.c)
 
 if(STOWAGE_MPI)
-    stowage_support_library(test_support_mpi arrays.c crew.c scratch.c)
+    stowage_support_library(test_support_mpi arrays.c boundaries.c crew.c scratch.c wrapped.c)
     target_link_libraries(test_support_mpi PUBLIC test_support)
 endif()

@@ -16,20 +16,28 @@ static int random_width(int64_t extent) {
     return random_below(one_in(4) ? 7 : 3);
 }
 
-static stow_axis random_axis(int64_t extent) {
-    stow_axis axis = {0};
-    bool periodic = one_in(2);
+static double random_fixed_value(stow_dtype dtype) {
+    if (dtype == STOW_BOOL) return random_below(2);
+    return (double)random_between(dtype >= STOW_U8 && dtype <= STOW_U64 ? 0 : -100, 100);
+}
+
+static stow_axis random_axis(stow_dtype dtype, int64_t extent) {
+    stow_axis axis = {.centring = one_in(2) ? STOW_CELL_CENTRED : STOW_NODE_CENTRED};
+    bool periodic = one_in(3);
     for (int side = 0; side < 2; side++) {
         axis.width[side] = random_width(extent);
         axis.boundary[side] = periodic    ? STOW_BOUNDARY_PERIODIC
                               : one_in(3) ? STOW_BOUNDARY_OPEN
                                           : STOW_BOUNDARY_MIRROR;
+        if (periodic || dtype == STOW_OPAQUE || !one_in(3)) continue;
+        axis.boundary[side] = STOW_BOUNDARY_FIXED;
+        axis.value[side] = random_fixed_value(dtype);
     }
     return axis;
 }
 
 /* Ghosts on all of many axes would dwarf the array, so axes get them while there is room. */
-static void choose_ghosts(stow_spec *spec) {
+void choose_ghosts(stow_spec *spec) {
     int axes[STOW_MAX_DIMS];
     random_permutation(spec->ndim, axes);
     int64_t cells = 1;
@@ -37,7 +45,7 @@ static void choose_ghosts(stow_spec *spec) {
     int64_t limit = 2 * cells + GHOST_ALLOWANCE;
     for (int i = 0; i < spec->ndim; i++) {
         int64_t extent = spec->shape[axes[i]] ? spec->shape[axes[i]] : 1;
-        stow_axis axis = random_axis(extent);
+        stow_axis axis = random_axis(spec->dtype, extent);
         int64_t grown = cells / extent * (extent + axis.width[0] + axis.width[1]);
         if (grown > limit) continue;
         spec->axis[axes[i]] = axis;
@@ -76,6 +84,8 @@ stow_spec random_spec(const crew *c, const stow_view *type, splay_tables *tables
     if (one_in(3)) choose_strides(&spec, parts);
     if (one_in(4)) spec.alignment = (int64_t)1 << random_below(one_in(8) ? 22 : 14);
     spec.uninitialised = one_in(4);
+    if (spec.grain == STOW_GRAIN_RANK && one_in(3))
+        spec.memory = one_in(2) ? STOW_MEMORY_PRIVATE : STOW_MEMORY_UNTOUCHED;
     return spec;
 }
 
@@ -90,9 +100,19 @@ stow_array *random_array(const crew *c, const stow_view *type) {
     return create_array(c->team, random_spec(c, type, &tables));
 }
 
+stow_box box_of_rank(const stow_array *array, int rank) {
+    stow_box box;
+    assert_ok(stow_array_box(array, rank, &box));
+    return box;
+}
+
 stow_box box_with_ghosts(const stow_array *array, const stow_view *view) {
     stow_box box = box_of_view(view);
     if (cells_in(view->ndim, box) == 0) return box;
+    if (stow_array_spec(array)->grain == STOW_GRAIN_RANK) { /* wrapped widths differ by rank */
+        stow_view whole = stow_array_with_ghosts(array);
+        return box_of_view(&whole);
+    }
     for (int a = 0; a < view->ndim; a++) {
         box.lo[a] -= stow_array_spec(array)->axis[a].width[0];
         box.hi[a] += stow_array_spec(array)->axis[a].width[1];

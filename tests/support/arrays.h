@@ -11,11 +11,15 @@
 /* Usually small; now and then large, if the crew's messages are. */
 int64_t random_cell_limit(const crew *c);
 
+void choose_ghosts(stow_spec *spec);
+
 /* Everything but the type is random. */
 stow_spec random_spec(const crew *c, const stow_view *type, splay_tables *tables);
 stow_array *random_array(const crew *c, const stow_view *type);
 
 stow_array *create_array(stow_team *team, stow_spec spec);
+
+stow_box box_of_rank(const stow_array *array, int rank);
 
 /* The view's box and its ghosts; empty if the view is. */
 stow_box box_with_ghosts(const stow_array *array, const stow_view *view);

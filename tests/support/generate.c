@@ -34,6 +34,8 @@ stow_view random_type(int64_t most_cells) {
     return type;
 }
 
+stow_order random_order(void) { return one_in(2) ? STOW_ROW_MAJOR : STOW_COLUMN_MAJOR; }
+
 void random_strides(const stow_view *type, int64_t *strides) {
     int axes[STOW_MAX_DIMS];
     random_permutation(type->ndim, axes);
@@ -153,8 +155,7 @@ static stow_splay random_boxes(int ndim, const int64_t *shape, int parts, splay_
     return splay_of_boxes(tables->boxes);
 }
 
-stow_splay random_splay(int ndim, const int64_t *shape, int parts, splay_tables *tables) {
-    assert_that(parts >= 1 && parts <= MOST_PARTS, "%d parts do not fit the tables", parts);
+static stow_splay random_kind(int ndim, const int64_t *shape, int parts, splay_tables *tables) {
     switch (random_below(ndim == 0 ? 3 : 9)) {
     case 0: return (stow_splay){.kind = STOW_SPLAY_GRID};
     case 1: return (stow_splay){.kind = STOW_SPLAY_EQUAL};
@@ -165,4 +166,17 @@ stow_splay random_splay(int ndim, const int64_t *shape, int parts, splay_tables 
     case 6: return random_cuts(ndim, shape, parts, tables);
     default: return random_boxes(ndim, shape, parts, tables);
     }
+}
+
+stow_splay random_splay(int ndim, const int64_t *shape, int parts, splay_tables *tables) {
+    assert_that(parts >= 1 && parts <= MOST_PARTS, "%d parts do not fit the tables", parts);
+    stow_splay splay = random_kind(ndim, shape, parts, tables);
+    if (splay.kind > STOW_SPLAY_CUTS || one_in(2)) return splay;
+    random_permutation(parts, tables->parts);
+    if (one_in(4))
+        splay.parts = tables->parts;
+    else
+        splay.placement =
+            (stow_placement)random_between(STOW_PLACE_BY_NODE, STOW_PLACE_COLUMN_MAJOR);
+    return splay;
 }

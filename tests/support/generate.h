@@ -10,6 +10,8 @@ enum { MOST_PARTS = 24 };
 stow_view random_type(int64_t most_cells);
 void randomise_shape(stow_view *type, int64_t most_cells);
 
+stow_order random_order(void);
+
 /* Permuted, padded and reversed at random, but never overlapping. */
 void random_strides(const stow_view *type, int64_t *strides);
 
@@ -32,6 +34,7 @@ buffer duplicate_buffer(const buffer *original);
 typedef struct splay_tables {
     int64_t cuts[STOW_MAX_DIMS][MOST_PARTS];
     stow_box boxes[MOST_PARTS];
+    int parts[MOST_PARTS];
 } splay_tables;
 
 stow_splay random_splay(int ndim, const int64_t *shape, int parts, splay_tables *tables);

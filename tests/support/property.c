@@ -12,13 +12,25 @@
 #include <sanitizer/common_interface_defs.h>
 #endif
 
-enum { HUNG_AFTER_SECONDS = 120 };
+enum { HUNG_AFTER_SECONDS = 120, MOST_KEPT = 64 };
 
 static uint64_t seed;
 static char note[160];
 static int note_length;
 
 uint64_t case_seed(void) { return seed; }
+
+static void *kept[MOST_KEPT];
+static int kept_count;
+
+void free_after_case(void *memory) {
+    assert_that(kept_count < MOST_KEPT, "a case keeps too many buffers");
+    kept[kept_count++] = memory;
+}
+
+void free_case_memory(void) {
+    while (kept_count > 0) free(kept[--kept_count]);
+}
 
 static void print_note(void) {
     ssize_t unreportable = write(STDERR_FILENO, note, (size_t)note_length);
@@ -57,6 +69,7 @@ void check_property(int cases, void (*property)(void)) {
         alarm(HUNG_AFTER_SECONDS);
         random_seed(seed);
         property();
+        free_case_memory();
     }
     alarm(0);
     note_length = 0;

@@ -12,4 +12,8 @@ void check_property(int cases, void (*property)(void));
 /* Of the case that is running. */
 uint64_t case_seed(void);
 
+/* Frees the memory when the case ends, or else at the next free_case_memory(). */
+void free_after_case(void *memory);
+void free_case_memory(void);
+
 #endif
