@@ -70,7 +70,9 @@ STOW_CHECKED stow_status stow_ghosts_plan(int count, stow_array *const *arrays, 
  * the layout and the team alone, never on timing. Integers wrap around. Bools, records, and clones
  * of only part of the array are refused; each clone of the whole adds its own ghosts.
  *
- * At node grain only the tile's outer margin is added, since the other ghosts are the cells. */
+ * At node grain only the tile's outer margin is added, since the other ghosts are the cells. The
+ * two end points of a node-centred periodic axis are both cells, and are not added to each other.
+ */
 STOW_CHECKED stow_status stow_ghosts_add(stow_array *array);
 
 /* Collective. The same as a plan, for several arrays or two halves. The caller destroys it. */

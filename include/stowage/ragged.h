@@ -5,9 +5,9 @@
  * spec's extent on that axis is ignored, and the array's own spec has the total. It cannot have
  * ghosts, strides or node grain. Otherwise it is an array like any other.
  *
- * Both calls below are collective, and give the array new storage: take views again, and make new
- * plans. They need room for the old rows and the new, and sending for a copy too. If they fail, the
- * array is as it was. */
+ * Both calls below are collective, and may move the array to new storage: take views again, and
+ * make new plans. They need room for the old rows and the new, and for a copy of those that leave.
+ * If they fail, the array is as it was. */
 #ifndef STOWAGE_RAGGED_H
 #define STOWAGE_RAGGED_H
 

@@ -62,7 +62,8 @@ STOW_CHECKED stow_status stow_shelf_add(stow_shelf *shelf, const char *name, sto
 /* A rank's packed block of an array that the caller allocates. */
 typedef struct stow_buffer {
     /* The address of the variable that points to the block, ghosts included: (void **)&u. Each
-     * commit and restore reads it anew, so the caller may swap its buffers. */
+     * commit and restore reads it anew, so the caller may swap its buffers. A C array is no such
+     * variable: use `data` for one. */
     void *const *pointer;
     stow_dtype dtype;
     int ndim;
@@ -70,6 +71,7 @@ typedef struct stow_buffer {
     int ghosts[STOW_MAX_DIMS]; /* on each side of each axis */
     stow_order order;
     int64_t itemsize; /* needed for STOW_OPAQUE only */
+    void *data;       /* instead of `pointer`, for a block that never moves, such as a C array */
     int64_t reserved[8];
 } stow_buffer;
 

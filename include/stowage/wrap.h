@@ -8,6 +8,9 @@ typedef struct stow_wrap_options {
     /* The widths are this rank's own, and may differ between ranks. The rest may not. */
     stow_axis axis[STOW_MAX_DIMS];
     bool corners;
+    /* Ranks may give identical boxes. Without this they are refused, since a forgotten offset
+     * would look the same, and only one rank's cells would be kept. */
+    bool clones;
     /* The order of the dataset on a shelf. The memory may have any strides, but is fastest when
      * they agree with it. */
     stow_order order;
@@ -23,7 +26,8 @@ typedef struct stow_wrap_options {
  * be NULL, for no ghosts. The caller destroys the result.
  *
  * Swapping two wrapped arrays exchanges the buffers that their handles stand for. The array's spec
- * has the widest ghosts of any rank, and stow_array_like() gives the same boxes in new memory. */
+ * has the widest ghosts of any rank, and stow_array_like() gives the same boxes in shared memory,
+ * which can be copied to and from but not swapped in. */
 STOW_CHECKED stow_status stow_array_wrap(stow_team *team, const stow_view *memory,
                                          const stow_box *box, const stow_wrap_options *options,
                                          stow_array **out);

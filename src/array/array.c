@@ -152,6 +152,9 @@ stow_status stow_array_swap(stow_array *a, stow_array *b) {
     if (!STOW_SAME_TYPE(&a->spec, &b->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot swap an array of %s with one of %s",
                          STOW_TYPE_TEXT(&a->spec), STOW_TYPE_TEXT(&b->spec));
+    if (a->is_wrapped != b->is_wrapped)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "cannot swap a wrapped array with one in the library's "
+                                            "memory; wrap a second buffer");
     if (a->geometry != b->geometry)
         return STOW_FAIL(STOW_ERR_MISMATCH,
                          "cannot swap arrays that differ in splay, grain, order, ghost widths, "

@@ -49,76 +49,117 @@ static int64_t row_bytes(const stow_spec *spec) {
     return bytes;
 }
 
-static stow_status make_successor(const stow_array *array, int64_t rows, stow_status status,
-                                  stow_array **out) {
+/* Collective. Agrees on `status`, and finds out whether any rank has anything to change. */
+static stow_status agree_on_change(const stow_array *array, stow_status status, bool *changes) {
     stow_opinion opinions[] = {{"the array", array->serial}};
     STOW_TRY(STOW_AGREE_ON(array->team, status, opinions));
+    int64_t any = *changes;
+    STOW_TRY(stow_team_reduce(array->team, &any, 1, MPI_MAX));
+    *changes = any != 0;
+    return STOW_OK;
+}
+
+/* Its contents are unspecified. */
+static stow_status make_successor(const stow_array *array, int64_t rows, stow_array **out) {
     stow_spec spec = array->spec;
     spec.splay.rows = rows;
+    spec.uninitialised = true;
     return stow_array_make(array->team, &spec, STOW_OK, out);
 }
 
-/* The successor is left with the old contents, to be destroyed. */
+/* The successor is left with the old contents, to be destroyed. The caller may hold the address of
+ * the layout, so that stays. */
 static void succeed(stow_array *array, stow_array *successor) {
-    stow_array old = *array;
-    array->spec = successor->spec;
-    array->partition = successor->partition;
+    stow_layout layout = *array->partition.layout;
+    stow_block storage = array->storage;
+    *array->partition.layout = *successor->partition.layout;
     array->partition.layout->partition = &array->partition;
+    memcpy(array->spec.shape, successor->spec.shape, sizeof array->spec.shape);
+    array->spec.splay.rows = successor->spec.splay.rows;
     array->storage = successor->storage;
     array->local = successor->local;
     array->geometry = successor->geometry;
     array->resizes++;
-    successor->partition = old.partition;
-    successor->storage = old.storage;
+    *successor->partition.layout = layout;
+    successor->storage = storage;
 }
 
-stow_status stow_ragged_resize(stow_array *array, int64_t rows) {
-    STOW_NEED(array);
+static stow_status resize(stow_array *array, int64_t rows) {
+    bool changes = rows != array->spec.splay.rows;
+    STOW_TRY(agree_on_change(array, check_ragged(array), &changes));
+    if (!changes) return STOW_OK;
     stow_array *successor = NULL;
-    stow_status status = make_successor(array, rows, check_ragged(array), &successor);
-    if (status != STOW_OK) return stow_explain(status, "cannot resize the array");
-    int64_t kept = stow_min64(rows, array->spec.splay.rows) * row_bytes(&array->spec);
-    if (kept > 0) memcpy(successor->local.data, array->local.data, (size_t)kept);
+    STOW_TRY(make_successor(array, rows, &successor));
+    int64_t bytes = row_bytes(&array->spec),
+            kept = stow_min64(rows, array->spec.splay.rows) * bytes;
+    char *data = successor->local.data;
+    if (kept > 0) memcpy(data, array->local.data, (size_t)kept);
+    /* Untouched memory is zero already, and must stay untouched. */
+    if (rows * bytes > kept && !array->spec.uninitialised &&
+        array->spec.memory != STOW_MEMORY_UNTOUCHED)
+        memset(data + kept, 0, (size_t)(rows * bytes - kept));
     succeed(array, successor);
     stow_array_destroy(successor);
     return STOW_OK;
 }
 
+stow_status stow_ragged_resize(stow_array *array, int64_t rows) {
+    STOW_NEED(array);
+    return stow_explain(resize(array, rows), "cannot resize the array");
+}
+
 typedef struct mailing {
     const stow_array *array;
+    const int *destinations;
     int64_t *leaving, *arriving, *next; /* rows, by rank; one allocation */
-    char *sorted;                       /* the rows that are not dropped, by destination */
+    char *sorted;                       /* the rows for other ranks, by destination */
 } mailing;
 
-static stow_status count_rows(mailing *m, const int *destinations) {
+static stow_status count_rows(mailing *m) {
+    const int *destinations = m->destinations;
     int64_t rows = m->array->spec.splay.rows;
     if (rows > 0 && !destinations) return STOW_FAIL(STOW_ERR_ARGUMENT, "the destinations are NULL");
     for (int64_t row = 0; row < rows; row++) {
         if (destinations[row] == STOW_DROP_ROW) continue;
-        if (stow_team_check_rank(m->array->team, destinations[row]) != STOW_OK)
-            return stow_explain(STOW_ERR_ARGUMENT, "row %" PRId64, row);
+        if (destinations[row] < 0 || destinations[row] >= m->array->team->size)
+            return stow_explain(stow_team_check_rank(m->array->team, destinations[row]),
+                                "row %" PRId64, row);
         m->leaving[destinations[row]]++;
     }
     return STOW_OK;
 }
 
-static stow_status sort_rows(mailing *m, const int *destinations) {
-    int ranks = m->array->team->size;
-    int64_t rows = m->array->spec.splay.rows, bytes = row_bytes(&m->array->spec);
-    m->leaving = calloc(3 * (size_t)ranks, sizeof *m->leaving);
-    m->sorted = malloc((size_t)(rows * bytes) + 1);
-    if (!m->leaving || !m->sorted) return STOW_NO_MEMORY();
-    m->arriving = m->leaving + ranks;
-    m->next = m->arriving + ranks;
-    STOW_TRY(count_rows(m, destinations));
-    for (int rank = 1; rank < ranks; rank++)
-        m->next[rank] = m->next[rank - 1] + m->leaving[rank - 1];
-    const char *data = m->array->local.data;
-    for (int64_t row = 0; row < rows && bytes > 0; row++)
-        if (destinations[row] != STOW_DROP_ROW)
-            memcpy(m->sorted + m->next[destinations[row]]++ * bytes, data + row * bytes,
-                   (size_t)bytes);
-    return STOW_OK;
+static stow_status prepare_mail(mailing *m) {
+    const stow_team *team = m->array->team;
+    m->leaving = calloc(3 * (size_t)team->size, sizeof *m->leaving);
+    if (!m->leaving) return STOW_NO_MEMORY();
+    m->arriving = m->leaving + team->size;
+    m->next = m->arriving + team->size;
+    STOW_TRY(count_rows(m));
+    int64_t sent = 0;
+    for (int rank = 0; rank < team->size; rank++) {
+        m->next[rank] = sent;
+        if (rank != team->rank) sent += m->leaving[rank];
+    }
+    m->sorted = malloc((size_t)(sent * row_bytes(&m->array->spec)) + 1);
+    return m->sorted ? STOW_OK : STOW_NO_MEMORY();
+}
+
+/* Rows that stay go straight to their new place. Most do, so they are copied in runs. */
+static void sort_rows(mailing *m, const stow_array *successor) {
+    int me = successor->team->rank;
+    int64_t rows = m->array->spec.splay.rows, bytes = row_bytes(&successor->spec);
+    m->next[me] = 0;
+    for (int rank = 0; rank < me; rank++) m->next[me] += m->arriving[rank];
+    for (int64_t row = 0, end = 0; row < rows && bytes > 0; row = end) {
+        int rank = m->destinations[row];
+        while (end < rows && m->destinations[end] == rank) end++;
+        if (rank == STOW_DROP_ROW) continue;
+        char *to = rank == me ? successor->local.data : m->sorted;
+        memcpy(to + m->next[rank] * bytes, (char *)m->array->local.data + row * bytes,
+               (size_t)((end - row) * bytes));
+        m->next[rank] += end - row;
+    }
 }
 
 static stow_status describe_mail(const mailing *m, const stow_block *sorted, stow_array *successor,
@@ -128,13 +169,13 @@ static stow_status describe_mail(const mailing *m, const stow_block *sorted, sto
     stow_address from = {sorted, 0, 0};
     stow_address to = {&successor->storage, stow_array_piece(successor, team->rank), 0};
     for (int rank = 0; rank < team->size; rank++) {
-        stow_transfer out = {team->rank, rank, .itemsize = m->leaving[rank] * bytes, .to = to,
-                             .from = from};
+        stow_transfer out = {team->rank, rank, .itemsize = m->leaving[rank] * bytes, .from = from};
         stow_transfer in = {rank, team->rank, .itemsize = m->arriving[rank] * bytes, .to = to};
-        if (out.itemsize > 0) STOW_TRY(STOW_APPEND(&exchange->transfers, out));
-        if (in.itemsize > 0 && rank != team->rank) STOW_TRY(STOW_APPEND(&exchange->transfers, in));
-        from.offset += out.itemsize;
         to.offset += in.itemsize;
+        if (rank == team->rank) continue;
+        from.offset += out.itemsize;
+        if (out.itemsize > 0) STOW_TRY(STOW_APPEND(&exchange->transfers, out));
+        if (in.itemsize > 0) STOW_TRY(STOW_APPEND(&exchange->transfers, in));
     }
     return STOW_OK;
 }
@@ -145,7 +186,8 @@ static stow_status deliver(stow_array *array, mailing *m) {
     int64_t rows = 0;
     for (int rank = 0; rank < team->size; rank++) rows += m->arriving[rank];
     stow_array *successor = NULL;
-    STOW_TRY(make_successor(array, rows, STOW_OK, &successor));
+    STOW_TRY(make_successor(array, rows, &successor));
+    sort_rows(m, successor);
     stow_block sorted = {.pieces = &m->sorted};
     stow_exchange exchange = {.team = team};
     stow_status status =
@@ -157,11 +199,13 @@ static stow_status deliver(stow_array *array, mailing *m) {
 
 stow_status stow_ragged_send(stow_array *array, const int *destinations) {
     STOW_NEED(array);
-    mailing m = {.array = array};
+    mailing m = {.array = array, .destinations = destinations};
     stow_status status = check_ragged(array);
-    status = stow_agree(array->team, status == STOW_OK ? sort_rows(&m, destinations) : status);
-    if (status == STOW_OK) status = deliver(array, &m);
+    if (status == STOW_OK) status = prepare_mail(&m);
+    bool changes = status != STOW_OK || m.leaving[array->team->rank] != array->spec.splay.rows;
+    stow_status agreed = agree_on_change(array, status, &changes);
+    if (agreed == STOW_OK && status == STOW_OK && changes) agreed = deliver(array, &m);
     free(m.leaving);
     free(m.sorted);
-    return stow_explain(status, "cannot send the rows");
+    return stow_explain(agreed, "cannot send the rows");
 }

@@ -99,13 +99,27 @@ static stow_status adopt_memory(stow_array *array, const stow_view *memory, cons
     return stow_block_borrow(array->local.data, &array->storage);
 }
 
+static stow_status refuse_clones(const stow_layout *layout) {
+    for (int i = 0; i < layout->custom.group_count; i++) {
+        const int *ranks = layout->custom.groups[i].parts;
+        if (layout->custom.groups[i].count > 1)
+            return STOW_FAIL(STOW_ERR_ARGUMENT,
+                             "ranks %d and %d both give box %s; boxes are in global indices, and "
+                             "copies of the same cells need the option `clones`",
+                             ranks[0], ranks[1],
+                             stow_box_text(layout->ndim, &layout->custom.boxes[ranks[0]]).text);
+    }
+    return STOW_OK;
+}
+
 static stow_status wrap_claims(stow_team *team, const stow_view *memory,
                                const stow_wrap_options *options, claim *claims, stow_array **out) {
     STOW_TRY(stow_team_gather(team, claims, sizeof *claims));
     stow_spec spec = spec_of(memory, options, claims, team->size);
     stow_array *array = NULL;
     STOW_TRY(stow_array_design(team, &spec, STOW_OK, &array));
-    stow_status status = stow_agree(team, adopt_memory(array, memory, claims));
+    stow_status status = options->clones ? STOW_OK : refuse_clones(array->partition.layout);
+    status = stow_agree(team, status == STOW_OK ? adopt_memory(array, memory, claims) : status);
     if (status == STOW_OK) status = stow_array_plan_ghosts(array);
     if (status == STOW_OK)
         *out = array;

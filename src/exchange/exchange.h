@@ -83,7 +83,7 @@ typedef struct stow_exchange {
     stow_ints sharers;
     bool needs_their_writes;
     /* Some transfers add. The target then takes them in a fixed order: its own, then link by link.
-     * The sharers may have been writing what it sends, so it waits for them before it begins. */
+     * The sharers may have been writing what it sends, so it sends only once they have begun. */
     bool adds;
 
     /* What it compiles to. */

@@ -101,26 +101,28 @@ static stow_board *board_of(const stow_exchange *x, int rank) {
     return (stow_board *)x->shared.pieces[x->team->nodes.local_of[rank]];
 }
 
-static void await_sharers(const stow_exchange *x) {
-    for (int64_t i = 0; i < x->sharers.count; i++)
-        stow_counter_await(x->team, &board_of(x, x->sharers.items[i])->entered, x->runs);
+/* Incoming links are last in the list, and their receives should be posted first. */
+static stow_status start_links(stow_exchange *x) {
+    for (int64_t i = x->links.count - 1; i >= 0; i--) STOW_TRY(start_chunks(x, &x->links.items[i]));
+    return STOW_OK;
 }
+
+/* Beginning never waits, so links that must wait for the sharers start at the end. */
+static bool starts_late(const stow_exchange *x) { return x->adds && x->sharers.count > 0; }
 
 stow_status stow_exchange_begin(stow_exchange *exchange) {
     exchange->runs++;
     if (exchange->sharers.count > 0)
         stow_counter_publish(&board_of(exchange, exchange->team->rank)->entered, exchange->runs);
-    if (exchange->adds) await_sharers(exchange);
-    /* Incoming links are last in the list, and their receives should be posted first. */
-    for (int64_t i = exchange->links.count - 1; i >= 0; i--)
-        STOW_TRY(start_chunks(exchange, &exchange->links.items[i]));
-    return STOW_OK;
+    return starts_late(exchange) ? STOW_OK : start_links(exchange);
 }
 
 stow_status stow_exchange_end(stow_exchange *exchange) {
     const stow_team *team = exchange->team;
     const stow_ints *sharers = &exchange->sharers;
-    await_sharers(exchange);
+    for (int64_t i = 0; i < sharers->count; i++)
+        stow_counter_await(team, &board_of(exchange, sharers->items[i])->entered, exchange->runs);
+    if (starts_late(exchange)) STOW_TRY(start_links(exchange));
     /* Other ranks wait on the links, so they get a turn first; the rank's own copies then cover
      * the time that the answers take. */
     progress p = {0};

@@ -24,8 +24,9 @@ stow_status stow_follow_pointer(const stow_entry *entry) {
 
 static stow_status describe(const stow_buffer *buffer, stow_view *memory,
                             stow_wrap_options *options) {
-    if (!buffer || !buffer->pointer)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer, or the address of its pointer, is NULL");
+    if (!buffer) return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is NULL");
+    if (buffer->pointer && buffer->data)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer has both a pointer and data");
     STOW_TRY(STOW_CHECK_RESERVED(buffer, "the buffer"));
     STOW_TRY(stow_check_shape(buffer->ndim, buffer->box.hi, 1));
     STOW_TRY(stow_check_box(buffer->ndim, buffer->box.hi, &buffer->box));
@@ -37,8 +38,9 @@ static stow_status describe(const stow_buffer *buffer, stow_view *memory,
         if (stow_box_count(buffer->ndim, &buffer->box) > 0)
             shape[a] = buffer->box.hi[a] - buffer->box.lo[a] + 2L * buffer->ghosts[a];
     }
-    return stow_view_wrap(target_of(buffer->pointer), buffer->dtype, buffer->itemsize, buffer->ndim,
-                          shape, buffer->order, memory);
+    return stow_view_wrap(buffer->pointer ? target_of(buffer->pointer) : buffer->data,
+                          buffer->dtype, buffer->itemsize, buffer->ndim, shape, buffer->order,
+                          memory);
 }
 
 stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name, const stow_buffer *buffer) {
@@ -57,7 +59,8 @@ stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name, const stow_bu
     }
     stow_array_drop(array); /* the entry has a reference of its own, and will destroy it */
     stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
-    entry->pointer = buffer->pointer;
+    entry->fixed_buffer = buffer->data;
+    entry->pointer = buffer->pointer ? buffer->pointer : &entry->fixed_buffer;
     entry->ghost_bytes =
         entry->array->local.data ? (char *)entry->array->local.data - (char *)memory.data : 0;
     return STOW_OK;

@@ -127,6 +127,7 @@ TEST(wrapping_refuses_what_does_not_fit) {
     assert_bad(SPOIL(memory.strides[0], 0), "strides (0)", "overlap");
     assert_bad(SPOIL(box, ((stow_box){{7}, {9}})), "gap", "(6)");
     assert_bad(SPOIL(box, ((stow_box){{5}, {7}})), "overlap", "[4:6]", "[5:7]");
+    assert_bad(SPOIL(box, ((stow_box){{4}, {6}})), "ranks 2 and 3", "[4:6]", "`clones`");
     assert_bad(SPOIL(box, ((stow_box){{-1}, {1}})), "[-1:1]");
     assert_bad(SPOIL(options.axis[0].width[1], -1), "width -1");
     assert_bad(SPOIL(options.reserved[0], 1), "reserved");
@@ -146,7 +147,7 @@ TEST(a_wrapped_array_has_no_peers_and_does_not_swap_with_its_like) {
     assert_ok(stow_array_wrap(world.team, &w.memory, &w.box, &w.options, &array));
     assert_ok(stow_array_like(array, &like));
     assert_bad(stow_array_peer(array, world.rank ^ 1, &view), "private memory");
-    assert_mismatch(stow_array_swap(array, like), "or memory");
+    assert_mismatch(stow_array_swap(array, like), "wrap a second buffer");
     stow_array_destroy(array);
     stow_array_destroy(like);
 }

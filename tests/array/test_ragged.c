@@ -141,16 +141,23 @@ static stow_plan *copy_out(const crew *c, stow_array *array, const table *t, sto
     return plan;
 }
 
+static bool same_rows(const table *a, const table *b) {
+    return !memcmp(a->rows, b->rows, sizeof a->rows) &&
+           !memcmp(a->data, b->data, (size_t)(rows_before(a, a->ranks) * a->row_bytes));
+}
+
 static void change_rows(const crew *c) {
     table t = random_table(c->size);
     stow_array *array = create_ragged(c, &t), *copy = NULL;
     assert_holds_table(c, array, &t);
     for (int step = 0; step < STEPS; step++) {
         stow_plan *plan = one_in(3) ? copy_out(c, array, &t, &copy) : NULL;
+        table old = t;
         t = one_in(3) ? resize(c, array, &t) : send_rows(c, array, &t);
         assert_holds_table(c, array, &t);
         if (!plan) continue;
-        assert_refused(stow_plan_run(plan), STOW_ERR_STATE, "resized", "make the plan again");
+        if (!same_rows(&old, &t)) /* otherwise the storage may have stayed */
+            assert_refused(stow_plan_run(plan), STOW_ERR_STATE, "resized", "make the plan again");
         stow_plan_destroy(plan);
         stow_array_destroy(copy);
     }

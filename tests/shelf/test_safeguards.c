@@ -107,7 +107,7 @@ SHELF_TEST(a_buffer_is_read_where_its_pointer_points_at_the_time) {
     stow_buffer buffer = {(void **)&cells, STOW_I32, .ndim = 1, .ghosts = {1}};
     buffer.box.hi[0] = cells ? 2 : 0;
     stow_shelf *shelf = open_shelf();
-    assert_refused(stow_shelf_buffer(shelf, "u", &(stow_buffer){0}), STOW_ERR_ARGUMENT, "NULL");
+    assert_refused(stow_shelf_buffer(shelf, "u", NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
     assert_refused(stow_shelf_buffer(shelf, "u", &buffer), STOW_ERR_STATE, "declared already");
     cells = NULL;
@@ -123,11 +123,31 @@ SHELF_TEST(a_buffer_is_read_where_its_pointer_points_at_the_time) {
     stow_shelf_close(shelf);
 }
 
+SHELF_TEST(boxes_without_their_offsets_are_refused) {
+    int cells[2] = {world.rank, 7};
+    stow_buffer buffer = {.data = cells, .dtype = STOW_I32, .ndim = 1, .box.hi = {2}};
+    stow_shelf *shelf = open_shelf();
+    if (world.size > 1)
+        assert_refused(stow_shelf_buffer(shelf, "u", &buffer), STOW_ERR_ARGUMENT, "ranks 0 and 1",
+                       "global indices");
+    buffer.box = (stow_box){{2L * world.rank}, {2L * world.rank + 2}};
+    assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
+    assert_ok(stow_shelf_commit(shelf));
+    stow_shelf_close(shelf);
+    cells[0] = cells[1] = -1;
+    shelf = open_shelf();
+    assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
+    assert_true(restore(shelf));
+    assert_memory_equal(cells, ((int[]){world.rank, 7}), sizeof cells);
+    stow_shelf_close(shelf);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attaching_does_not_recreate_what_a_damaged_generation_may_hold),
         cmocka_unit_test(falling_back_does_not_revive_an_abandoned_run),
         cmocka_unit_test(a_buffer_is_read_where_its_pointer_points_at_the_time),
+        cmocka_unit_test(boxes_without_their_offsets_are_refused),
         cmocka_unit_test(a_purged_shelf_is_not_an_empty_one),
         cmocka_unit_test(a_restore_after_a_commit_does_not_pretend_to_roll_back),
         cmocka_unit_test(another_programs_edits_are_not_damage),

@@ -25,7 +25,7 @@ static stow_wrap_options random_options(const stow_view *type, stow_order order)
     stow_spec spec = {.dtype = type->dtype, .ndim = type->ndim};
     memcpy(spec.shape, type->shape, sizeof spec.shape);
     if (!one_in(8)) choose_ghosts(&spec);
-    stow_wrap_options options = {.corners = spec.corners, .order = order};
+    stow_wrap_options options = {.corners = spec.corners, .clones = true, .order = order};
     memcpy(options.axis, spec.axis, sizeof options.axis);
     return options;
 }
