@@ -63,9 +63,9 @@ void interpolate(stow_view fine, stow_view coarse) {
                 STOW_ROW(double, coarse, (i + 1) / 2 - 1, j / 2),
                 STOW_ROW(double, coarse, i / 2, (j + 1) / 2 - 1),
                 STOW_ROW(double, coarse, i / 2, j / 2)};
+            double *out = STOW_ROW(double, fine, i, j);
             for (int64_t k = 0; k < fine.shape[2]; k++)
-                STOW_ROW(double, fine, i, j)
-                [k] = (sum_of(four, (k + 1) / 2 - 1) + sum_of(four, k / 2)) / 8;
+                out[k] = (sum_of(four, (k + 1) / 2 - 1) + sum_of(four, k / 2)) / 8;
         }
     }
 }
