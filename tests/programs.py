@@ -1,6 +1,7 @@
 """Running the build's programs from pytest. CTest sets the variables that this reads."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,9 @@ BUILD = Path(os.environ["STOW_TEST_BUILD"])
 LAUNCH = os.environ["STOW_TEST_LAUNCH"]
 TIMEOUT = 200
 SKIPPED = 77
+# Open MPI's launcher and its child both set the child's process group. If the child gets as far as
+# exec first, the launcher's call fails, harmlessly, and it says so.
+LAUNCHER_RACE = re.compile(r"^\[.*\] plm:[rs]sh: Warning: setpgid\(.*\n", re.MULTILINE)
 
 
 def run(*command, status=0, **options):
@@ -31,4 +35,6 @@ def run(*command, status=0, **options):
 
 
 def launch(ranks, *command, hosts=1, **options):
-    return run(LAUNCH, ranks, hosts, *command, **options)
+    result = run(LAUNCH, ranks, hosts, *command, **options)
+    result.stderr = LAUNCHER_RACE.sub("", result.stderr)
+    return result

@@ -1,4 +1,4 @@
-/* Using HDF5 without leaving a trace: nothing is printed, and no handle outlives the session.
+/* Using HDF5 without leaving a trace: nothing is printed, and no handle outlives its scope.
  *
  * The first failure is remembered and later calls fail harmlessly on the invalid handles, so a run
  * of calls needs one check at its end. */

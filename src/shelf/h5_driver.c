@@ -106,7 +106,7 @@ static stow_status add_patch(stow_image *image, stow_patch patch, const void *da
     return STOW_OK;
 }
 
-/* A failure goes to the session only, so that HDF5 can still close the file. */
+/* A failure goes to the scope only, so that HDF5 can still close the file. */
 static herr_t write_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
                           size_t bytes, const void *data) {
     (void)type, (void)transfer;

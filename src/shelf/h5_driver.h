@@ -21,7 +21,7 @@ typedef struct stow_image {
     STOW_LIST(stow_patch) patches; /* in the order of writing */
 } stow_image;
 
-/* A file access list that leads to `image`, which must outlive the HDF5 session. */
+/* A file access list that leads to `image`, which must outlive the HDF5 scope. */
 hid_t stow_image_access(stow_image *image);
 
 /* Once HDF5 has closed it. */

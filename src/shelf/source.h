@@ -12,7 +12,7 @@ typedef struct stow_source {
     stow_spec spec; /* dtype and shape, row-major */
 } stow_source;
 
-/* End the source's session whatever the status. Refuses a dataset whose data lies in another file
+/* End the source's scope whatever the status. Refuses a dataset whose data lies in another file
  * that is missing, for which HDF5 would quietly read fill values or some other file. */
 stow_status stow_source_open(stow_source *source, const char *path, const char *name);
 
