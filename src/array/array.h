@@ -38,11 +38,10 @@ struct stow_array {
     bool is_destroyed;
 };
 
-/* Collective. Like stow_array_create(), but first agrees on `status`. */
-stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status status,
-                            stow_array **out);
+/* Collective. stow_array_create(), leaving the caller to say what the array was for. */
+stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out);
 
-/* Collective. Its first half: an array that the ranks agree on, with no storage yet. */
+/* Collective. Its first half: agrees on `status` and on an array, which has no storage yet. */
 stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_status status,
                               stow_array **out);
 

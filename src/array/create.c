@@ -96,13 +96,11 @@ static stow_status allocate(stow_array *array) {
     return stow_array_plan_ghosts(array);
 }
 
-stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status status,
-                            stow_array **out) {
+stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out) {
     if (out) *out = NULL;
     stow_array *array = NULL;
-    STOW_TRY(
-        stow_array_design(team, spec, status == STOW_OK ? STOW_CHECK_OUT(out) : status, &array));
-    status = allocate(array);
+    STOW_TRY(stow_array_design(team, spec, STOW_CHECK_OUT(out), &array));
+    stow_status status = allocate(array);
     if (status == STOW_OK && out) {
         *out = array;
         return STOW_OK;
@@ -113,7 +111,7 @@ stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_status 
 }
 
 stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array **out) {
-    return stow_explain(stow_array_make(stow_team_or_solo(team), spec, STOW_OK, out),
+    return stow_explain(stow_array_make(stow_team_or_solo(team), spec, out),
                         "cannot create the array");
 }
 

@@ -42,12 +42,10 @@ static stow_status check_addable(const stow_array *array) {
     if (array->spec.dtype == STOW_BOOL || array->spec.dtype == STOW_OPAQUE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s cannot be added",
                          STOW_TYPE_TEXT(&array->spec));
-    for (int i = 0; i < layout->custom.group_count && layout->custom.group_count > 1; i++)
-        if (layout->custom.groups[i].count > 1)
-            return STOW_FAIL(STOW_ERR_ARGUMENT,
-                             "parts %d and %d are clones of only part of the array",
-                             layout->custom.groups[i].parts[0], layout->custom.groups[i].parts[1]);
-    return STOW_OK;
+    const int *clones = stow_box_set_find_clones(&layout->custom);
+    if (!clones || layout->custom.group_count == 1) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "parts %d and %d are clones of only part of the array",
+                     clones[0], clones[1]);
 }
 
 static stow_status check_group(const stow_plan_recipe *recipe, bool adds, uint64_t *hash) {

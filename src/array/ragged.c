@@ -64,7 +64,7 @@ static stow_status make_successor(const stow_array *array, int64_t rows, stow_ar
     stow_spec spec = array->spec;
     spec.splay.rows = rows;
     spec.uninitialised = true;
-    return stow_array_make(array->team, &spec, STOW_OK, out);
+    return stow_array_make(array->team, &spec, out);
 }
 
 /* The successor is left with the old contents, to be destroyed. The caller may hold the address of

@@ -100,16 +100,13 @@ static stow_status adopt_memory(stow_array *array, const stow_view *memory, cons
 }
 
 static stow_status refuse_clones(const stow_layout *layout) {
-    for (int i = 0; i < layout->custom.group_count; i++) {
-        const int *ranks = layout->custom.groups[i].parts;
-        if (layout->custom.groups[i].count > 1)
-            return STOW_FAIL(STOW_ERR_ARGUMENT,
-                             "ranks %d and %d both give box %s; boxes are in global indices, and "
-                             "copies of the same cells need the option `clones`",
-                             ranks[0], ranks[1],
-                             stow_box_text(layout->ndim, &layout->custom.boxes[ranks[0]]).text);
-    }
-    return STOW_OK;
+    const int *ranks = stow_box_set_find_clones(&layout->custom);
+    if (!ranks) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT,
+                     "ranks %d and %d both give box %s; boxes are in global indices, and "
+                     "copies of the same cells need the option `clones`",
+                     ranks[0], ranks[1],
+                     stow_box_text(layout->ndim, &layout->custom.boxes[ranks[0]]).text);
 }
 
 static stow_status wrap_claims(stow_team *team, const stow_view *memory,

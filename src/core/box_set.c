@@ -110,6 +110,12 @@ stow_status stow_box_set_visit(const stow_box_set *set, const stow_box *region, 
     return visit_tree(set, 0, set->group_count, region, visit, context);
 }
 
+const int *stow_box_set_find_clones(const stow_box_set *set) {
+    for (int i = 0; i < set->group_count; i++)
+        if (set->groups[i].count > 1) return set->groups[i].parts;
+    return NULL;
+}
+
 typedef struct probe {
     const stow_box_set *set;
     int part;

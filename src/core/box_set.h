@@ -28,6 +28,9 @@ stow_status stow_box_set_index(stow_box_set *set, const int64_t *shape);
 
 void stow_box_set_free(stow_box_set *set);
 
+/* The parts of some group that has two or more; NULL if no box is cloned. */
+const int *stow_box_set_find_clones(const stow_box_set *set);
+
 /* Visits the first part of each group that reaches into `region`. */
 stow_status stow_box_set_visit(const stow_box_set *set, const stow_box *region, stow_visitor *visit,
                                void *context);

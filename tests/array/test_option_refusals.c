@@ -18,20 +18,13 @@ static const stow_spec plain = {.dtype = STOW_F64, .ndim = 1, .shape = {8}};
 static const stow_spec ring = {
     .dtype = STOW_F64, .ndim = 1, .shape = {8}, .axis = {STOW_PERIODIC(1)}};
 
-static bool is_last(void) { return world.rank == world.size - 1; }
-
-/* For specs that must be refused. */
-static stow_status create(stow_spec spec) {
-    stow_array *array = (stow_array *)&spec;
-    stow_status status = stow_array_create(world.team, &spec, &array);
-    assert_null(array);
-    return status;
+static stow_status create_on_last(stow_spec spec) {
+    return create_refused(is_last() ? spec : plain);
 }
 
-static stow_status create_on_last(stow_spec spec) { return create(is_last() ? spec : plain); }
-
 static stow_status fix(stow_dtype dtype, double value) {
-    return create(LINE(dtype, .itemsize = dtype == STOW_OPAQUE, .axis = {STOW_FIXED(1, value)}));
+    return create_refused(
+        LINE(dtype, .itemsize = dtype == STOW_OPAQUE, .axis = {STOW_FIXED(1, value)}));
 }
 
 TEST(boundaries_must_suit_the_dtype_and_agree) {
@@ -52,14 +45,15 @@ TEST(boundaries_must_suit_the_dtype_and_agree) {
 TEST(private_memory_is_not_shared) {
     assert_bad(create_on_last(LINE(STOW_F64, .memory = (stow_memory)3)),
                "3 is not a kind of memory");
-    assert_bad(create(LINE(STOW_F64, .memory = STOW_MEMORY_UNTOUCHED, .grain = STOW_GRAIN_NODE)),
-               "node grain needs shared memory");
+    assert_bad(
+        create_refused(LINE(STOW_F64, .memory = STOW_MEMORY_UNTOUCHED, .grain = STOW_GRAIN_NODE)),
+        "node grain needs shared memory");
     assert_mismatch(create_on_last(LINE(STOW_F64, .memory = STOW_MEMORY_PRIVATE)),
                     "kind of memory");
-    assert_refused(create((stow_spec){.dtype = STOW_U8,
-                                      .ndim = 1,
-                                      .shape = {65536 * MIB * MIB},
-                                      .memory = STOW_MEMORY_PRIVATE}),
+    assert_refused(create_refused((stow_spec){.dtype = STOW_U8,
+                                              .ndim = 1,
+                                              .shape = {65536 * MIB * MIB},
+                                              .memory = STOW_MEMORY_PRIVATE}),
                    STOW_ERR_MEMORY, "bytes needed");
     stow_array *own = create_array(world.team, LINE(STOW_F64, .memory = STOW_MEMORY_PRIVATE));
     stow_array *shared = create_array(world.team, plain);
@@ -77,10 +71,10 @@ TEST(placements_and_derivations_must_agree) {
     stow_array *by_node = create_array(singles.team, LINE(STOW_F64, .grain = STOW_GRAIN_NODE));
     stow_spec child =
         LINE(STOW_F64, .splay = {.kind = STOW_SPLAY_DERIVED, .parent = stow_array_layout(by_node)});
-    assert_mismatch(create(child), "grain of its parent");
+    assert_mismatch(create_refused(child), "grain of its parent");
     child.splay.parent = stow_array_layout(parent);
     child.grain = STOW_GRAIN_NODE;
-    assert_mismatch(create(child), "4 parts, not 1");
+    assert_mismatch(create_refused(child), "4 parts, not 1");
     assert_mismatch(create_on_last(LINE(STOW_F64, .splay = {.parts = (int[]){1, 0, 2, 3}})),
                     "the splay");
     stow_array_destroy(by_node);
@@ -179,13 +173,13 @@ TEST(additions_refuse_what_has_no_sum) {
 }
 
 TEST(ragged_specs_are_limited) {
-    assert_bad(create(RAGGED(1, .axis = {STOW_OPEN(1)})), "ragged", "ghosts");
-    assert_bad(create(RAGGED(1, .strides = {8})), "ragged", "strides");
-    assert_bad(create(RAGGED(1, .grain = STOW_GRAIN_NODE)), "ragged", "node grain");
-    assert_bad(create((stow_spec){.dtype = STOW_F64, .splay = {.kind = STOW_SPLAY_RAGGED}}),
+    assert_bad(create_refused(RAGGED(1, .axis = {STOW_OPEN(1)})), "ragged", "ghosts");
+    assert_bad(create_refused(RAGGED(1, .strides = {8})), "ragged", "strides");
+    assert_bad(create_refused(RAGGED(1, .grain = STOW_GRAIN_NODE)), "ragged", "node grain");
+    assert_bad(create_refused((stow_spec){.dtype = STOW_F64, .splay = {.kind = STOW_SPLAY_RAGGED}}),
                "at least one dimension");
-    assert_bad(create(RAGGED(-is_last(), .itemsize = 8)), "rows", "negative", "on rank 3");
-    assert_bad(create(RAGGED((int64_t)1 << 54, .itemsize = 8)), "too large");
+    assert_bad(create_refused(RAGGED(-is_last(), .itemsize = 8)), "rows", "negative", "on rank 3");
+    assert_bad(create_refused(RAGGED((int64_t)1 << 54, .itemsize = 8)), "too large");
     assert_mismatch(create_on_last(RAGGED(2, .itemsize = 8)), "disagree");
 }
 

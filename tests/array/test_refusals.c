@@ -16,17 +16,9 @@ static const stow_spec square = {
     .dtype = STOW_F64, .ndim = 2, .shape = {8, 8}, .axis = {STOW_PERIODIC(1)}};
 static const stow_spec plain = {.dtype = STOW_F64, .ndim = 2, .shape = {8, 8}};
 
-static bool is_last(void) { return world.rank == world.size - 1; }
-
-/* For specs that must be refused. */
-static stow_status create(stow_spec spec) {
-    stow_array *array = (stow_array *)&spec;
-    stow_status status = stow_array_create(world.team, &spec, &array);
-    assert_null(array);
-    return status;
+static stow_status create_on_last(stow_spec spec) {
+    return create_refused(is_last() ? spec : plain);
 }
-
-static stow_status create_on_last(stow_spec spec) { return create(is_last() ? spec : plain); }
 
 static stow_status form_team_on_last(stow_team_options options) {
     stow_team *team = NULL;
@@ -97,7 +89,7 @@ TEST(ranks_that_disagree_on_a_spec_are_told_what_on) {
     assert_mismatch(create_on_last(SQUARE(.order = STOW_COLUMN_MAJOR)), "the order");
     assert_mismatch(create_on_last(SQUARE(.grain = STOW_GRAIN_NODE)), "the grain");
     assert_mismatch(create_on_last(SQUARE(.splay = {.grid = {1, 4}})), "the splay");
-    assert_mismatch(create(cut_rows_at((int64_t[]){1, 2, 3 + is_last()})), "the splay");
+    assert_mismatch(create_refused(cut_rows_at((int64_t[]){1, 2, 3 + is_last()})), "the splay");
     assert_mismatch(create_on_last(square), "the ghosts");
     assert_mismatch(create_on_last(SQUARE(.corners = true)), "the ghosts");
     assert_mismatch(create_on_last(SQUARE(.strides = {64, 8})), "the strides");
@@ -106,19 +98,19 @@ TEST(ranks_that_disagree_on_a_spec_are_told_what_on) {
 
     stow_box boxes[4] = {{{0}, {0}}};
     boxes[is_last()] = (stow_box){{0, 0}, {8, 8}};
-    assert_mismatch(create(SQUARE(.splay = splay_of_boxes(boxes))), "the splay");
+    assert_mismatch(create_refused(SQUARE(.splay = splay_of_boxes(boxes))), "the splay");
 }
 
 TEST(strides_that_only_one_tile_outgrows_fail_on_all) {
     stow_spec spec = cut_rows_at((int64_t[]){1, 2, 7});
     spec.strides[0] = 8;
     spec.strides[1] = 32;
-    assert_bad(create(spec), "too little room", "(5, 8)", "on rank 2");
+    assert_bad(create_refused(spec), "too little room", "(5, 8)", "on rank 2");
 }
 
 TEST(more_than_the_machine_has_is_refused) {
-    assert_refused(create(TYPED(STOW_U8, 256 * MIB, 256 * MIB)), STOW_ERR_MEMORY, "bytes needed",
-                   "bytes free");
+    assert_refused(create_refused(TYPED(STOW_U8, 256 * MIB, 256 * MIB)), STOW_ERR_MEMORY,
+                   "bytes needed", "bytes free");
 }
 
 TEST(queries_refuse_what_is_outside) {

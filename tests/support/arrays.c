@@ -89,6 +89,13 @@ stow_spec random_spec(const crew *c, const stow_view *type, splay_tables *tables
     return spec;
 }
 
+stow_status create_refused(stow_spec spec) {
+    stow_array *array = (stow_array *)&spec;
+    stow_status status = stow_array_create(world.team, &spec, &array);
+    assert_null(array);
+    return status;
+}
+
 stow_array *create_array(stow_team *team, stow_spec spec) {
     stow_array *array = NULL;
     assert_ok(stow_array_create(team, &spec, &array));

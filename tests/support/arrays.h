@@ -19,6 +19,9 @@ stow_array *random_array(const crew *c, const stow_view *type);
 
 stow_array *create_array(stow_team *team, stow_spec spec);
 
+/* On all ranks, for a spec that must be refused. */
+stow_status create_refused(stow_spec spec);
+
 stow_box box_of_rank(const stow_array *array, int rank);
 
 /* The view's box and its ghosts; empty if the view is. */

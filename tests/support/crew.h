@@ -18,6 +18,8 @@ typedef struct crew {
 /* All the ranks, with default options, while RUN_ON_ALL_RANKS() runs. */
 extern crew world;
 
+static inline bool is_last(void) { return world.rank == world.size - 1; }
+
 /* Starts and ends MPI around the tests. Any failure ends the job. */
 #define RUN_ON_ALL_RANKS(tests) run_on_all_ranks(tests, COUNT_OF(tests))
 int run_on_all_ranks(const struct CMUnitTest *tests, int count);
