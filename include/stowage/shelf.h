@@ -16,25 +16,43 @@
 
 typedef struct stow_shelf stow_shelf;
 
+/* Hears, on the thread that made the call, of the bytes that this rank reads or writes. */
+typedef struct stow_progress {
+    void (*advance)(void *context, int64_t bytes);
+    void *context;
+} stow_progress;
+
 typedef struct stow_shelf_options {
-    int64_t keep;    /* how many generations a commit leaves, or STOW_KEEP_ALL; default 2 */
+    /* How many generations a commit leaves, or STOW_KEEP_ALL. Default: as the generation that is
+     * opened did, and 2 on a new shelf. */
+    int64_t keep;
+    int64_t generation; /* open this one, and never fall back; default: the newest that is whole */
+    bool read_only;  /* refuse commits; then any number of programs can open it, beside a writer */
     bool must_exist; /* fail rather than create the directory */
     /* Start afresh: nothing is loaded, and declaring a name first removes what earlier runs stored
      * under it, whatever its dtype and shape. Also opens a shelf with no whole generation. */
     bool afresh;
+    /* Read only what is loaded or copied. By default a writer also verifies, once, what earlier
+     * runs stored and it is about to build on, link or delete. */
+    bool trusting;
+    int64_t max_snapshot_bytes; /* on any node, for asynchronous commits; default: what fits */
+    stow_progress progress;     /* optional; may differ between ranks */
     int64_t reserved[14];
 } stow_shelf_options;
 
 /* Collective. Opens the directory `path`, creating it (but not its parents) if needed, and reads
  * the list of what the newest generation holds. `options` may be NULL. The caller closes it.
  *
+ * STOW_ERR_CONFLICT: it is open for writing elsewhere, and this call is not `read_only`.
  * STOW_ERR_DAMAGED: it has generations, but none with whole metadata.
+ * STOW_ERR_NOT_FOUND: it does not exist and may not be created, or lacks the generation asked for.
  * STOW_ERR_UNSUPPORTED: a newer Stowage wrote it. */
 STOW_CHECKED stow_status stow_shelf_open(stow_team *team, const char *path,
                                          const stow_shelf_options *options, stow_shelf **out);
 
-/* Collective. Does not commit. Declared arrays live on. */
-STOW_API void stow_shelf_close(stow_shelf *shelf);
+/* Collective. Does not commit. Declared arrays live on. It waits for an asynchronous commit, and
+ * fails only if that did; the shelf is closed either way. */
+STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
 
 /* ---- Declaring. All collective. ----
  *
@@ -102,12 +120,18 @@ STOW_CHECKED stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *na
 /* Lets a restore go on without this declared name, leaving its contents as they are. */
 STOW_CHECKED stow_status stow_shelf_optional(stow_shelf *shelf, const char *name);
 
+/* Says that a declared array rarely changes, like a mesh or a table. A commit then compares its
+ * checksums with those stored, and links the stored copy unless it or its attributes have changed.
+ * Alternate generations link separate copies, so the first two commits write it. */
+STOW_CHECKED stow_status stow_shelf_steady(stow_shelf *shelf, const char *name);
+
 /* ---- Restoring and committing. All collective. ---- */
 
 /* Loads and verifies everything declared and not yet loaded or committed, all from one generation.
  * If that one is damaged it warns on stderr and takes the one before, unless something was already
- * restored or committed. `resumed`, if not NULL, is set to false when the shelf is empty or opened
- * afresh.
+ * restored or committed. Unless the shelf is `read_only` or `trusting`, damage to a name that is
+ * not declared counts too. `resumed`, if not NULL, is set to false when the shelf is empty or
+ * opened afresh.
  *
  * STOW_ERR_NOT_FOUND: the shelf is not empty, but lacks a name that is not optional.
  * STOW_ERR_STATE: nothing was declared since a commit. To roll back, open the shelf again.
@@ -123,10 +147,11 @@ STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
 
 /* Writes a new generation, atomically; it is durable on return. It holds everything declared, and
  * everything else that the shelf held. After a failure the shelf is as it was, and a later commit
- * may succeed.
+ * may succeed. See commit.h for more ways to commit.
  *
- * STOW_ERR_STATE: a declared name is stored but was never restored, so its data would be lost.
- * STOW_ERR_DAMAGED: a stored name that this run has not declared fails its checksums.
+ * STOW_ERR_STATE: a declared name is stored but was never restored, so its data would be lost; or
+ *     the shelf is read-only.
+ * STOW_ERR_DAMAGED: a stored name that this run has not declared, and must copy, is damaged.
  * STOW_ERR_CONFLICT: another program has committed since this one opened the shelf. */
 STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
 
@@ -149,10 +174,13 @@ typedef struct stow_shelf_info {
     bool stored;   /* the current generation has it */
     bool declared; /* this run has an array or a variable under the name */
     bool restored; /* and has loaded it */
+    bool linked;   /* what is stored lies in a file that the generation links */
+    bool has_geometry;
     int64_t reserved[8];
 } stow_shelf_info;
 
-/* The generation that was last opened, restored or committed; 0 if there is none. */
+/* The generation that was last opened, restored or committed; 0 if there is none. An asynchronous
+ * commit counts once a collective call has seen it finish. */
 STOW_API int64_t stow_shelf_generation(const stow_shelf *shelf);
 
 /* The names, sorted bytewise. stow_shelf_name() gives NULL when `position` is out of range. */
@@ -184,6 +212,23 @@ STOW_CHECKED stow_status stow_shelf_remove_attr(stow_shelf *shelf, const char *n
 
 /* The kind tag: free text that tells a reader what the array stands for, such as "torch.Tensor". */
 STOW_CHECKED stow_status stow_shelf_set_kind(stow_shelf *shelf, const char *name, const char *kind);
+
+/* Where an array's cells lie in space, for viewers such as ParaView. Both lists go by the array's
+ * axes, and their entries for a component axis mean nothing. */
+typedef struct stow_geometry {
+    double origin[STOW_MAX_DIMS];  /* of the sample with index 0 */
+    double spacing[STOW_MAX_DIMS]; /* between samples; 0 stands for 1 */
+    bool has_components;           /* one axis counts the components of a vector, not cells */
+    int component_axis;
+    int64_t reserved[7];
+} stow_geometry;
+
+STOW_CHECKED stow_status stow_shelf_set_geometry(stow_shelf *shelf, const char *name,
+                                                 const stow_geometry *geometry);
+
+/* Where none was set, it gives origin 0, spacing 1 and no components. */
+STOW_CHECKED stow_status stow_shelf_geometry(const stow_shelf *shelf, const char *name,
+                                             stow_geometry *geometry);
 
 /* By key, or by position in bytewise order of the keys. */
 STOW_CHECKED stow_status stow_shelf_attr(const stow_shelf *shelf, const char *name, const char *key,

@@ -13,7 +13,7 @@ typedef enum stow_status {
     STOW_ERR_NOT_FOUND = 5,   /* no such file, name or attribute */
     STOW_ERR_IO = 6,          /* the file system reported an error */
     STOW_ERR_DAMAGED = 7,     /* stored data fails its checks */
-    STOW_ERR_CONFLICT = 8,    /* another program changed the shelf */
+    STOW_ERR_CONFLICT = 8,    /* another program holds the shelf, or changed it */
     STOW_ERR_UNSUPPORTED = 9, /* valid input that this version cannot represent */
     STOW_ERR_MPI = 10         /* MPI reported an error */
 } stow_status;

@@ -19,8 +19,10 @@
 #define STOWAGE_STOWAGE_H
 
 #include <stowage/array.h>
+#include <stowage/commit.h>
 #include <stowage/copy.h>
 #include <stowage/dtype.h>
+#include <stowage/generations.h>
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
 #include <stowage/plan.h>
@@ -29,6 +31,7 @@
 #include <stowage/shelf.h>
 #include <stowage/splay.h>
 #include <stowage/status.h>
+#include <stowage/stored.h>
 #include <stowage/team.h>
 #include <stowage/version.h>
 #include <stowage/view.h>

@@ -1,0 +1,65 @@
+/* Listing, pinning and deleting the generations of the shelf at `path`, which need not be open.
+ * Everything here is local and never calls MPI: in a job, let one rank do it. */
+#ifndef STOWAGE_GENERATIONS_H
+#define STOWAGE_GENERATIONS_H
+
+#include <stowage/shelf.h>
+
+typedef void stow_generation_visitor(void *context, int64_t generation);
+
+/* Calls `visit` for each generation, whole or not, oldest first. */
+STOW_CHECKED stow_status stow_generations_list(const char *path, stow_generation_visitor *visit,
+                                               void *context);
+
+typedef struct stow_generation_info {
+    int64_t number;
+    int64_t parent; /* the generation that it continues, or 0 */
+    int64_t step;   /* if has_step */
+    double time;    /* if has_time */
+    int64_t made;   /* when the commit began, in seconds since 1970 */
+    int64_t ranks;  /* that committed it */
+    int64_t keep;   /* how many generations that commit left, or STOW_KEEP_ALL */
+    bool has_step, has_time, pinned;
+    char file[32]; /* its name within the directory */
+    int64_t reserved[16];
+} stow_generation_info;
+
+/* Reads only the generation's own record, so success does not show that it is whole. After
+ * STOW_ERR_DAMAGED or STOW_ERR_UNSUPPORTED, `number`, `pinned` and `file` are still set. */
+STOW_CHECKED stow_status stow_generation_describe(const char *path, int64_t generation,
+                                                  stow_generation_info *info);
+
+/* Pins a generation against pruning, or unpins it. This works while a job writes to the shelf. */
+STOW_CHECKED stow_status stow_generation_pin(const char *path, int64_t generation, bool pinned);
+
+/* Deletes a generation, whole or not, and the linked files that only it needs.
+ *
+ * STOW_ERR_STATE: it is pinned.
+ * STOW_ERR_CONFLICT: a job is writing to the shelf, or a program is reading that generation. */
+STOW_CHECKED stow_status stow_generation_delete(const char *path, int64_t generation);
+
+typedef enum stow_fate {
+    STOW_FATE_KEPT = 0, /* among the newest that are whole */
+    STOW_FATE_DELETED = 1,
+    STOW_FATE_PINNED = 2,
+    STOW_FATE_IN_USE = 3, /* a program is reading it */
+    STOW_FATE_DAMAGED = 4 /* or unreadable; it stays, and does not count as kept */
+} stow_fate;
+
+typedef struct stow_prune_options {
+    int64_t keep; /* default: what the shelf's latest commit kept */
+    bool dry_run; /* tell, but delete nothing */
+    void (*tell)(void *context, int64_t generation, stow_fate fate); /* newest first; optional */
+    void *context;
+    stow_progress progress;
+    int64_t reserved[10];
+} stow_prune_options;
+
+/* Verifies the generations, and deletes the whole ones beyond the newest `keep`, with what killed
+ * jobs left behind. `options` may be NULL.
+ *
+ * STOW_ERR_CONFLICT: a job is writing to the shelf. */
+STOW_CHECKED stow_status stow_generations_prune(const char *path,
+                                                const stow_prune_options *options);
+
+#endif
