@@ -17,7 +17,7 @@ static stow_status choose_box(const stow_spec *spec, const stow_box *given, stow
     return STOW_OK;
 }
 
-static stow_status check_shapes(int ndim, const stow_mapping *mapping) {
+static stow_status check_shapes(int ndim, const stow_box_map *mapping) {
     int64_t to[STOW_MAX_DIMS] = {0}, from[STOW_MAX_DIMS] = {0}, permuted[STOW_MAX_DIMS] = {0};
     stow_box_shape(ndim, &mapping->to, to);
     stow_box_shape(ndim, &mapping->from, from);
@@ -30,7 +30,7 @@ static stow_status check_shapes(int ndim, const stow_mapping *mapping) {
 }
 
 static stow_status make_mapping(const stow_array *to, const stow_array *from,
-                                const stow_copy_options *options, stow_mapping *mapping) {
+                                const stow_copy_options *options, stow_box_map *mapping) {
     STOW_TRY(stow_check_teammates(to, from));
     STOW_TRY(STOW_CHECK_RESERVED(options, "the copy's options"));
     int ndim = to->spec.ndim;
@@ -50,7 +50,7 @@ static stow_status make_mapping(const stow_array *to, const stow_array *from,
 }
 
 static stow_status describe_copy(stow_plan *plan, const void *context) {
-    const stow_mapping *mapping = context;
+    const stow_box_map *mapping = context;
     const stow_array *to = plan->arrays.items[0], *from = plan->arrays.items[1];
     stow_route route = {&plan->exchange, {.array = to}, {.array = from}, .axes = mapping->axes};
     stow_planner planner = stow_route_planner(&route);
@@ -63,7 +63,7 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     static const stow_copy_options defaults;
     if (out) *out = NULL;
     STOW_NEED(to);
-    stow_mapping mapping = {0};
+    stow_box_map mapping = {0};
     stow_status status = STOW_CHECK_OUT(out);
     if (status == STOW_OK) status = make_mapping(to, from, options ? options : &defaults, &mapping);
     stow_opinion opinions[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},

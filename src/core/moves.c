@@ -74,7 +74,7 @@ stow_status stow_find_readers(const stow_partition *source, int rank, const stow
 }
 
 static stow_status fetch_for_reader(const stow_planner *planner, const stow_partition *target,
-                                    const stow_partition *source, const stow_mapping *mapping,
+                                    const stow_partition *source, const stow_box_map *mapping,
                                     int reader) {
     int ndim = target->layout->ndim;
     stow_box box = stow_partition_box(target, reader);
@@ -90,7 +90,7 @@ static stow_status fetch_for_reader(const stow_planner *planner, const stow_part
 }
 
 static stow_status find_copy_readers(int rank, const stow_partition *target,
-                                     const stow_partition *source, const stow_mapping *mapping,
+                                     const stow_partition *source, const stow_box_map *mapping,
                                      stow_ints *readers) {
     int ndim = source->layout->ndim;
     stow_box mine = stow_partition_box(source, rank), image = {{0}, {0}};
@@ -105,7 +105,7 @@ static stow_status find_copy_readers(int rank, const stow_partition *target,
 }
 
 stow_status stow_moves_copy(const stow_planner *planner, const stow_partition *target,
-                            const stow_partition *source, const stow_mapping *mapping) {
+                            const stow_partition *source, const stow_box_map *mapping) {
     stow_ints readers = {0};
     stow_status status = find_copy_readers(planner->rank, target, source, mapping, &readers);
     stow_ints_make_set(&readers);

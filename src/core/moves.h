@@ -41,13 +41,13 @@ stow_status stow_moves_spread(const stow_planner *planner, const stow_partition 
                               const stow_box *region, int sender);
 
 /* Box `from` of the source goes to box `to` of the target, whose axis a is the source's axes[a]. */
-typedef struct stow_mapping {
+typedef struct stow_box_map {
     stow_box from, to;
     int axes[STOW_MAX_DIMS];
-} stow_mapping;
+} stow_box_map;
 
 stow_status stow_moves_copy(const stow_planner *planner, const stow_partition *target,
-                            const stow_partition *source, const stow_mapping *mapping);
+                            const stow_partition *source, const stow_box_map *mapping);
 
 /* Adds to `readers` the ranks that own cells of `region` in `target` and might read from
  * `rank`'s part of `source`. */

@@ -10,6 +10,16 @@ stow_status stow_check_view(const stow_view *view);
 /* The part of `view` inside `box`, which is in the indices of the whole array. */
 stow_view stow_view_of_box(const stow_view *view, const stow_box *box);
 
+/* The indices that it covers, in the whole array. */
+static inline stow_box stow_view_box(const stow_view *view) {
+    stow_box box = {{0}, {0}};
+    for (int a = 0; a < view->ndim; a++) {
+        box.lo[a] = view->start[a];
+        box.hi[a] = view->start[a] + view->shape[a];
+    }
+    return box;
+}
+
 /* The byte offsets from element (0, ..., 0) of the lowest element and of the highest. */
 void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, int64_t *lowest,
                         int64_t *highest);

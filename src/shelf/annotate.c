@@ -39,9 +39,8 @@ static stow_status check_room(const stow_entry *entry, const stow_attr *attr) {
     return STOW_FAIL(STOW_ERR_ARGUMENT, "it has %d attributes, which is the limit", STOW_MAX_ATTRS);
 }
 
-/* `status` says whether the key and the value are valid. */
-static stow_status put(stow_shelf *shelf, const char *name, const stow_attr *attr,
-                       stow_status status) {
+stow_status stow_shelf_put_attr(stow_shelf *shelf, const char *name, const stow_attr *attr,
+                                stow_status status) {
     stow_entry *entry = NULL;
     if (status == STOW_OK) status = stow_shelf_lookup(shelf, name, &entry);
     if (status == STOW_OK) status = check_room(entry, attr);
@@ -53,12 +52,12 @@ static stow_status put(stow_shelf *shelf, const char *name, const stow_attr *att
 
 stow_status stow_shelf_set_attr(stow_shelf *shelf, const char *name, const char *key,
                                 stow_dtype dtype, int64_t count, const void *data) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_attr attr = {key, dtype, count, data};
     stow_status status = stow_check_key(key);
     if (status == STOW_OK && dtype == STOW_TEXT)
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "text is set with stow_shelf_set_text()");
-    return put(shelf, name, &attr, status == STOW_OK ? check_value(&attr) : status);
+    return stow_shelf_put_attr(shelf, name, &attr, status == STOW_OK ? check_value(&attr) : status);
 }
 
 static stow_status put_text(stow_shelf *shelf, const char *name, const char *key, const char *text,
@@ -67,24 +66,24 @@ static stow_status put_text(stow_shelf *shelf, const char *name, const char *key
     if (status == STOW_OK) status = check_value(&attr);
     if (status == STOW_OK && !stow_is_utf8(text))
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "the text is not UTF-8");
-    return put(shelf, name, &attr, status);
+    return stow_shelf_put_attr(shelf, name, &attr, status);
 }
 
 stow_status stow_shelf_set_text(stow_shelf *shelf, const char *name, const char *key,
                                 const char *text) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     return put_text(shelf, name, key, text, stow_check_key(key));
 }
 
 stow_status stow_shelf_set_kind(stow_shelf *shelf, const char *name, const char *kind) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     return put_text(shelf, name, STOW_KIND_KEY, kind, STOW_OK);
 }
 
 stow_status stow_shelf_remove_attr(stow_shelf *shelf, const char *name, const char *key) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_attr present;
     stow_status status = stow_shelf_attr(shelf, name, key, &present);
     STOW_TRY(stow_agree(shelf->team, status));
-    return put(shelf, name, &(stow_attr){key, STOW_NO_DTYPE, 0, NULL}, STOW_OK);
+    return stow_shelf_put_attr(shelf, name, &(stow_attr){key, STOW_NO_DTYPE, 0, NULL}, STOW_OK);
 }

@@ -44,7 +44,7 @@ static stow_status describe(const stow_buffer *buffer, stow_view *memory,
 }
 
 stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name, const stow_buffer *buffer) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_view memory = {0};
     stow_wrap_options options = {0};
     stow_array *array = NULL;

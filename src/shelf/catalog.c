@@ -26,6 +26,14 @@ stow_attribute *stow_attributes_find(const stow_attributes *list, const char *ke
     return at < list->count && strcmp(list->items[at]->key, key) == 0 ? list->items[at] : NULL;
 }
 
+void stow_attributes_adopt(stow_attributes *list, stow_attribute *attribute) {
+    int64_t at = BISECT(list, attribute->key);
+    stow_attribute *old = stow_attributes_find(list, attribute->key);
+    if (old) STOW_DELETE(list, at);
+    free(old);
+    STOW_INSERT(list, at, attribute);
+}
+
 stow_status stow_attributes_put(stow_attributes *list, const stow_attr *attr, bool is_edited,
                                 stow_attribute **out) {
     size_t bytes = (size_t)(attr->count * stow_dtype_size(attr->dtype));
@@ -37,11 +45,7 @@ stow_status stow_attributes_put(stow_attributes *list, const stow_attr *attr, bo
     fresh->count = attr->count;
     fresh->is_edited = is_edited;
     if (attr->data) memcpy(fresh->data, attr->data, bytes);
-    int64_t at = BISECT(list, fresh->key);
-    stow_attribute *old = stow_attributes_find(list, fresh->key);
-    if (old) STOW_DELETE(list, at);
-    free(old);
-    STOW_INSERT(list, at, fresh);
+    stow_attributes_adopt(list, fresh);
     if (out) *out = fresh;
     return STOW_OK;
 }
@@ -89,7 +93,16 @@ void stow_catalog_delete(stow_catalog *catalog, int64_t position) {
     stow_entry *entry = catalog->entries.items[position];
     STOW_DELETE(&catalog->entries, position);
     stow_attributes_free(&entry->attributes);
+    free(entry->feed);
     free(entry);
+}
+
+void stow_catalog_drop_vacant(stow_catalog *catalog) {
+    for (int64_t i = catalog->entries.count - 1; i >= 0; i--) {
+        const stow_entry *entry = catalog->entries.items[i];
+        if (!entry->is_stored && !entry->array && !entry->feed && !entry->is_in_flight)
+            stow_catalog_delete(catalog, i);
+    }
 }
 
 void stow_catalog_free(stow_catalog *catalog) {

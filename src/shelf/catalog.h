@@ -3,7 +3,8 @@
 #define STOW_SHELF_CATALOG_H
 
 #include "core/box.h"
-#include "core/list.h"
+#include "shelf/disk/volume.h"
+#include "shelf/lineage.h"
 
 #include <stowage/shelf.h>
 
@@ -17,11 +18,11 @@ typedef struct stow_attribute {
 
 typedef STOW_LIST(stow_attribute *) stow_attributes; /* sorted by key */
 
-/* Where a dataset lies in a generation's file. */
-typedef struct stow_berth {
-    int64_t offset;    /* of its bytes */
-    int64_t first_row; /* of its checksums, in the table */
-} stow_berth;
+/* A dataset in another file, which the next commit copies. */
+typedef struct stow_feed {
+    const char *dataset; /* points behind the path */
+    char path[];
+} stow_feed;
 
 typedef struct stow_entry {
     char name[STOW_MAX_NAME + 1];
@@ -30,6 +31,9 @@ typedef struct stow_entry {
     bool is_stored;
     stow_spec stored; /* with no pointers in it */
     stow_berth berth;
+    stow_berth spare;     /* of a linked entry: the other copy, if there is one */
+    uint64_t fingerprint; /* of a linked entry's spec and attributes, as both copies have them */
+    stow_feed *feed;      /* if set, `stored` describes that instead */
 
     stow_array *array; /* if declared; for a value, a hidden array */
     void *value;       /* the caller's variable or per-rank state */
@@ -38,23 +42,31 @@ typedef struct stow_entry {
     void *const *pointer; /* to the caller's buffer, which a hidden array wraps */
     void *fixed_buffer;   /* what `pointer` points to if the caller has no variable */
     int64_t ghost_bytes;  /* before the buffer's first cell */
-    bool is_optional, is_restored;
+    bool is_optional, is_restored, is_steady;
+    bool is_in_flight; /* a commit that is under way refers to the entry */
     bool is_current;   /* restored or committed, so that a commit loses nothing */
     bool is_wanted;    /* by the restore that is under way */
     bool is_this_runs; /* what is stored was committed by this run */
 } stow_entry;
 
 typedef struct stow_generation {
-    int64_t number, parent; /* 0: none */
-    int64_t table_offset;   /* of the checksums */
-    uint64_t identity;      /* random; tells this file from any other of the same name */
-    bool starts_afresh;     /* its ancestors belong to a run that was given up */
+    stow_volume file;
+    int64_t parent; /* 0: none */
+    int64_t keep, made, ranks, step;
+    double time;
+    bool has_step, has_time;
+    bool starts_afresh; /* its ancestors belong to a run that was given up */
+    stow_spans passed_over;
 } stow_generation;
 
 typedef struct stow_catalog {
     stow_generation generation;
     STOW_LIST(stow_entry *) entries;
 } stow_catalog;
+
+static inline int64_t stow_catalog_number(const stow_catalog *catalog) {
+    return catalog->generation.file.generation;
+}
 
 static inline int64_t stow_attribute_bytes(const stow_attribute *attribute) {
     return attribute->count * stow_dtype_size(attribute->dtype);
@@ -68,6 +80,8 @@ static inline stow_attr stow_attribute_as_attr(const stow_attribute *attribute) 
  * that is not NULL. */
 stow_status stow_attributes_put(stow_attributes *list, const stow_attr *attr, bool is_edited,
                                 stow_attribute **out);
+/* The same for one that exists already, which the list takes over. It needs room reserved. */
+void stow_attributes_adopt(stow_attributes *list, stow_attribute *attribute);
 /* Also finds removed ones. */
 stow_attribute *stow_attributes_find(const stow_attributes *list, const char *key);
 void stow_attributes_remove_if(stow_attributes *list, bool (*unwanted)(const stow_attribute *));
@@ -83,6 +97,9 @@ stow_status stow_catalog_enter(stow_catalog *catalog, const char *name, stow_ent
 /* These leave declared arrays to the caller. */
 void stow_catalog_delete(stow_catalog *catalog, int64_t position);
 void stow_catalog_free(stow_catalog *catalog);
+
+/* Deletes the entries that are neither stored nor on their way there. */
+void stow_catalog_drop_vacant(stow_catalog *catalog);
 
 /* Refuses a name that would be a group of another, or the other way round. */
 stow_status stow_catalog_check_nesting(const stow_catalog *catalog, const char *name);

@@ -7,61 +7,8 @@
 #include "team/agree.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-/* The first part of a grid is its largest. */
-static bool fits(const stow_shelf *shelf, const stow_spec *spec) {
-    stow_partition partition;
-    bool has_room =
-        stow_partition_init(&partition, &shelf->team->nodes, &spec->splay, spec->ndim, spec->shape,
-                            spec->order, spec->grain == STOW_GRAIN_NODE) == STOW_OK;
-    bool is_even = has_room && partition.layout->kind <= STOW_SPLAY_EQUAL && !spec->splay.parts;
-    for (int part = 0; has_room && part < (is_even ? 1 : partition.layout->parts); part++) {
-        stow_box box = stow_layout_part(partition.layout, part);
-        has_room = stow_tile_check(spec, &box) == STOW_OK;
-    }
-    stow_partition_free(&partition);
-    return has_room;
-}
-
-/* A grid for another number of ranks still says which axes were kept whole. */
-static void refit_splay(const stow_shelf *shelf, stow_spec *spec) {
-    stow_splay_kind kind = spec->splay.kind;
-    if (kind == STOW_SPLAY_RAGGED) return;
-    if (kind == STOW_SPLAY_CUTS || kind == STOW_SPLAY_CUSTOM || kind == STOW_SPLAY_DERIVED)
-        spec->splay = (stow_splay){0};
-    if (fits(shelf, spec)) return;
-    for (int a = 0; a < spec->ndim; a++) spec->splay.grid[a] = spec->splay.grid[a] == 1;
-    if (!fits(shelf, spec)) spec->splay = (stow_splay){0};
-}
-
-static bool is_set(const stow_splay *splay) {
-    bool has_tables = splay->function || splay->parts || splay->parent || splay->rows;
-    for (int a = 0; a < STOW_MAX_DIMS; a++) has_tables |= splay->grid[a] || splay->cuts[a];
-    return splay->kind || splay->placement || has_tables;
-}
-
-stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
-                           const stow_spec *changes) {
-    static const stow_spec none;
-    if (!changes) changes = &none;
-    stow_spec spec = *stored;
-    memset(spec.strides, 0, sizeof spec.strides);
-    spec.corners |= changes->corners;
-    spec.uninitialised = changes->uninitialised;
-    spec.memory = changes->memory;
-    if (changes->alignment) spec.alignment = changes->alignment;
-    for (int a = 0; a < spec.ndim; a++)
-        if (changes->axis[a].width[0] || changes->axis[a].width[1]) spec.axis[a] = changes->axis[a];
-    if (changes->grain || changes->memory || is_set(&changes->splay)) spec.grain = changes->grain;
-    if (is_set(&changes->splay))
-        spec.splay = changes->splay;
-    else
-        refit_splay(shelf, &spec);
-    stow_spec strided = spec;
-    memcpy(strided.strides, stored->strides, sizeof strided.strides);
-    return stow_spec_has_strides(stored) && fits(shelf, &strided) ? strided : spec;
-}
 
 static stow_name copy_name(const char *name) {
     stow_name copy;
@@ -69,15 +16,22 @@ static stow_name copy_name(const char *name) {
     return copy;
 }
 
-/* Makes room for hiding the name, so that the ranks cannot fail differently afterwards. */
-static stow_status prepare_to_hide(stow_shelf *shelf) {
+stow_status stow_shelf_prepare_to_hide(stow_shelf *shelf) {
     return STOW_RESERVE(&shelf->removed, shelf->removed.count + 1) ? STOW_OK : STOW_NO_MEMORY();
 }
 
-static void hide_stored(stow_shelf *shelf, stow_entry *entry) {
+void stow_shelf_hide(stow_shelf *shelf, stow_entry *entry) {
     shelf->removed.items[shelf->removed.count++] = copy_name(entry->name);
     entry->is_stored = false;
     stow_attributes_free(&entry->attributes);
+    free(entry->feed);
+    entry->feed = NULL;
+}
+
+bool stow_shelf_was_removed(const stow_shelf *shelf, const char *name) {
+    for (int64_t i = 0; i < shelf->removed.count; i++)
+        if (strcmp(shelf->removed.items[i].text, name) == 0) return true;
+    return false;
 }
 
 static stow_status check_declaration(stow_shelf *shelf, const char *name, const stow_spec *spec) {
@@ -85,10 +39,12 @@ static stow_status check_declaration(stow_shelf *shelf, const char *name, const 
     STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, name));
     const stow_entry *entry = stow_catalog_find(&shelf->catalog, name);
     if (entry && entry->array) return STOW_FAIL(STOW_ERR_STATE, "the name is declared already");
+    if (entry && entry->feed)
+        return STOW_FAIL(STOW_ERR_STATE, "it is waiting to be imported; commit first");
     stow_spec resolved;
     STOW_TRY(stow_spec_resolve(spec, &resolved));
     if (!entry) return STOW_OK;
-    return stow_shelf_replaces(shelf, entry) ? prepare_to_hide(shelf)
+    return stow_shelf_replaces(shelf, entry) ? stow_shelf_prepare_to_hide(shelf)
                                              : stow_check_declarable(entry, &resolved);
 }
 
@@ -97,11 +53,10 @@ static stow_status declare(stow_shelf *shelf, const char *name, stow_array *arra
     stow_entry *entry = NULL;
     stow_status status = stow_agree(shelf->team, stow_catalog_enter(&shelf->catalog, name, &entry));
     if (status != STOW_OK) {
-        if (entry && !entry->is_stored)
-            stow_catalog_delete(&shelf->catalog, stow_catalog_position(&shelf->catalog, name));
+        stow_catalog_drop_vacant(&shelf->catalog);
         return status;
     }
-    if (stow_shelf_replaces(shelf, entry)) hide_stored(shelf, entry);
+    if (stow_shelf_replaces(shelf, entry)) stow_shelf_hide(shelf, entry);
     entry->array = value ? array : stow_array_hold(array);
     entry->value = value;
     entry->value_bytes = stow_view_count(&array->local) * array->spec.itemsize;
@@ -150,8 +105,7 @@ static stow_status complete_spec(const stow_shelf *shelf, const char *name, cons
 stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spec *spec,
                              stow_array **out) {
     if (out) *out = NULL;
-    STOW_NEED(shelf);
-    stow_shelf_sweep(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_spec whole = {0};
     stow_status status = STOW_CHECK_OUT(out);
     if (status == STOW_OK) status = complete_spec(shelf, stow_bare_name(name), spec, &whole);
@@ -160,8 +114,7 @@ stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spe
 }
 
 stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dtype, void *value) {
-    STOW_NEED(shelf);
-    stow_shelf_sweep(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_status status = value ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
     if (dtype == STOW_OPAQUE)
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
@@ -173,8 +126,7 @@ stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dty
 stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *name, void *state, int64_t bytes,
                                   stow_rank_policy policy) {
     static char nothing; /* an entry with a value owns its array, so it needs one on every rank */
-    STOW_NEED(shelf);
-    stow_shelf_sweep(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_status status = STOW_OK;
     if (bytes < 0 || (bytes > 0 && !state))
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "the state is NULL, or its size is negative");
@@ -203,8 +155,7 @@ static stow_status check_addition(const stow_shelf *shelf, const stow_array *arr
 }
 
 stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array) {
-    STOW_NEED(shelf);
-    stow_shelf_sweep(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_status status = check_addition(shelf, array);
     if (status == STOW_OK) status = check_declaration(shelf, stow_bare_name(name), &array->spec);
     status = stow_shelf_agree(shelf, status, name, array ? array->serial : 0);
@@ -212,25 +163,38 @@ stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *arra
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 
-stow_status stow_shelf_optional(stow_shelf *shelf, const char *name) {
-    STOW_NEED(shelf);
-    stow_entry *entry = NULL;
-    stow_status status = stow_shelf_lookup(shelf, name, &entry);
-    if (status == STOW_OK && !entry->array)
+/* Collective. */
+static stow_status find_declared(stow_shelf *shelf, const char *name, stow_entry **entry) {
+    stow_status status = stow_shelf_lookup(shelf, name, entry);
+    if (status == STOW_OK && !(*entry)->array)
         status = STOW_FAIL(STOW_ERR_STATE, "it has not been declared");
-    status = stow_shelf_agree(shelf, status, name, 0);
+    return stow_shelf_agree(shelf, status, name, 0);
+}
+
+stow_status stow_shelf_optional(stow_shelf *shelf, const char *name) {
+    STOW_SHELF_ENTER(shelf);
+    stow_entry *entry = NULL;
+    stow_status status = find_declared(shelf, name, &entry);
     if (status == STOW_OK && entry) entry->is_optional = true;
     return stow_shelf_explain(status, shelf, "make optional", name);
 }
 
+stow_status stow_shelf_steady(stow_shelf *shelf, const char *name) {
+    STOW_SHELF_ENTER(shelf);
+    stow_entry *entry = NULL;
+    stow_status status = find_declared(shelf, name, &entry);
+    if (status == STOW_OK && entry) entry->is_steady = true;
+    return stow_shelf_explain(status, shelf, "make steady", name);
+}
+
 stow_status stow_shelf_remove(stow_shelf *shelf, const char *name) {
-    STOW_NEED(shelf);
+    STOW_SHELF_ENTER(shelf);
     stow_entry *entry = NULL;
     stow_status status = stow_shelf_lookup(shelf, name, &entry);
-    if (status == STOW_OK) status = prepare_to_hide(shelf);
+    if (status == STOW_OK) status = stow_shelf_prepare_to_hide(shelf);
     STOW_TRY(stow_shelf_explain(stow_shelf_agree(shelf, status, name, 0), shelf, "remove", name));
     if (!entry) return status;
-    hide_stored(shelf, entry);
+    stow_shelf_hide(shelf, entry);
     stow_entry_undeclare(entry);
     stow_catalog_delete(&shelf->catalog, stow_catalog_position(&shelf->catalog, entry->name));
     return STOW_OK;

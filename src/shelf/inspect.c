@@ -4,7 +4,7 @@
 #include "shelf/shelf.h"
 
 int64_t stow_shelf_generation(const stow_shelf *shelf) {
-    return shelf ? shelf->catalog.generation.number : 0;
+    return shelf ? stow_catalog_number(&shelf->catalog) : 0;
 }
 
 int64_t stow_shelf_count(const stow_shelf *shelf) {
@@ -40,6 +40,8 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
         .stored = entry->is_stored,
         .declared = entry->array != NULL,
         .restored = entry->is_restored,
+        .linked = entry->is_stored && entry->berth.volume.is_linked,
+        .has_geometry = stow_attributes_find(&entry->attributes, STOW_ORIGIN_KEY) != NULL,
     };
     info->stored_rows = stow_stored_rows(entry, &info->stored_ranks);
     for (int64_t i = 0; i < entry->attributes.count; i++)

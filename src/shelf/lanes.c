@@ -1,23 +1,29 @@
 #include "shelf/lanes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { LANES_PER_NODE = 8, SEGMENT_ALIGNMENT = 64 };
 
+/* The kernel copies fastest between aligned pages, and O_DIRECT takes nothing else. */
+enum { PAGE_BYTES = 4096 };
+
 #define LEAST_LANE_BYTES STOW_MIB /* less is not worth another rank's sync */
 
-stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
-                              bool as_stored, stow_cargoes *cargoes) {
-    for (int large = 0; large < 2; large++) {
-        for (int64_t i = 0; i < catalog->entries.count; i++) {
-            stow_entry *entry = catalog->entries.items[i];
-            const stow_spec *spec = as_stored ? &entry->stored : stow_entry_spec(entry);
-            stow_cargo cargo = {entry, stow_spec_bytes(spec), entry->berth};
-            if ((cargo.bytes >= STOW_ALIGNED_BYTES) == large && is_wanted(entry))
-                STOW_TRY(STOW_APPEND(cargoes, cargo));
-        }
-    }
-    return STOW_OK;
+stow_status stow_cargoes_add_stored(stow_cargoes *cargoes, stow_entry *entry,
+                                    const stow_berth *berth) {
+    stow_cargo cargo = {entry, stow_spec_bytes(&entry->stored), *berth, false};
+    return STOW_APPEND(cargoes, cargo);
+}
+
+static int by_size_and_place(const void *first, const void *second) {
+    const stow_cargo *a = first, *b = second;
+    const uint64_t keys[][2] = {{a->bytes >= STOW_ALIGNED_BYTES, b->bytes >= STOW_ALIGNED_BYTES},
+                                {a->berth.volume.identity, b->berth.volume.identity},
+                                {(uint64_t)a->berth.offset, (uint64_t)b->berth.offset}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1]) return keys[i][0] < keys[i][1] ? -1 : 1;
+    return strcmp(a->entry->name, b->entry->name);
 }
 
 /* Spread evenly over the nodes and over each node's ranks, and then put in the order of the ranks,
@@ -57,13 +63,15 @@ static void fill_lane(const stow_cargoes *cargoes, stow_lane *lane, stow_lane *n
     }
 }
 
-void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *cargoes,
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, stow_cargoes *cargoes,
                      int64_t largest_window) {
+    if (cargoes->count > 1)
+        qsort(cargoes->items, (size_t)cargoes->count, sizeof *cargoes->items, by_size_and_place);
     *lanes = (stow_lanes){.team = team, .cargoes = cargoes, .mine = -1};
     choose_ranks(lanes, team);
     for (int64_t i = 0; i < cargoes->count; i++) lanes->total_bytes += cargoes->items[i].bytes;
-    lanes->window_bytes =
-        stow_min64(largest_window, lanes->total_bytes + STOW_WINDOW_BLOCKS * SEGMENT_ALIGNMENT);
+    lanes->window_bytes = stow_min64(largest_window, stow_round_up(lanes->total_bytes, PAGE_BYTES) +
+                                                         STOW_WINDOW_BLOCKS * PAGE_BYTES);
     stow_lane next = {0};
     int64_t left = lanes->total_bytes;
     for (int i = 0; i < lanes->count; i++) {
@@ -74,8 +82,7 @@ void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *car
 }
 
 char *stow_lanes_allocate_window(const stow_lanes *lanes) {
-    const int64_t page = 4 * STOW_KIB; /* the kernel copies fastest between aligned pages */
-    return aligned_alloc((size_t)page, (size_t)stow_round_up(lanes->window_bytes, page));
+    return aligned_alloc(PAGE_BYTES, (size_t)lanes->window_bytes);
 }
 
 bool stow_lanes_are_done(const stow_lanes *lanes) {
@@ -84,34 +91,50 @@ bool stow_lanes_are_done(const stow_lanes *lanes) {
     return true;
 }
 
-static void take_window(const stow_lanes *lanes, stow_lane *lane, stow_window_load *load) {
+bool stow_lane_next(const stow_lanes *lanes, stow_lane *lane, stow_window_load *load) {
+    int64_t end = 0;
     load->count = 0;
-    for (int64_t at = 0, blocks = 0; lane->remaining > 0;) {
+    for (int64_t blocks = 0; lane->remaining > 0;) {
         const stow_cargo *cargo = &lanes->cargoes->items[lane->cargo];
         if (lane->start == cargo->bytes) {
             lane->cargo++;
             lane->start = 0;
             continue;
         }
-        int64_t room =
-            stow_min64(lanes->window_bytes - at, (STOW_WINDOW_BLOCKS - blocks) * STOW_BLOCK_BYTES);
+        int64_t at =
+            stow_round_up(end, cargo->bytes >= STOW_ALIGNED_BYTES ? PAGE_BYTES : SEGMENT_ALIGNMENT);
+        int64_t room = (STOW_WINDOW_BLOCKS - blocks) * STOW_BLOCK_BYTES;
+        if (!cargo->is_carried) room = stow_min64(room, lanes->window_bytes - at);
         int64_t bytes = stow_min64(cargo->bytes - lane->start, lane->remaining);
         if (bytes > room) bytes = room / STOW_BLOCK_BYTES * STOW_BLOCK_BYTES;
-        if (bytes <= 0) return;
+        if (bytes <= 0) break;
         load->segments[load->count++] = (stow_segment){cargo, lane->start, bytes, at};
-        at += stow_round_up(bytes, SEGMENT_ALIGNMENT);
-        blocks += stow_divide_up(bytes, STOW_BLOCK_BYTES);
+        if (!cargo->is_carried) end = at + bytes;
+        blocks += stow_block_count(bytes);
         lane->start += bytes;
         lane->remaining -= bytes;
     }
+    load->bytes = stow_round_up(end, PAGE_BYTES);
+    return load->count > 0;
 }
 
 void stow_lane_peek(const stow_lanes *lanes, int lane, stow_window_load *load) {
     stow_lane copy = lane >= 0 ? lanes->lanes[lane] : (stow_lane){0};
-    take_window(lanes, &copy, load);
+    stow_lane_next(lanes, &copy, load);
 }
 
 void stow_lanes_advance(stow_lanes *lanes) {
     stow_window_load load;
-    for (int i = 0; i < lanes->count; i++) take_window(lanes, &lanes->lanes[i], &load);
+    for (int i = 0; i < lanes->count; i++) stow_lane_next(lanes, &lanes->lanes[i], &load);
+}
+
+stow_lane_size stow_lane_measure(const stow_lanes *lanes, int lane) {
+    stow_lane_size size = {0, 0};
+    stow_lane copy = lane >= 0 ? lanes->lanes[lane] : (stow_lane){0};
+    for (stow_window_load load; stow_lane_next(lanes, &copy, &load);) {
+        size.window_bytes += load.bytes;
+        for (int i = 0; i < load.count; i++)
+            size.blocks += stow_block_count(load.segments[i].bytes);
+    }
+    return size;
 }

@@ -6,9 +6,19 @@
 #define STOW_SHELF_LANES_H
 
 #include "array/route.h"
-#include "shelf/format.h"
+#include "shelf/reader.h"
 
 enum { STOW_MOST_LANES = 128, STOW_WINDOW_BLOCKS = 64 };
+
+/* An entry on its way into or out of a berth. */
+typedef struct stow_cargo {
+    stow_entry *entry;
+    int64_t bytes;
+    stow_berth berth;
+    bool is_carried; /* from the entry's own berth to this one, so it takes no room in a window */
+} stow_cargo;
+
+typedef STOW_LIST(stow_cargo) stow_cargoes;
 
 /* Whole blocks of one cargo. */
 typedef struct stow_segment {
@@ -19,6 +29,7 @@ typedef struct stow_segment {
 
 typedef struct stow_window_load {
     int count;
+    int64_t bytes; /* of the window that it takes, in whole pages */
     stow_segment segments[STOW_WINDOW_BLOCKS];
 } stow_window_load;
 
@@ -37,12 +48,12 @@ typedef struct stow_lanes {
     stow_lane lanes[STOW_MOST_LANES];
 } stow_lanes;
 
-/* Adds the entries that `is_wanted`, with their stored berths, small ones first. Their sizes are
- * those stored, or else those that a commit would store. */
-stow_status stow_list_cargoes(const stow_catalog *catalog, bool (*is_wanted)(const stow_entry *),
-                              bool as_stored, stow_cargoes *cargoes);
+/* Adds what is stored in one of the entry's berths. */
+stow_status stow_cargoes_add_stored(stow_cargoes *cargoes, stow_entry *entry,
+                                    const stow_berth *berth);
 
-void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_cargoes *cargoes,
+/* Sorts the cargoes: the small ones first, then by their places. It borrows them. */
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, stow_cargoes *cargoes,
                      int64_t largest_window);
 bool stow_lanes_are_done(const stow_lanes *lanes);
 
@@ -58,6 +69,16 @@ char *stow_lanes_allocate_window(const stow_lanes *lanes);
 void stow_lane_peek(const stow_lanes *lanes, int lane, stow_window_load *load);
 void stow_lanes_advance(stow_lanes *lanes);
 
+/* Moves a copy of a lane past its next load. False if it has none left. */
+bool stow_lane_next(const stow_lanes *lanes, stow_lane *lane, stow_window_load *load);
+
+/* Of all the loads that a lane has left. */
+typedef struct stow_lane_size {
+    int64_t blocks, window_bytes;
+} stow_lane_size;
+
+stow_lane_size stow_lane_measure(const stow_lanes *lanes, int lane);
+
 /* Where the segment lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
 char *stow_segment_in_place(const stow_segment *segment);
 
@@ -66,16 +87,25 @@ char *stow_segment_in_place(const stow_segment *segment);
 stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, bool to_arrays,
                                 stow_caching caching, stow_status status);
 
-typedef struct stow_reader {
-    const stow_file *file;
-    int64_t table_offset;
+/* Gets each segment of this rank's lane, and its bytes, which are NULL if it is carried. */
+typedef stow_status stow_segment_taker(void *context, const stow_segment *segment,
+                                       const char *data);
+
+/* Collective. Runs all the rounds from the arrays through a window. It leaves `lanes` as it is. */
+stow_status stow_lanes_gather(const stow_lanes *lanes, stow_segment_taker *take, void *context);
+
+/* Collective. The same into `snapshot`, where this rank's loads come to lie one after another. */
+stow_status stow_lanes_snapshot(const stow_lanes *lanes, char *snapshot);
+
+typedef struct stow_unloader {
+    stow_reader reader;
     const stow_block *window;
     bool pushes; /* each block also goes to the tiles of this node, before it is verified */
     bool streaming;
     bool keeps_blocks; /* otherwise each takes the start of the window, which stays in the cache */
-} stow_reader;
+} stow_unloader;
 
-/* Reads a segment from its entry's stored berth into the window, and verifies it. */
-stow_status stow_segment_read(const stow_reader *reader, const stow_segment *segment);
+/* Reads a segment from its berth into the window, and verifies it. */
+stow_status stow_segment_read(stow_unloader *unloader, const stow_segment *segment);
 
 #endif

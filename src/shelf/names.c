@@ -1,5 +1,6 @@
 #include "shelf/names.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Returns the code point and moves past it, or returns -1. */
@@ -18,13 +19,27 @@ static int32_t next_code_point(const unsigned char **text) {
     return point < least[more] || point > 0x10ffff || is_surrogate ? -1 : point;
 }
 
+static bool is_control(int32_t point) { return point < 0x20 || (point >= 0x7f && point < 0xa0); }
+
 static bool is_text(const char *text, bool controls_too) {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         int32_t point = next_code_point(&at);
-        bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
-        if (point < 0 || (is_control && !controls_too)) return false;
+        if (point < 0 || (is_control(point) && !controls_too)) return false;
     }
     return true;
+}
+
+stow_text stow_printable(const char *text) {
+    stow_text out;
+    snprintf(out.text, sizeof out.text, "%s", text);
+    for (char *at = out.text; *at;) {
+        const unsigned char *next = (const unsigned char *)at;
+        int32_t point = next_code_point(&next);
+        size_t bytes = (size_t)((const char *)next - at);
+        if (point < 0 || is_control(point)) memset(at, '?', bytes);
+        at += bytes;
+    }
+    return out;
 }
 
 bool stow_is_utf8(const char *text) { return is_text(text, true); }
@@ -56,6 +71,11 @@ stow_status stow_check_name(const char *bare_name) {
 
 bool stow_is_reserved_key(const char *key) {
     return strncmp(key, STOW_RESERVED_PREFIX, strlen(STOW_RESERVED_PREFIX)) == 0;
+}
+
+bool stow_is_descriptive_key(const char *key) {
+    return strcmp(key, STOW_KIND_KEY) == 0 || strcmp(key, STOW_ORIGIN_KEY) == 0 ||
+           strcmp(key, STOW_SPACING_KEY) == 0 || strcmp(key, STOW_COMPONENTS_KEY) == 0;
 }
 
 stow_status stow_check_key(const char *key) {

@@ -1,8 +1,9 @@
 #include "shelf/rows.h"
 
 #include "array/array.h"
-#include "shelf/format.h"
+#include "shelf/format/format.h"
 
+#include <stdlib.h>
 #include <stowage/ragged.h>
 #include <string.h>
 
@@ -16,23 +17,29 @@ static bool is_rows(const stow_attribute *attribute) {
     return strcmp(attribute->key, STOW_ROWS_KEY) == 0;
 }
 
-stow_status stow_note_rows(const stow_entry *entry, stow_attributes *list) {
+stow_status stow_count_rows(const stow_entry *entry, stow_attribute **rows) {
     const stow_array *array = entry->array;
     stow_attr attr = {STOW_ROWS_KEY, STOW_I64, 0, NULL};
     if (!array) attr.data = stow_stored_rows(entry, &attr.count);
     if (stow_entry_is_ragged(entry)) attr.count = array->team->size;
-    if (attr.count == 0) {
-        stow_attributes_remove_if(list, is_rows);
-        return STOW_OK;
-    }
-    stow_attribute *rows = NULL;
-    STOW_TRY(stow_attributes_put(list, &attr, false, &rows));
-    for (int rank = 0; array && rank < attr.count; rank++) {
+    *rows = NULL;
+    if (attr.count == 0) return STOW_OK;
+    stow_attributes list = {0};
+    stow_status status = stow_attributes_put(&list, &attr, false, rows);
+    free(list.items);
+    for (int rank = 0; array && *rows && rank < attr.count; rank++) {
         stow_box box = stow_partition_box(&array->partition, rank);
         int axis = stow_row_axis(&array->spec);
-        ((int64_t *)rows->data)[rank] = box.hi[axis] - box.lo[axis];
+        ((int64_t *)(*rows)->data)[rank] = box.hi[axis] - box.lo[axis];
     }
-    return STOW_OK;
+    return status;
+}
+
+void stow_adopt_rows(stow_entry *entry, stow_attribute *rows) {
+    if (rows)
+        stow_attributes_adopt(&entry->attributes, rows);
+    else
+        stow_attributes_remove_if(&entry->attributes, is_rows);
 }
 
 stow_status stow_check_declarable(const stow_entry *entry, const stow_spec *spec) {

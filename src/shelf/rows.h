@@ -6,9 +6,16 @@
 #include "shelf/catalog.h"
 #include "shelf/names.h"
 
+#include <string.h>
+
 /* In a catalog the counts are an attribute. In a file they are a dataset, which has no size limit.
  */
 #define STOW_ROWS_KEY STOW_RESERVED_PREFIX "rows"
+
+/* As an attribute of the dataset. */
+static inline bool stow_attribute_is_written(const stow_attribute *attribute) {
+    return attribute->dtype != STOW_NO_DTYPE && strcmp(attribute->key, STOW_ROWS_KEY) != 0;
+}
 
 static inline bool stow_entry_is_ragged(const stow_entry *entry) {
     return entry->array && stow_spec_is_ragged(stow_array_spec(entry->array));
@@ -17,9 +24,12 @@ static inline bool stow_entry_is_ragged(const stow_entry *entry) {
 /* The stored counts; NULL if there are none. */
 const int64_t *stow_stored_rows(const stow_entry *entry, int64_t *ranks);
 
-/* Puts in `list` the counts that a commit would store now, or removes them if there would be none.
+/* The counts that a commit would store now, or NULL if there would be none. The caller frees them.
  */
-stow_status stow_note_rows(const stow_entry *entry, stow_attributes *list);
+stow_status stow_count_rows(const stow_entry *entry, stow_attribute **rows);
+
+/* Makes `rows`, which may be NULL, the stored counts. The entry's list needs room reserved. */
+void stow_adopt_rows(stow_entry *entry, stow_attribute *rows);
 
 /* Refuses a stored entry that `spec` cannot take. */
 stow_status stow_check_declarable(const stow_entry *entry, const stow_spec *spec);

@@ -1,6 +1,7 @@
 /* A segment of a file as cells of an array, and as verified bytes. */
 #include "core/hash.h"
 #include "shelf/lanes.h"
+#include "shelf/stretch.h"
 
 char *stow_segment_in_place(const stow_segment *segment) {
     const stow_array *array = segment->cargo->entry->array;
@@ -18,22 +19,18 @@ char *stow_segment_in_place(const stow_segment *segment) {
     return (char *)local->data + offset;
 }
 
-/* A segment is a few boxes of whole elements, and perhaps part of an element at each end. */
 static stow_status plan_segment(stow_planner planner, stow_route *route,
                                 const stow_segment *segment, int rank) {
     const stow_array *array = segment->cargo->entry->array;
-    const stow_spec *spec = &array->spec;
-    for (int64_t at = segment->start, end = at + segment->bytes; at < end;) {
-        route->skipped = at % spec->itemsize;
-        route->bytes = stow_min64(spec->itemsize - route->skipped, end - at);
-        int64_t limit = route->bytes < spec->itemsize ? 1 : (end - at) / spec->itemsize;
-        stow_box box =
-            stow_leading_box(spec->ndim, spec->shape, spec->order, at / spec->itemsize, limit);
+    int64_t at = segment->start;
+    for (stow_stretch s;
+         stow_next_stretch(&array->spec, &at, segment->start + segment->bytes, &s);) {
+        route->skipped = s.skipped;
+        route->bytes = s.bytes;
         if (route->to.array)
-            STOW_TRY(stow_moves_spread(&planner, &array->partition, &box, rank));
+            STOW_TRY(stow_moves_spread(&planner, &array->partition, &s.box, rank));
         else
-            STOW_TRY(stow_moves_collect(&planner, &array->partition, &box, rank));
-        at += route->bytes * stow_box_count(spec->ndim, &box);
+            STOW_TRY(stow_moves_collect(&planner, &array->partition, &s.box, rank));
     }
     return STOW_OK;
 }
@@ -53,7 +50,7 @@ static stow_status route_round(const stow_lanes *lanes, const stow_block *window
         stow_window_load load;
         stow_lane_peek(lanes, i, &load);
         for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
-            if (!s->cargo->entry->array) continue;
+            if (s->cargo->is_carried) continue;
             if (!to_arrays && i == lanes->mine && stow_segment_in_place(s)) continue;
             stow_route route = route_of(s, window, to_arrays);
             route.exchange = exchange;
@@ -75,15 +72,13 @@ stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, boo
     }
 }
 
-static stow_status read_block(const stow_reader *reader, const stow_segment *block,
-                              uint64_t *hash) {
-    char *data = reader->window->pieces[0] + block->at;
-    STOW_TRY(stow_file_read(reader->file, data, block->bytes,
-                            block->cargo->entry->berth.offset + block->start));
+static stow_status read_block(stow_unloader *u, const stow_segment *block, uint64_t *hash) {
+    char *data = u->window->pieces[0] + block->at;
+    STOW_TRY(stow_reader_fetch(&u->reader, &block->cargo->berth, block->start, block->bytes, data));
     stow_hasher hasher;
     stow_hasher_start(&hasher, data, block->bytes);
-    if (reader->pushes) {
-        stow_pusher pusher = {route_of(block, reader->window, true), reader->streaming, &hasher};
+    if (u->pushes) {
+        stow_pusher pusher = {route_of(block, u->window, true), u->streaming, &hasher};
         stow_planner planner = stow_pusher_planner(&pusher);
         STOW_TRY(plan_segment(planner, &pusher.route, block, planner.rank));
     }
@@ -91,25 +86,19 @@ static stow_status read_block(const stow_reader *reader, const stow_segment *blo
     return STOW_OK;
 }
 
-stow_status stow_segment_read(const stow_reader *reader, const stow_segment *segment) {
-    const stow_entry *entry = segment->cargo->entry;
+stow_status stow_segment_read(stow_unloader *u, const stow_segment *segment) {
+    const stow_cargo *cargo = segment->cargo;
     stow_checksum rows[STOW_WINDOW_BLOCKS];
-    const int64_t row_bytes = sizeof *rows, first_block = segment->start / STOW_BLOCK_BYTES;
-    int64_t count = stow_divide_up(segment->bytes, STOW_BLOCK_BYTES);
-    int64_t first_row = entry->berth.first_row + first_block;
-    STOW_TRY(stow_file_read(reader->file, rows, count * row_bytes,
-                            reader->table_offset + first_row * row_bytes));
+    int64_t first = segment->start / STOW_BLOCK_BYTES, count = stow_block_count(segment->bytes);
+    STOW_TRY(stow_reader_rows(&u->reader, &cargo->berth, first, count, rows));
     for (int64_t i = 0, at = 0; i < count; i++, at += STOW_BLOCK_BYTES) {
-        stow_segment block = {segment->cargo, segment->start + at,
+        stow_segment block = {cargo, segment->start + at,
                               stow_min64(STOW_BLOCK_BYTES, segment->bytes - at),
-                              reader->keeps_blocks ? segment->at + at : 0};
+                              u->keeps_blocks ? segment->at + at : 0};
         uint64_t hash = 0;
-        STOW_TRY(read_block(reader, &block, &hash));
-        bool row_is_whole = stow_row_is_whole(rows[i], first_row + i);
-        if (!row_is_whole || hash != rows[i].of_block)
-            return STOW_FAIL(STOW_ERR_DAMAGED, "%s is damaged: block %" PRId64 " of \"%s\" %s",
-                             reader->file->path.text, first_block + i, entry->name,
-                             row_is_whole ? "fails its checksum" : "has a damaged checksum");
+        STOW_TRY(read_block(u, &block, &hash));
+        STOW_TRY(
+            stow_reader_judge(&u->reader, cargo->entry, &cargo->berth, first + i, rows[i], hash));
     }
     return STOW_OK;
 }

@@ -2,13 +2,13 @@
 #include "shelf/shelf.h"
 
 #include "core/hash.h"
+#include "shelf/commit/snapshot.h"
+#include "shelf/disk/publish.h"
 #include "shelf/names.h"
 #include "team/agree.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { DEFAULT_KEEP = 2 };
 
@@ -16,49 +16,63 @@ static stow_status check_open(const char *path, const stow_shelf_options *option
     if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
     if (options->keep < STOW_KEEP_ALL)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "cannot keep %" PRId64 " generations", options->keep);
+    if (options->generation < 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "generations count from 1, so there is no %" PRId64,
+                         options->generation);
+    if (options->max_snapshot_bytes < 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "max_snapshot_bytes is negative");
+    if (options->afresh && options->read_only)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf cannot start afresh");
     return STOW_CHECK_RESERVED(options, "the shelf's options");
 }
 
-static stow_status find_generations(stow_shelf *shelf, const char *path, bool must_exist) {
-    const stow_team *team = shelf->team;
-    stow_status status = STOW_OK;
-    if (team->rank == 0) status = stow_directory_open(path, must_exist, &shelf->directory);
-    if (team->rank == 0 && status == STOW_OK)
-        status = stow_directory_newest(&shelf->directory, INT64_MAX, &shelf->newest);
-    STOW_TRY(stow_agree(team, status));
-    STOW_TRY(stow_team_broadcast(team, &shelf->directory, sizeof shelf->directory, 0));
-    STOW_TRY(stow_team_broadcast(team, &shelf->newest, sizeof shelf->newest, 0));
-    if (shelf->newest == 0)
-        return stow_agree(team, team->rank == 0 && !shelf->afresh
-                                    ? stow_directory_check_never_used(&shelf->directory)
-                                    : STOW_OK);
-    status = stow_shelf_step_back(shelf, shelf->newest + 1, STOW_OK);
-    return status == STOW_ERR_DAMAGED && shelf->afresh ? STOW_OK : status;
+static uint64_t hash_options(const stow_shelf_options *o) {
+    int64_t settings[] = {o->keep,   o->generation, o->read_only,         o->must_exist,
+                          o->afresh, o->trusting,   o->max_snapshot_bytes};
+    return STOW_HASH(settings, 0);
+}
+
+static stow_status enter_directory(stow_shelf *shelf, const char *path) {
+    const stow_shelf_options *o = &shelf->options;
+    STOW_TRY(stow_directory_open(path, o->must_exist || o->read_only || o->generation,
+                                 &shelf->directory));
+    return o->read_only ? STOW_OK : stow_lock_take(&shelf->directory, &shelf->lock);
+}
+
+stow_status stow_shelf_begin(stow_team *team, const char *path, const stow_shelf_options *options,
+                             stow_status status, stow_shelf **out) {
+    team = stow_team_or_solo(team);
+    stow_shelf *shelf = *out = calloc(1, sizeof *shelf);
+    if (status == STOW_OK) status = shelf ? check_open(path, options) : STOW_NO_MEMORY();
+    stow_opinion opinions[] = {{"the path", stow_hash_text(path)},
+                               {"the options", hash_options(options)}};
+    STOW_TRY(STOW_AGREE_ON(team, status, opinions));
+    shelf->team = stow_team_hold(team);
+    shelf->options = *options;
+    STOW_TRY(stow_agree(team, team->rank == 0 ? enter_directory(shelf, path) : STOW_OK));
+    return stow_team_broadcast(team, &shelf->directory, sizeof shelf->directory, 0);
+}
+
+/* Finishes for a job that was killed just after it published. */
+static void tidy(const stow_shelf *shelf) {
+    if (!shelf->lock.is_taken || shelf->newest == 0) return;
+    stow_delete_drafts(&shelf->directory, shelf->newest);
+    stow_point_at_latest(&shelf->directory, shelf->newest);
 }
 
 stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_options *options,
                             stow_shelf **out) {
     static const stow_shelf_options defaults;
     if (!options) options = &defaults;
-    if (out) *out = NULL;
-    team = stow_team_or_solo(team);
-    stow_shelf *shelf = calloc(1, sizeof *shelf);
-    stow_status status = shelf ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
-    if (status == STOW_OK) status = check_open(path, options);
-    stow_opinion opinions[] = {
-        {"the path", stow_hash_text(path)},
-        {"the options", STOW_HASH(options->keep, 2U * options->must_exist + options->afresh)}};
-    status = STOW_AGREE_ON(team, status, opinions);
-    if (status == STOW_OK) {
-        shelf->team = stow_team_hold(team);
-        shelf->keep = options->keep ? options->keep : DEFAULT_KEEP;
-        shelf->afresh = options->afresh;
-        status = find_generations(shelf, path, options->must_exist);
-    }
+    stow_shelf *shelf = NULL;
+    stow_status status = stow_shelf_begin(team, path, options, STOW_CHECK_OUT(out), &shelf);
+    if (status == STOW_OK) status = stow_shelf_choose_generation(shelf);
+    if (status == STOW_ERR_DAMAGED && options->afresh && !options->generation) status = STOW_OK;
     if (status == STOW_OK)
-        *out = shelf;
+        tidy(shelf);
     else
         stow_shelf_close(shelf);
+    if (out) *out = status == STOW_OK ? shelf : NULL;
     return stow_explain(status, "cannot open shelf %s", path ? path : "");
 }
 
@@ -70,17 +84,23 @@ void stow_entry_undeclare(stow_entry *entry) {
     entry->array = NULL;
     entry->value = NULL;
     entry->pointer = NULL;
-    entry->is_optional = entry->is_restored = entry->is_current = false;
+    entry->is_optional = entry->is_restored = entry->is_current = entry->is_steady = false;
 }
 
-void stow_shelf_close(stow_shelf *shelf) {
-    if (!shelf) return;
+stow_status stow_shelf_close(stow_shelf *shelf) {
+    if (!shelf) return STOW_OK;
+    stow_status status = stow_shelf_wait(shelf);
+    stow_lock_release(&shelf->lock);
+    stow_file_drop(&shelf->held);
+    stow_snapshot_free(&shelf->snapshot);
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
         stow_entry_undeclare(shelf->catalog.entries.items[i]);
     stow_catalog_free(&shelf->catalog);
     free(shelf->removed.items);
+    free(shelf->audited.items);
     stow_team_destroy(shelf->team);
     free(shelf);
+    return status;
 }
 
 /* Nothing that a caller can observe changes, so it takes a const shelf. */
@@ -88,12 +108,11 @@ void stow_shelf_sweep(const stow_shelf *shelf) {
     if (shelf->arrays_gone == shelf->team->arrays_gone) return;
     stow_shelf *swept = (stow_shelf *)shelf;
     swept->arrays_gone = shelf->team->arrays_gone;
-    for (int64_t i = shelf->catalog.entries.count - 1; i >= 0; i--) {
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
         stow_entry *entry = shelf->catalog.entries.items[i];
-        if (!entry->array || !entry->array->is_destroyed) continue;
-        stow_entry_undeclare(entry);
-        if (!entry->is_stored) stow_catalog_delete(&swept->catalog, i);
+        if (entry->array && entry->array->is_destroyed) stow_entry_undeclare(entry);
     }
+    stow_catalog_drop_vacant(&swept->catalog);
 }
 
 stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_entry **entry) {
@@ -101,6 +120,24 @@ stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_en
     STOW_TRY(stow_check_name(stow_bare_name(name)));
     *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
     return *entry ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such name");
+}
+
+stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name,
+                                     stow_entry **entry) {
+    STOW_TRY(stow_shelf_check_sound(shelf));
+    STOW_TRY(stow_shelf_lookup(shelf, name, entry));
+    return (*entry)->is_stored ? STOW_OK
+                               : STOW_FAIL(STOW_ERR_NOT_FOUND, "it has not been committed yet");
+}
+
+void stow_shelf_advance(const stow_shelf *shelf, int64_t bytes) {
+    const stow_progress *progress = &shelf->options.progress;
+    if (progress->advance) progress->advance(progress->context, bytes);
+}
+
+int64_t stow_shelf_keep(const stow_shelf *shelf) {
+    if (shelf->options.keep) return shelf->options.keep;
+    return shelf->catalog.generation.keep ? shelf->catalog.generation.keep : DEFAULT_KEEP;
 }
 
 stow_status stow_shelf_agree(const stow_shelf *shelf, stow_status status, const char *name,
@@ -117,13 +154,9 @@ stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, cons
                         stow_is_printable(name) ? name : "?", shelf->directory.text);
 }
 
-bool stow_shelf_was_removed(const stow_shelf *shelf, const char *name) {
-    for (int64_t i = 0; i < shelf->removed.count; i++)
-        if (strcmp(shelf->removed.items[i].text, name) == 0) return true;
-    return false;
-}
-
 stow_status stow_shelf_check_sound(const stow_shelf *shelf) {
+    if (shelf->commit)
+        return STOW_FAIL(STOW_ERR_STATE, "a commit is under way; call stow_shelf_wait() first");
     if (!shelf->is_broken) return STOW_OK;
     return STOW_FAIL(STOW_ERR_STATE, "an earlier call failed half way; open the shelf again");
 }
@@ -131,15 +164,17 @@ stow_status stow_shelf_check_sound(const stow_shelf *shelf) {
 stow_status stow_shelf_open_file(const stow_shelf *shelf, stow_file *file, const stow_path *path,
                                  int flags) {
     stow_status status = stow_file_open(file, path->text, flags);
-    if (status == STOW_OK || shelf->team->node == 0 || access(path->text, F_OK) == 0) return status;
+    if (status == STOW_OK || (file->error != ENOENT && file->error != ENOTDIR)) return status;
+    stow_path latest = stow_member_path(&shelf->directory, STOW_LATEST_NAME);
+    bool sees_a_shelf = shelf->team->node == 0 || !stow_is_absent(&latest);
+    if (shelf->options.read_only && sees_a_shelf)
+        return STOW_FAIL(STOW_ERR_CONFLICT,
+                         "%s has been pruned since the shelf was opened, or host %s does not see "
+                         "what rank 0 sees; open the shelf again, or pin the generation",
+                         path->text, stow_host_text().text);
+    if (shelf->team->node == 0) return status;
     return STOW_FAIL(status,
                      "%s; host %s does not see what rank 0 sees: put the shelf on a file "
                      "system that all nodes share",
                      stow_error_message(), stow_host_text().text);
-}
-
-stow_status stow_shelf_open_generation(const stow_shelf *shelf, stow_file *file) {
-    stow_path path = stow_generation_path(&shelf->directory, shelf->catalog.generation.number);
-    STOW_TRY(stow_shelf_open_file(shelf, file, &path, O_RDONLY));
-    return stow_format_check_identity(file, &shelf->catalog.generation);
 }

@@ -129,7 +129,7 @@ void save(const char *name, stow_spec spec, int seed) {
 }
 
 void assert_stored(const char *name, int seed) {
-    stow_shelf *shelf = open_shelf();
+    stow_shelf *shelf = open_with((stow_shelf_options){.read_only = true});
     stow_array *array = NULL;
     assert_ok(stow_shelf_attach(shelf, name, NULL, &array, NULL));
     assert_that(has_stamp(array, seed), "\"%s\" does not have stamp %d", name, seed);
@@ -155,7 +155,8 @@ void assert_files(const char *files) {
     int count = scandir(shelf_path, &members, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = members[i]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) append_word(found, name);
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, ".lock") != 0)
+            append_word(found, name);
         free(members[i]);
     }
     free(members);

@@ -1,0 +1,120 @@
+/* Beginning a commit: all that the program must stop for. */
+#include "shelf/commit/commit.h"
+
+#include "shelf/commit/snapshot.h"
+#include "shelf/pruning.h"
+#include "team/agree.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* A foreground window stays in the cache between its filling and its writing. A snapshot's only
+ * sets how often the ranks meet. */
+#define FOREGROUND_WINDOW_BYTES (4 * STOW_MIB)
+#define SNAPSHOT_WINDOW_BYTES (STOW_WINDOW_BLOCKS * STOW_BLOCK_BYTES)
+
+static stow_generation next_generation(const stow_shelf *shelf,
+                                       const stow_commit_options *options) {
+    stow_generation next = {.file = {shelf->newest + 1, stow_random_identity()},
+                            .parent = stow_catalog_number(&shelf->catalog),
+                            .keep = stow_shelf_keep(shelf),
+                            .made = time(NULL),
+                            .ranks = shelf->team->size,
+                            .step = options->step ? *options->step : 0,
+                            .time = options->time ? *options->time : 0,
+                            .has_step = options->step != NULL,
+                            .has_time = options->time != NULL,
+                            .starts_afresh = shelf->options.afresh && !shelf->first_own,
+                            .passed_over = shelf->catalog.generation.passed_over};
+    stow_spans_add(&next.passed_over, next.parent + 1, shelf->newest);
+    return next;
+}
+
+static stow_status create_commit(stow_shelf *shelf, const stow_commit_options *options,
+                                 double began) {
+    stow_generation next = next_generation(shelf, options);
+    STOW_TRY(stow_team_broadcast(shelf->team, &next, sizeof next, 0));
+    stow_commit *c = calloc(1, sizeof *c);
+    stow_status status = stow_agree(shelf->team, c ? STOW_OK : STOW_NO_MEMORY());
+    if (status != STOW_OK) {
+        free(c);
+        return status;
+    }
+    c->shelf = shelf;
+    c->manifest.generation = next;
+    c->is_pinned = options->pinned;
+    c->began = began;
+    sem_init(&c->news, 0, 0);
+    shelf->commit = c;
+    return STOW_OK;
+}
+
+static void start_report(const stow_commit *c, stow_commit_way way) {
+    stow_commit_report *report = &c->shelf->report;
+    *report = (stow_commit_report){.generation = stow_commit_number(c), .way = way};
+    for (int64_t i = 0; i < c->manifest.items.count; i++) {
+        const stow_item *item = &c->manifest.items.items[i];
+        *(item->origin == STOW_RELINKED ? &report->bytes_linked : &report->bytes_written) +=
+            stow_spec_bytes(&item->spec);
+    }
+}
+
+/* If a rank gets no thread, all finish the commit now, and that one does its own work. */
+static stow_commit_way start_threads(stow_commit *c) {
+    c->writer.bypasses_cache = c->writer.reader.is_quiet = true;
+    bool has_threads = stow_task_start(&c->writing) && stow_task_start(&c->publishing);
+    return stow_agree(c->shelf->team, has_threads ? STOW_OK : STOW_NO_MEMORY()) == STOW_OK
+               ? STOW_COMMIT_BACKGROUND
+               : STOW_COMMIT_NO_ROOM;
+}
+
+static stow_status move_data(stow_commit *c, bool asynchronous) {
+    stow_shelf *shelf = c->shelf;
+    c->has_snapshot =
+        asynchronous && stow_snapshot_reserve(&shelf->snapshot, &c->lanes,
+                                              shelf->options.max_snapshot_bytes) == STOW_OK;
+    STOW_TRY(c->has_snapshot ? stow_lanes_snapshot(&c->lanes, shelf->snapshot.memory)
+                             : stow_lanes_gather(&c->lanes, stow_writer_put, &c->writer));
+    c->writing.context = c->publishing.context = c;
+    if (stow_lanes_have_work(&c->lanes)) c->writing.work = stow_commit_write;
+    if (shelf->team->rank == 0) c->publishing.work = stow_commit_publish;
+    if (c->has_snapshot)
+        start_report(c, start_threads(c));
+    else
+        start_report(c, asynchronous ? STOW_COMMIT_NO_ROOM : STOW_COMMIT_FOREGROUND);
+    return STOW_OK;
+}
+
+static stow_status prepare(stow_commit *c, bool asynchronous) {
+    STOW_TRY(stow_commit_list_items(c->shelf, &c->manifest));
+    STOW_TRY(stow_plan_pruning(c->shelf, &c->manifest, &c->clearance));
+    STOW_TRY(stow_draft_create(c, asynchronous ? SNAPSHOT_WINDOW_BYTES : FOREGROUND_WINDOW_BYTES));
+    return move_data(c, asynchronous);
+}
+
+static stow_status commit(stow_shelf *shelf, const stow_commit_options *options, double began) {
+    shelf->report = (stow_commit_report){0};
+    STOW_TRY(stow_commit_check(shelf, options));
+    STOW_TRY(create_commit(shelf, options, began));
+    stow_status status = prepare(shelf->commit, options->asynchronous);
+    if (shelf->report.way != STOW_COMMIT_BACKGROUND) STOW_TRY(stow_commit_settle(shelf, status));
+    shelf->report.stall_seconds = stow_seconds() - began;
+    return STOW_OK;
+}
+
+stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options *options) {
+    static const stow_commit_options defaults;
+    double began = stow_seconds();
+    STOW_SHELF_ENTER(shelf);
+    return stow_explain(commit(shelf, options ? options : &defaults, began),
+                        "cannot commit to shelf %s", shelf->directory.text);
+}
+
+stow_status stow_shelf_commit(stow_shelf *shelf) { return stow_shelf_commit_with(shelf, NULL); }
+
+stow_status stow_shelf_report(const stow_shelf *shelf, stow_commit_report *report) {
+    STOW_NEED(shelf);
+    STOW_NEED(report);
+    *report = shelf->report;
+    return STOW_OK;
+}

@@ -1,0 +1,62 @@
+#include "shelf/commit/snapshot.h"
+
+#include "team/agree.h"
+#include "team/cgroup.h"
+#include "team/pages.h"
+
+#include <sys/mman.h>
+
+/* A job that is killed for memory loses more than a snapshot can gain. */
+enum { PERCENT_OF_ROOM = 80 };
+
+void stow_snapshot_free(stow_snapshot *snapshot) {
+    if (snapshot->memory) stow_pages_unmap(snapshot->memory, snapshot->bytes);
+    *snapshot = (stow_snapshot){0};
+}
+
+static int64_t bytes_on_node(const stow_lanes *lanes) {
+    int64_t bytes = 0;
+    for (int i = 0; i < lanes->count; i++)
+        if (stow_team_shares_node(lanes->team, lanes->lanes[i].rank))
+            bytes += stow_lane_measure(lanes, i).window_bytes;
+    return bytes;
+}
+
+/* With a margin, so that a ragged array's growth does not mean new pages at every commit. */
+static int64_t with_margin(int64_t bytes) { return bytes + bytes / 16; }
+
+static stow_status check_room(int64_t needed) {
+    int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room()) / 100 * PERCENT_OF_ROOM;
+    return needed <= room ? STOW_OK : stow_no_memory_room(needed, room);
+}
+
+/* A forked child has no use for it, and O_DIRECT from pages that a fork shares is undefined. */
+static stow_status take_pages(stow_snapshot *snapshot, int64_t bytes) {
+    if (bytes == 0) return STOW_OK;
+    *snapshot = (stow_snapshot){stow_pages_map(NULL, bytes, 0), bytes};
+    if (!snapshot->memory) return STOW_NO_MEMORY();
+    madvise(snapshot->memory, (size_t)bytes, MADV_DONTFORK);
+    return stow_pages_populate(snapshot->memory, bytes, false) ? STOW_OK : STOW_NO_MEMORY();
+}
+
+/* All give their memory back before any looks at the room, and all look before any takes. */
+static stow_status grow(stow_snapshot *snapshot, const stow_lanes *lanes, int64_t bytes,
+                        int64_t most_on_a_node) {
+    const stow_team *team = lanes->team;
+    stow_snapshot_free(snapshot);
+    int64_t needed = bytes_on_node(lanes);
+    bool is_allowed = most_on_a_node == 0 || needed <= most_on_a_node;
+    STOW_TRY(stow_agree(team, is_allowed ? STOW_OK : stow_no_memory_room(needed, most_on_a_node)));
+    STOW_TRY(stow_agree(team, bytes > 0 ? check_room(with_margin(needed)) : STOW_OK));
+    return stow_agree(team, take_pages(snapshot, most_on_a_node ? bytes : with_margin(bytes)));
+}
+
+stow_status stow_snapshot_reserve(stow_snapshot *snapshot, const stow_lanes *lanes,
+                                  int64_t most_on_a_node) {
+    int64_t bytes = stow_lane_measure(lanes, lanes->mine).window_bytes;
+    int64_t is_short = bytes > snapshot->bytes;
+    STOW_TRY(stow_team_reduce(lanes->team, &is_short, 1, MPI_MAX));
+    stow_status status = is_short ? grow(snapshot, lanes, bytes, most_on_a_node) : STOW_OK;
+    if (status != STOW_OK) stow_snapshot_free(snapshot);
+    return status;
+}

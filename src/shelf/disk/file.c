@@ -1,0 +1,133 @@
+#include "shelf/disk/file.h"
+
+#include "core/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+stow_status stow_io_error(const char *verb, const char *path) {
+    stow_text cause = stow_errno_text(errno);
+    return STOW_FAIL(STOW_ERR_IO, "cannot %s %s: %s", verb, path, cause.text);
+}
+
+stow_status stow_file_open(stow_file *file, const char *path, int flags) {
+    *file = (stow_file){0};
+    snprintf(file->path.text, sizeof file->path.text, "%s", path);
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return STOW_FAIL(STOW_ERR_IO, "%s is not a regular file", path);
+    do file->descriptor = open(path, flags | O_CLOEXEC, 0666);
+    while (file->descriptor < 0 && errno == EINTR);
+    file->is_open = file->descriptor >= 0;
+    if (file->is_open) return STOW_OK;
+    file->error = errno;
+    return stow_io_error(flags & O_CREAT ? "create" : "open", path);
+}
+
+stow_status stow_file_size(const stow_file *file, int64_t *bytes) {
+    struct stat info;
+    if (fstat(file->descriptor, &info) != 0) return stow_io_error("examine", file->path.text);
+    *bytes = info.st_size;
+    return STOW_OK;
+}
+
+stow_status stow_file_resize(const stow_file *file, int64_t bytes) {
+    int result;
+    do result = ftruncate(file->descriptor, bytes);
+    while (result != 0 && errno == EINTR);
+    return result == 0 ? STOW_OK : stow_io_error("extend", file->path.text);
+}
+
+stow_status stow_file_read(const stow_file *file, void *data, int64_t bytes, int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)data + done, (size_t)(bytes - done), offset + done);
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) return stow_io_error("read", file->path.text);
+        if (got == 0)
+            return STOW_FAIL(STOW_ERR_DAMAGED, "%s is truncated: it ends before byte %" PRId64,
+                             file->path.text, offset + bytes);
+        done += got;
+    }
+    return STOW_OK;
+}
+
+stow_status stow_file_write(const stow_file *file, const void *data, int64_t bytes,
+                            int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        ssize_t put = pwrite(file->descriptor, (const char *)data + done, (size_t)(bytes - done),
+                             offset + done);
+        if (put < 0 && errno == EINTR) continue;
+        if (put == 0) errno = ENOSPC;
+        if (put <= 0) return stow_io_error("write", file->path.text);
+        done += put;
+    }
+    return STOW_OK;
+}
+
+/* Without a flag that waits, this consumes no error: the sync still reports any. */
+void stow_file_start_writeback(const stow_file *file, int64_t bytes, int64_t offset) {
+    sync_file_range(file->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
+static int sync_descriptor(int descriptor) {
+    int result;
+    do result = fsync(descriptor);
+    while (result != 0 && errno == EINTR);
+    return result;
+}
+
+stow_status stow_file_sync(const stow_file *file) {
+    return sync_descriptor(file->descriptor) == 0 ? STOW_OK
+                                                  : stow_io_error("sync", file->path.text);
+}
+
+stow_status stow_file_close(stow_file *file, stow_status status) {
+    if (!file->is_open) return status;
+    file->is_open = false;
+    if (close(file->descriptor) == 0 || status != STOW_OK) return status;
+    return stow_io_error("close", file->path.text);
+}
+
+void stow_file_drop(stow_file *file) { (void)stow_file_close(file, STOW_ERR_IO); }
+
+stow_status stow_sync_directory(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return stow_io_error("open", path);
+    /* EINVAL: this file system has no such operation, and needs none. */
+    stow_status status =
+        sync_descriptor(descriptor) == 0 || errno == EINVAL ? STOW_OK : stow_io_error("sync", path);
+    close(descriptor);
+    return status;
+}
+
+bool stow_is_absent(const stow_path *path) {
+    return access(path->text, F_OK) != 0 && errno == ENOENT;
+}
+
+bool stow_is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_ino == second.st_ino &&
+           first.st_dev == second.st_dev;
+}
+
+stow_path stow_parent_path(const char *path) {
+    const char *slash = strrchr(path, '/');
+    stow_path parent = {"."};
+    if (slash) snprintf(parent.text, sizeof parent.text, "%.*s", (int)(slash + 1 - path), path);
+    return parent;
+}
+
+uint64_t stow_random_identity(void) {
+    uint64_t token = (uint64_t)getpid();
+    if (getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token) return token;
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return STOW_HASH(now, token);
+}

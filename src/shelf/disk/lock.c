@@ -1,0 +1,118 @@
+#include "shelf/disk/lock.h"
+
+#include "shelf/disk/directory.h"
+#include "shelf/names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The ranks of a killed job may outlive their launcher by a second or so. */
+enum { ATTEMPTS = 200, RETRY_MICROSECONDS = 10000 };
+
+/* These locks belong to the open file, not to the process, so two shelves in one process exclude
+ * each other too. Any other failure means that there are no locks here. */
+static bool is_refused(const stow_file *file, short type) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET};
+    return fcntl(file->descriptor, F_OFD_SETLK, &range) != 0 &&
+           (errno == EAGAIN || errno == EACCES);
+}
+
+bool stow_file_seize(const stow_file *file) { return !is_refused(file, F_WRLCK); }
+
+void stow_file_hold(const stow_file *file) {
+    for (int attempt = 0; attempt < ATTEMPTS && is_refused(file, F_RDLCK); attempt++)
+        usleep(RETRY_MICROSECONDS);
+}
+
+bool stow_file_is_held(const stow_file *file) {
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(file->descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+/* The holder deletes the file before it lets go, so a lock on a deleted one is worth nothing. */
+static bool is_still_there(const stow_file *file) {
+    struct stat opened, named;
+    return fstat(file->descriptor, &opened) == 0 && stat(file->path.text, &named) == 0 &&
+           opened.st_ino == named.st_ino;
+}
+
+static void sign(const stow_file *file) {
+    const char *job = getenv("SLURM_JOB_ID");
+    char holder[512];
+    snprintf(holder, sizeof holder, "process %ld (%.32s) on host %s%s%.32s\n", (long)getpid(),
+             program_invocation_short_name, stow_host_text().text, job ? " in Slurm job " : "",
+             job ? job : "");
+    if (ftruncate(file->descriptor, 0) == 0)
+        (void)stow_file_write(file, holder, (int64_t)strlen(holder), 0);
+}
+
+static stow_status name_holder(const stow_path *path) {
+    char holder[512] = "";
+    FILE *file = fopen(path->text, "re");
+    if (file && !fgets(holder, sizeof holder, file)) *holder = '\0';
+    if (file) fclose(file);
+    holder[strcspn(holder, "\n")] = '\0';
+    return STOW_FAIL(STOW_ERR_CONFLICT,
+                     "%s is writing to it, and holds %s; give each job a shelf of its own, or "
+                     "open this one read-only",
+                     *holder && stow_is_printable(holder) ? holder : "another program", path->text);
+}
+
+/* A mapping keeps the lock alive as a descriptor does, but a forked child does not inherit it. */
+static void anchor(stow_lock *lock) {
+    void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, lock->file.descriptor, 0);
+    if (page == MAP_FAILED) return;
+    madvise(page, 1, MADV_DONTFORK);
+    lock->anchor = page;
+    stow_file_drop(&lock->file);
+}
+
+/* Another user's job left the file, or holds it. */
+static stow_status clear_foreign(const stow_path *path) {
+    stow_file file;
+    STOW_TRY(stow_file_open(&file, path->text, O_RDONLY));
+    bool is_held = stow_file_is_held(&file);
+    stow_file_drop(&file);
+    return is_held || unlink(path->text) == 0 ? STOW_OK : stow_io_error("delete", path->text);
+}
+
+static stow_status try_taking(const stow_path *path, stow_lock *lock) {
+    stow_status status = stow_file_open(&lock->file, path->text, O_RDWR | O_CREAT);
+    if (status == STOW_OK) {
+        lock->is_taken = stow_file_seize(&lock->file) && is_still_there(&lock->file);
+        if (!lock->is_taken) stow_file_drop(&lock->file);
+        return STOW_OK;
+    }
+    /* It must stay possible to prune a shelf that has filled its disk. */
+    lock->is_taken = lock->file.error == ENOSPC || lock->file.error == EDQUOT;
+    if (lock->is_taken) return STOW_OK;
+    if (lock->file.error == EACCES && !stow_is_absent(path)) status = clear_foreign(path);
+    return stow_explain(status, "it cannot be written to, though it may open read-only");
+}
+
+stow_status stow_lock_take(const stow_path *directory, stow_lock *lock) {
+    stow_path path = stow_member_path(directory, STOW_LOCK_NAME);
+    *lock = (stow_lock){0};
+    for (int attempt = 0; attempt < ATTEMPTS && !lock->is_taken; attempt++) {
+        if (attempt > 0) usleep(RETRY_MICROSECONDS);
+        STOW_TRY(try_taking(&path, lock));
+    }
+    if (!lock->is_taken) return name_holder(&path);
+    if (!lock->file.is_open) return STOW_OK;
+    sign(&lock->file);
+    anchor(lock);
+    return STOW_OK;
+}
+
+void stow_lock_release(stow_lock *lock) {
+    if (lock->anchor || lock->file.is_open) unlink(lock->file.path.text);
+    if (lock->anchor) munmap(lock->anchor, 1);
+    stow_file_drop(&lock->file);
+    *lock = (stow_lock){0};
+}

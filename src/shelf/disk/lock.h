@@ -1,0 +1,28 @@
+/* Advisory locks, which the kernel drops when their holder dies. They turn a second writer away
+ * early and keep pruning off what is being read. Safety never rests on them: many file systems have
+ * none, or keep them to one host. */
+#ifndef STOW_SHELF_DISK_LOCK_H
+#define STOW_SHELF_DISK_LOCK_H
+
+#include "shelf/disk/file.h"
+
+typedef struct stow_lock {
+    bool is_taken;
+    stow_file file; /* open only if there is no anchor */
+    void *anchor;
+} stow_lock;
+
+/* Becomes the shelf's writer, or names the program that is. */
+stow_status stow_lock_take(const stow_path *directory, stow_lock *lock);
+void stow_lock_release(stow_lock *lock);
+
+/* Keeps the file from being pruned for as long as it is open or mapped. */
+void stow_file_hold(const stow_file *file);
+
+/* True if somebody holds it. */
+bool stow_file_is_held(const stow_file *file);
+
+/* For a file that is open for writing: keeps others from taking hold of it. False if one has. */
+bool stow_file_seize(const stow_file *file);
+
+#endif

@@ -1,0 +1,192 @@
+/* How a spec is recorded in a file. */
+#include "array/spec.h"
+#include "core/dtype.h"
+#include "shelf/format/format.h"
+#include "shelf/rows.h"
+
+#include <string.h>
+
+#define KEY(word) STOW_RESERVED_PREFIX word
+
+/* In the order of the enumerations. */
+static const char *const orders[] = {"row-major", "column-major", NULL};
+static const char *const grains[] = {"rank", "node", NULL};
+static const char *const splays[] = {"grid",   "equal",   "cuts",   "clone",
+                                     "custom", "derived", "ragged", NULL};
+
+stow_spec stow_spec_for_storage(const stow_spec *spec) {
+    stow_spec stored = *spec;
+    stored.uninitialised = false;
+    stored.memory = STOW_MEMORY_SHARED;
+    stored.splay = (stow_splay){.kind = spec->splay.kind, .placement = spec->splay.placement};
+    for (int a = 0; a < spec->ndim; a++) stored.splay.grid[a] = spec->splay.grid[a];
+    return stored;
+}
+
+void stow_file_shape(const stow_spec *spec, int64_t *shape) {
+    for (int depth = 0; depth < spec->ndim; depth++)
+        shape[depth] = spec->shape[stow_nested_axis(spec->order, spec->ndim, depth)];
+}
+
+stow_status stow_check_same_in_file(const stow_spec *in_file, const stow_spec *wanted) {
+    int64_t has[STOW_MAX_DIMS] = {0}, wants[STOW_MAX_DIMS] = {0};
+    stow_file_shape(in_file, has);
+    stow_file_shape(wanted, wants);
+    if (STOW_SAME_DTYPE(in_file, wanted) &&
+        stow_same_shape(in_file->ndim, has, wanted->ndim, wants))
+        return STOW_OK;
+    if (in_file->order == wanted->order)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "it is stored as %s, but the program has %s",
+                         STOW_TYPE_TEXT(in_file), STOW_TYPE_TEXT(wanted));
+    return STOW_FAIL(STOW_ERR_MISMATCH,
+                     "it is stored as %s %s, but the program has %s %s; the other order needs the "
+                     "shape reversed",
+                     orders[in_file->order], STOW_TYPE_TEXT(in_file), orders[wanted->order],
+                     STOW_TYPE_TEXT(wanted));
+}
+
+stow_status stow_put_numbers(stow_attributes *list, const char *key, int count,
+                             const int64_t *numbers) {
+    if (count == 0) return STOW_OK;
+    return stow_attributes_put(list, &(stow_attr){key, STOW_I64, count, numbers}, false, NULL);
+}
+
+static stow_status bad_attribute(const char *key) {
+    return STOW_FAIL(STOW_ERR_DAMAGED, "attribute %s is missing or malformed", key);
+}
+
+stow_status stow_get_list(const stow_attributes *list, const char *key, stow_dtype dtype, int count,
+                          void *items) {
+    if (count == 0) return STOW_OK;
+    const stow_attribute *found = stow_attributes_find(list, key);
+    if (!found || found->dtype != dtype || found->count != count) return bad_attribute(key);
+    memcpy(items, found->data, (size_t)stow_attribute_bytes(found));
+    return STOW_OK;
+}
+
+/* For attributes that older generations lack. */
+static stow_status get_if_there(const stow_attributes *list, const char *key, stow_dtype dtype,
+                                int count, void *items) {
+    return stow_attributes_find(list, key) ? stow_get_list(list, key, dtype, count, items)
+                                           : STOW_OK;
+}
+
+stow_status stow_get_numbers(const stow_attributes *list, const char *key, int count,
+                             int64_t *numbers) {
+    return stow_get_list(list, key, STOW_I64, count, numbers);
+}
+
+static stow_status put_word(stow_attributes *list, const char *key, const char *word) {
+    stow_attr attr = {key, STOW_TEXT, (int64_t)strlen(word), word};
+    return stow_attributes_put(list, &attr, false, NULL);
+}
+
+static stow_status get_word(const stow_attributes *list, const char *key, const char *const *words,
+                            int *which) {
+    const stow_attribute *found = stow_attributes_find(list, key);
+    for (*which = 0; found && found->dtype == STOW_TEXT && words[*which]; ++*which)
+        if (strcmp(found->data, words[*which]) == 0) return STOW_OK;
+    return bad_attribute(key);
+}
+
+/* The members of a spec that are not lists of int64_t, as lists. */
+typedef struct numbers {
+    int64_t ghosts[2 * STOW_MAX_DIMS], boundaries[2 * STOW_MAX_DIMS], grid[STOW_MAX_DIMS], corners;
+    int64_t centring[STOW_MAX_DIMS], placement;
+    double values[2 * STOW_MAX_DIMS];
+} numbers;
+
+stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
+                                    stow_attributes *list) {
+    numbers n = {.corners = spec->corners, .placement = spec->splay.placement};
+    for (int i = 0; i < 2 * spec->ndim; i++) {
+        n.ghosts[i] = spec->axis[i / 2].width[i % 2];
+        n.boundaries[i] = spec->axis[i / 2].boundary[i % 2];
+        n.grid[i / 2] = spec->splay.grid[i / 2];
+        n.centring[i / 2] = spec->axis[i / 2].centring;
+        n.values[i] = spec->axis[i / 2].value[i % 2];
+    }
+    STOW_TRY(stow_put_numbers(list, KEY("first_checksum"), 1, &first_row));
+    if (spec->ndim == 0) return STOW_OK;
+    STOW_TRY(put_word(list, KEY("order"), orders[spec->order]));
+    STOW_TRY(put_word(list, KEY("grain"), grains[spec->grain]));
+    STOW_TRY(put_word(list, KEY("splay"), splays[spec->splay.kind]));
+    STOW_TRY(stow_put_numbers(list, KEY("shape"), spec->ndim, spec->shape));
+    STOW_TRY(stow_put_numbers(list, KEY("strides"), spec->ndim, spec->strides));
+    STOW_TRY(stow_put_numbers(list, KEY("grid"), spec->ndim, n.grid));
+    STOW_TRY(stow_put_numbers(list, KEY("placement"), 1, &n.placement));
+    STOW_TRY(stow_put_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
+    STOW_TRY(stow_put_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
+    STOW_TRY(stow_put_numbers(list, KEY("centring"), spec->ndim, n.centring));
+    stow_attr values = {KEY("values"), STOW_F64, 2L * spec->ndim, n.values};
+    STOW_TRY(stow_attributes_put(list, &values, false, NULL));
+    STOW_TRY(stow_put_numbers(list, KEY("corners"), 1, &n.corners));
+    return stow_put_numbers(list, KEY("alignment"), 1, &spec->alignment);
+}
+
+/* Out of range stays out of range, for the check of the whole spec to refuse. */
+static int narrow(int64_t number) { return number < 0 || number > INT_MAX ? -1 : (int)number; }
+
+static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
+    numbers n = {0};
+    int order = 0, grain = 0, splay = 0;
+    STOW_TRY(get_word(list, KEY("order"), orders, &order));
+    STOW_TRY(get_word(list, KEY("grain"), grains, &grain));
+    STOW_TRY(get_word(list, KEY("splay"), splays, &splay));
+    STOW_TRY(stow_get_numbers(list, KEY("shape"), spec->ndim, spec->shape));
+    STOW_TRY(stow_get_numbers(list, KEY("strides"), spec->ndim, spec->strides));
+    STOW_TRY(stow_get_numbers(list, KEY("grid"), spec->ndim, n.grid));
+    STOW_TRY(stow_get_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
+    STOW_TRY(stow_get_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
+    STOW_TRY(get_if_there(list, KEY("placement"), STOW_I64, 1, &n.placement));
+    STOW_TRY(get_if_there(list, KEY("centring"), STOW_I64, spec->ndim, n.centring));
+    STOW_TRY(get_if_there(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
+    STOW_TRY(stow_get_numbers(list, KEY("corners"), 1, &n.corners));
+    STOW_TRY(stow_get_numbers(list, KEY("alignment"), 1, &spec->alignment));
+    spec->order = (stow_order)order;
+    spec->grain = (stow_grain)grain;
+    spec->splay.kind = (stow_splay_kind)splay;
+    spec->splay.placement = (stow_placement)narrow(n.placement);
+    spec->corners = n.corners != 0;
+    for (int i = 0; i < 2 * spec->ndim; i++) {
+        spec->axis[i / 2].width[i % 2] = narrow(n.ghosts[i]);
+        spec->axis[i / 2].boundary[i % 2] = (stow_boundary)narrow(n.boundaries[i]);
+        spec->splay.grid[i / 2] = narrow(n.grid[i / 2]);
+        spec->axis[i / 2].centring = (stow_centring)narrow(n.centring[i / 2]);
+        spec->axis[i / 2].value[i % 2] = n.values[i];
+    }
+    return STOW_OK;
+}
+
+/* `spec` arrives with the dataset's own dtype and shape. */
+stow_status stow_spec_from_attributes(const stow_attributes *list, stow_spec *spec,
+                                      int64_t *first_row) {
+    stow_spec dataset = *spec, recorded = *spec;
+    STOW_TRY(stow_get_numbers(list, KEY("first_checksum"), 1, first_row));
+    if (spec->ndim > 0) STOW_TRY(get_layout(list, &recorded));
+    if (stow_spec_resolve(&recorded, spec) != STOW_OK) return STOW_ERR_DAMAGED;
+    if (stow_check_same_in_file(&dataset, spec) != STOW_OK) return bad_attribute(KEY("shape"));
+    return STOW_OK;
+}
+
+static uint64_t hash_attribute(const stow_attribute *attribute, uint64_t seed) {
+    seed = stow_hash(attribute->key, strlen(attribute->key), STOW_HASH(attribute->dtype, seed));
+    return stow_hash(attribute->data, (size_t)stow_attribute_bytes(attribute), seed);
+}
+
+static uint64_t hash_attributes(const stow_attributes *list, uint64_t seed) {
+    for (int64_t i = 0; i < list->count; i++)
+        if (stow_attribute_is_written(list->items[i])) seed = hash_attribute(list->items[i], seed);
+    return seed;
+}
+
+stow_status stow_fingerprint(const stow_spec *spec, const stow_attributes *attributes,
+                             const stow_attribute *rows, uint64_t *fingerprint) {
+    stow_attributes own = {0};
+    stow_status status = stow_spec_to_attributes(spec, 0, &own);
+    uint64_t hash = STOW_HASH(spec->itemsize, spec->dtype);
+    hash = hash_attributes(attributes, hash_attributes(&own, hash));
+    *fingerprint = rows ? hash_attribute(rows, hash) : hash;
+    stow_attributes_free(&own);
+    return status;
+}

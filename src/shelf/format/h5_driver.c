@@ -1,0 +1,158 @@
+#include "shelf/format/h5_driver.h"
+
+#include "core/box.h"
+#include "shelf/format/h5_header.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#if H5_VERSION_GE(1, 13, 0)
+#include <H5FDdevelop.h>
+#endif
+
+typedef struct driver_file {
+    H5FD_t public_part;
+    stow_image *image;
+    haddr_t allocated;
+    int64_t header_start, header_end; /* of the object header that was checked last */
+} driver_file;
+
+typedef struct driver_info {
+    stow_image *image;
+} driver_info;
+
+static stow_image *image_of(const H5FD_t *file) { return ((const driver_file *)file)->image; }
+
+static H5FD_t *open_image(const char *name, unsigned flags, hid_t access, haddr_t limit) {
+    (void)name, (void)flags, (void)limit;
+    const driver_info *info = H5Pget_driver_info(access);
+    driver_file *file = info ? calloc(1, sizeof *file) : NULL;
+    if (file) file->image = info->image;
+    return (H5FD_t *)file;
+}
+
+static herr_t close_image(H5FD_t *file) {
+    free(file);
+    return 0;
+}
+
+/* Reads are not merged, so that each object header is asked for from its first byte. */
+static herr_t list_features(const H5FD_t *file, unsigned long *flags) {
+    bool reads = file && image_of(file)->file;
+    *flags = reads ? 0 : H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA;
+    return 0;
+}
+
+static haddr_t get_allocated(const H5FD_t *file, H5FD_mem_t type) {
+    (void)type;
+    return ((const driver_file *)file)->allocated;
+}
+
+static herr_t set_allocated(H5FD_t *file, H5FD_mem_t type, haddr_t end) {
+    (void)type;
+    ((driver_file *)file)->allocated = end;
+    return 0;
+}
+
+static haddr_t get_size(const H5FD_t *file, H5FD_mem_t type) {
+    (void)type;
+    return (haddr_t)image_of(file)->size;
+}
+
+static herr_t set_size(H5FD_t *file, hid_t transfer, hbool_t closing) {
+    (void)transfer, (void)closing;
+    image_of(file)->size = (int64_t)get_allocated(file, H5FD_MEM_DEFAULT);
+    return 0;
+}
+
+/* HDF5 comes back for the rest of a long header, where an attribute may look like a new one. */
+static stow_status check_header(driver_file *file, int64_t offset) {
+    if (offset >= file->header_start && offset < file->header_end) return STOW_OK;
+    file->header_start = offset;
+    return stow_h5_check_header(file->image->file, file->image->size, offset, &file->header_end);
+}
+
+static herr_t read_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
+                         size_t bytes, void *data) {
+    (void)transfer;
+    stow_image *image = image_of(file);
+    int64_t first = (int64_t)address, end = first + (int64_t)bytes;
+    memset(data, 0, bytes);
+    if (image->file) {
+        int64_t present = stow_min64(end, image->size) - first;
+        if (type == H5FD_MEM_OHDR) STOW_H5_TRY(image->h5, check_header((driver_file *)file, first));
+        STOW_H5_TRY(image->h5, stow_file_read(image->file, data, present, first));
+        return image->h5->status == STOW_OK ? 0 : -1;
+    }
+    for (int64_t i = 0; i < image->patches.count; i++) {
+        const stow_patch *patch = &image->patches.items[i];
+        int64_t lo = stow_max64(first, patch->offset);
+        int64_t hi = stow_min64(end, patch->offset + patch->bytes);
+        if (lo < hi)
+            memcpy((char *)data + (lo - first), patch->data + (lo - patch->offset),
+                   (size_t)(hi - lo));
+    }
+    return 0;
+}
+
+static stow_status add_patch(stow_image *image, stow_patch patch, const void *data) {
+    if (!STOW_RESERVE(&image->patches, image->patches.count + 1)) return STOW_NO_MEMORY();
+    patch.data = malloc((size_t)patch.bytes + 1);
+    if (!patch.data) return STOW_NO_MEMORY();
+    memcpy(patch.data, data, (size_t)patch.bytes);
+    image->patches.items[image->patches.count++] = patch;
+    image->size = stow_max64(image->size, patch.offset + patch.bytes);
+    return STOW_OK;
+}
+
+/* A failure goes to the scope only, so that HDF5 can still close the file. */
+static herr_t write_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
+                          size_t bytes, const void *data) {
+    (void)type, (void)transfer;
+    stow_image *image = image_of(file);
+    stow_patch patch = {(int64_t)address, (int64_t)bytes, NULL};
+    STOW_H5_TRY(image->h5, add_patch(image, patch, data));
+    return 0;
+}
+
+static const H5FD_class_t driver = {
+#if H5_VERSION_GE(1, 13, 2)
+    .version = H5FD_CLASS_VERSION,
+    .value = 471, /* 256 to 511 are not assigned to anyone; it never reaches a file */
+#endif
+    .name = "stowage",
+    .maxaddr = INT64_MAX,
+    .fc_degree = H5F_CLOSE_WEAK,
+    .fapl_size = sizeof(driver_info),
+    .open = open_image,
+    .close = close_image,
+    .query = list_features,
+    .get_eoa = get_allocated,
+    .set_eoa = set_allocated,
+    .get_eof = get_size,
+    .read = read_image,
+    .write = write_image,
+    .truncate = set_size,
+    .fl_map = H5FD_FLMAP_DICHOTOMY,
+};
+
+hid_t stow_image_access(stow_image *image) {
+    hid_t registered = stow_h5_own(image->h5, H5FDregister(&driver));
+    hid_t access = stow_h5_own(image->h5, H5Pcreate(H5P_FILE_ACCESS));
+    bool is_set = stow_h5_ok(image->h5, H5Pset_driver(access, registered, &(driver_info){image}));
+    return is_set ? access : H5I_INVALID_HID;
+}
+
+stow_status stow_image_save(const stow_image *image, const stow_file *file) {
+    STOW_TRY(stow_file_resize(file, image->size));
+    for (int64_t i = 0; i < image->patches.count; i++) {
+        const stow_patch *patch = &image->patches.items[i];
+        STOW_TRY(stow_file_write(file, patch->data, patch->bytes, patch->offset));
+    }
+    return STOW_OK;
+}
+
+void stow_image_free(stow_image *image) {
+    for (int64_t i = 0; i < image->patches.count; i++) free(image->patches.items[i].data);
+    free(image->patches.items);
+}

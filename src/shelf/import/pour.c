@@ -1,0 +1,59 @@
+#include "shelf/import/pour.h"
+
+#include "core/dtype.h"
+#include "core/view.h"
+#include "shelf/import/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct pourer {
+    const stow_shelf *shelf;
+    const stow_item *item;
+    const stow_file *file;
+    STOW_LIST(char) scratch;
+} pourer;
+
+static stow_status write_slab(void *context, const stow_view *slab) {
+    pourer *p = context;
+    int64_t bytes = stow_view_count(slab) * slab->itemsize;
+    stow_view rows = *slab;
+    stow_packed_strides(rows.ndim, rows.shape, rows.itemsize, STOW_ROW_MAJOR, rows.strides);
+    if (memcmp(rows.strides, slab->strides, sizeof rows.strides) != 0) {
+        if (!STOW_RESERVE(&p->scratch, bytes)) return STOW_NO_MEMORY();
+        rows.data = p->scratch.items;
+        stow_copy_elements(&rows, slab);
+    }
+    stow_shelf_advance(p->shelf, bytes);
+    return stow_transfer_slab(p->file, p->item->berth.offset, &p->item->spec, &rows, true);
+}
+
+/* Slabs follow the source's chunks and cut across blocks, so those are read back to be hashed. */
+static stow_status write_checksums(pourer *p) {
+    const stow_berth *berth = &p->item->berth;
+    if (!STOW_RESERVE(&p->scratch, STOW_BLOCK_BYTES)) return STOW_NO_MEMORY();
+    for (int64_t at = 0, end = stow_spec_bytes(&p->item->spec); at < end; at += STOW_BLOCK_BYTES) {
+        int64_t bytes = stow_min64(STOW_BLOCK_BYTES, end - at);
+        STOW_TRY(stow_file_read(p->file, p->scratch.items, bytes, berth->offset + at));
+        uint64_t hash = stow_hash(p->scratch.items, (size_t)bytes, 0);
+        STOW_TRY(stow_format_write_rows(p->file, berth, at / STOW_BLOCK_BYTES, 1, &hash));
+    }
+    return STOW_OK;
+}
+
+stow_status stow_pour(const stow_shelf *shelf, const stow_item *item, const stow_file *file) {
+    const stow_feed *feed = item->entry->feed;
+    pourer p = {.shelf = shelf, .item = item, .file = file};
+    stow_source source;
+    if (stow_source_open(&source, feed->path, feed->dataset) == STOW_OK &&
+        !STOW_SAME_TYPE(&source.spec, &item->spec))
+        source.h5.status = STOW_FAIL(STOW_ERR_MISMATCH, "it has changed from %s to %s",
+                                     STOW_TYPE_TEXT(&item->spec), STOW_TYPE_TEXT(&source.spec));
+    stow_box whole = stow_whole_box(item->spec.ndim, item->spec.shape);
+    STOW_H5_TRY(&source.h5, stow_source_scan(&source, &whole, write_slab, &p));
+    stow_status status = stow_source_close(&source);
+    if (status == STOW_OK) status = write_checksums(&p);
+    free(p.scratch.items);
+    return stow_explain(status, "cannot import %s%s%s", feed->path, *feed->dataset ? ":" : "",
+                        feed->dataset);
+}

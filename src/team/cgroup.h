@@ -1,0 +1,10 @@
+/* The memory limit of a Slurm job or a container, which /proc/meminfo does not show. */
+#ifndef STOW_TEAM_CGROUP_H
+#define STOW_TEAM_CGROUP_H
+
+#include <stdint.h>
+
+/* How many more bytes this process can take before it is killed; STOW_MAX_BYTES with no limit. */
+int64_t stow_cgroup_room(void);
+
+#endif
