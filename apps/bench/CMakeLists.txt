@@ -2,26 +2,29 @@ option(STOWAGE_RIVALS "Benchmark against PETSc, Global Arrays and FFTW, where in
 
 add_executable(stowage-bench
     cases.c main.c measure.c options.c pattern.c report.c scratch.c work.c
-    stowage_arrays.c stowage_shelf.c rival_mpi.c rival_mpi_ghosts.c rival_plain.c)
+    stowage_arrays.c stowage_many.c stowage_shelf.c
+    rival_mpi.c rival_mpi_ghosts.c rival_plain.c)
 target_link_libraries(stowage-bench PRIVATE Stowage::stowage m)
 install(TARGETS stowage-bench)
 
-# Builds rival_<name>.c and defines HAVE_<NAME>, if every include directory and library was found.
+# Builds rival_<name>.c and any SOURCES, and defines HAVE_<NAME>, if every include directory and
+# library was found.
 function(add_rival name)
-    cmake_parse_arguments(PARSE_ARGV 1 rival "" "" "INCLUDES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 rival "" "" "SOURCES;INCLUDES;LIBRARIES")
     if("${rival_INCLUDES};${rival_LIBRARIES}" MATCHES "NOTFOUND")
         return()
     endif()
     message(STATUS "stowage-bench has the rival ${name}")
     string(TOUPPER ${name} upper_name)
-    target_sources(stowage-bench PRIVATE rival_${name}.c)
+    target_sources(stowage-bench PRIVATE rival_${name}.c ${rival_SOURCES})
     target_compile_definitions(stowage-bench PRIVATE HAVE_${upper_name})
     target_include_directories(stowage-bench SYSTEM PRIVATE ${rival_INCLUDES})
     target_link_libraries(stowage-bench PRIVATE ${rival_LIBRARIES})
 endfunction()
 
 if(HDF5_IS_PARALLEL)
-    add_rival(hdf5 INCLUDES ${HDF5_C_INCLUDE_DIRS} LIBRARIES ${HDF5_C_LIBRARIES})
+    add_rival(hdf5 SOURCES rival_hdf5_many.c
+        INCLUDES ${HDF5_C_INCLUDE_DIRS} LIBRARIES ${HDF5_C_LIBRARIES})
 endif()
 if(NOT STOWAGE_RIVALS)
     return()

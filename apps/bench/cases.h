@@ -13,8 +13,8 @@ typedef struct rival {
 
 typedef struct bench_case {
     const char *name, *summary;
-    double target; /* for the lowest speedup */
-    work work;     /* without its shape */
+    double target; /* for the lowest speedup; 0 if there is none */
+    work work;     /* the edge fills in its shape; a quick run takes no extent from it */
     int64_t edge, quick_edge;
     bool runs_once; /* a second run would need another preparation */
     const contender *stowage;

@@ -4,7 +4,7 @@
 
 #include "work.h"
 
-enum { MOST_VARIANTS = 4 };
+enum { MOST_VARIANTS = 8 };
 
 /* What a contender is built on. It is started when a case first needs it. */
 typedef struct library {
@@ -29,12 +29,13 @@ typedef struct contender {
 extern const library stowage_library, mpi_library;
 
 extern const contender stowage_ghosts, stowage_copy, stowage_sum, stowage_create;
-extern const contender stowage_commit, stowage_restore;
+extern const contender stowage_commit, stowage_stall, stowage_commit_many;
+extern const contender stowage_first_commit_many, stowage_restore, stowage_map;
 extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_create;
 extern const contender plain_sum, plain_commit;
 extern const contender petsc_ghosts, petsc_sum;
 extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
 extern const contender fftw_transpose;
-extern const contender hdf5_commit, hdf5_restore;
+extern const contender hdf5_commit, hdf5_write, hdf5_commit_many, hdf5_restore;
 
 #endif

@@ -16,6 +16,7 @@ static work work_of(const bench_case *c, const work *job, bool quick) {
     w.directory = job->directory;
     int64_t edge = quick ? c->quick_edge : c->edge;
     for (int a = 0; a < w.ndim; a++) {
+        if (w.shape[a] && !quick) continue;
         /* Some rivals cannot leave a rank empty. Copies cut both axes of a matrix. */
         bool may_be_cut = a == w.cut_axis || w.ndim == 2;
         w.shape[a] = may_be_cut && edge < w.ranks ? w.ranks : edge;

@@ -71,7 +71,9 @@ void print_help(void) {
 
 void print_cases(void) {
     for (const bench_case *c = cases; c < cases + case_count; c++) {
-        printf("%-16s %s; target %gx against ", c->name, c->summary, c->target);
+        printf("%-18s %s; ", c->name, c->summary);
+        if (c->target > 0) printf("target %gx ", c->target);
+        printf("against ");
         for (int i = 0; i < rival_count(c); i++)
             printf("%s%s%s", i ? ", " : "", c->rivals[i].name,
                    c->rivals[i].contender ? "" : " (missing)");

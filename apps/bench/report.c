@@ -39,7 +39,10 @@ static void print_json(const bench_case *c, const work *w, const outcome *result
         printf(", \"rival_seconds\": null, \"speedup\": null");
     else
         printf(", \"rival_seconds\": %.6g, \"speedup\": %.6g", theirs->seconds, speedup(result, i));
-    printf(", \"target\": %g", c->target);
+    if (c->target > 0)
+        printf(", \"target\": %g", c->target);
+    else
+        printf(", \"target\": null");
     print_json_text("rival_version", theirs->version);
     print_json_text("rival_variant", theirs->variant);
     printf(", \"ranks\": %d", w->ranks);
@@ -89,7 +92,10 @@ static void print_table(const bench_case *c, const work *w, const outcome *resul
     for (int a = 0; a < w->ndim; a++) printf("%s%" PRId64, a ? " x " : "", w->shape[a]);
     puts(" float64)");
     print_name_and_time("Stowage", result->stowage.seconds);
-    printf("   target %gx: %s\n", c->target, verdict(c, result));
+    if (c->target > 0)
+        printf("   target %gx: %s\n", c->target, verdict(c, result));
+    else
+        puts("   no target");
     for (int i = 0; i < rival_count(c); i++) print_rival_row(c, result, i);
 }
 

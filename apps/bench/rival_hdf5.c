@@ -1,15 +1,12 @@
 /* Parallel HDF5 as a rival: one contiguous dataset, with no fill and no checksum. */
-#include "contender.h"
+#include "rival_hdf5.h"
+
 #include "pattern.h"
-#include "scratch.h"
 
 #include <fcntl.h>
-#include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define HDF5(call) REQUIRE((call) >= 0)
 
 enum { COLLECTIVE, ALL_AGGREGATE, INDEPENDENT, VARIANTS };
 
@@ -33,7 +30,7 @@ static const char *version(void) {
  * faster on strided slabs, and as fast on contiguous ones. `mpirun --mca io ompio` overrides. */
 static void prefer_romio(void) { setenv("OMPI_MCA_io_ompio_priority", "1", 0); }
 
-static const library hdf5 = {.version = version, .start = prefer_romio};
+const library hdf5_library = {.version = version, .start = prefer_romio};
 
 typedef struct dataset {
     const work *work;
@@ -44,7 +41,7 @@ typedef struct dataset {
 } dataset;
 
 /* Only ROMIO reads "ufs:" as a kind of file system; to others it is a directory that is missing. */
-static void identify_mpi_io(const work *w) {
+void identify_mpi_io(const work *w) {
     char probe[PATH_MAX + sizeof "ufs:"];
     snprintf(probe, sizeof probe, "ufs:%s", scratch_path(w, "probe").text);
     MPI_File file;
@@ -111,15 +108,14 @@ static void prepare_commit(void *state) {
     scratch_remove(&s->path);
 }
 
-/* After the close, which writes too; and on every rank, as each host has its own cache. */
-static void make_durable(const path *written) {
+void make_durable(const path *written) {
     int file = open(written->text, O_WRONLY);
     REQUIRE(file >= 0);
     REQUIRE(fsync(file) == 0);
     close(file);
 }
 
-static void run_commit(void *state, int variant) {
+static void run_write(void *state, int variant) {
     dataset *s = state;
     hid_t file = H5Fcreate(s->path.text, H5F_ACC_EXCL, H5P_DEFAULT, s->access[variant]);
     REQUIRE(file >= 0);
@@ -129,7 +125,11 @@ static void run_commit(void *state, int variant) {
                   s->slab.data));
     HDF5(H5Dclose(data));
     HDF5(H5Fclose(file));
-    make_durable(&s->path);
+}
+
+static void run_commit(void *state, int variant) {
+    run_write(state, variant);
+    make_durable(&((dataset *)state)->path);
 }
 
 static void prepare_restore(void *state) {
@@ -159,6 +159,13 @@ static bool check_commit(void *state) {
     return check_restore(state);
 }
 
+/* Left alone, its pages would be written back during the next contender's turn. */
+static bool check_write(void *state) {
+    bool is_right = check_commit(state);
+    prepare_commit(state);
+    return is_right;
+}
+
 static void *setup_restore(const work *w) {
     dataset *s = setup_commit(w);
     run_commit(s, COLLECTIVE);
@@ -180,7 +187,7 @@ static void teardown(void *state) {
 }
 
 const contender hdf5_commit = {
-    .library = &hdf5,
+    .library = &hdf5_library,
     .variants = VARIANT_NAMES,
     .setup = setup_commit,
     .prepare = prepare_commit,
@@ -189,8 +196,18 @@ const contender hdf5_commit = {
     .teardown = teardown,
 };
 
+const contender hdf5_write = {
+    .library = &hdf5_library,
+    .variants = VARIANT_NAMES,
+    .setup = setup_commit,
+    .prepare = prepare_commit,
+    .run = run_write,
+    .check = check_write,
+    .teardown = teardown,
+};
+
 const contender hdf5_restore = {
-    .library = &hdf5,
+    .library = &hdf5_library,
     .variants = VARIANT_NAMES,
     .setup = setup_restore,
     .prepare = prepare_restore,

@@ -10,6 +10,7 @@ typedef struct shelved {
     path path;
     stow_array *array;
     stow_shelf *shelf;
+    double element;
 } shelved;
 
 static void open_shelf(shelved *s) {
@@ -78,8 +79,57 @@ static void *setup_restore(const work *w) {
     return s;
 }
 
+/* The shelf stays open, as in a simulation, so the warm-up leaves it the snapshot's memory. */
+static void *setup_stall(const work *w) {
+    shelved *s = setup_commit(w);
+    prepare_commit(s);
+    return s;
+}
+
+static void run_stall(void *state, int variant) {
+    (void)variant;
+    shelved *s = state;
+    STOW_CHECK(stow_shelf_commit_with(s->shelf, &(stow_commit_options){.asynchronous = true}));
+}
+
+/* The array is spoilt while the commit is under way, so only a real snapshot passes. */
+static bool check_stall(void *state) {
+    shelved *s = state;
+    prepare_restore(s);
+    STOW_CHECK(stow_shelf_wait(s->shelf));
+    stow_shelf *reader = NULL;
+    stow_shelf_options newest = {.read_only = true, .generation = stow_shelf_generation(s->shelf)};
+    STOW_CHECK(stow_shelf_open(s->work->team, s->path.text, &newest, &reader));
+    STOW_CHECK(stow_shelf_add(reader, "u", s->array));
+    STOW_CHECK(stow_shelf_restore(reader, NULL));
+    stow_shelf_close(reader);
+    return check_restore(s);
+}
+
+static void prepare_map(void *state) { ((shelved *)state)->element = SPOILT; }
+
+/* Each rank reads the first element of its slab. */
+static void run_map(void *state, int variant) {
+    (void)variant;
+    shelved *s = state;
+    stow_mapping *mapping = NULL;
+    STOW_CHECK(stow_shelf_open(s->work->team, s->path.text,
+                               &(stow_shelf_options){.read_only = true}, &s->shelf));
+    STOW_CHECK(stow_shelf_map(s->shelf, "u", NULL, &mapping));
+    stow_view whole = stow_mapping_view(mapping), mine = stow_array_local(s->array);
+    s->element = STOW_AT(double, whole, mine.start[0], mine.start[1], mine.start[2]);
+    stow_mapping_destroy(mapping);
+    close_shelf(s);
+}
+
+static bool check_map(void *state) {
+    shelved *s = state;
+    return s->element == *(double *)stow_array_local(s->array).data;
+}
+
 static void teardown(void *state) {
     shelved *s = state;
+    close_shelf(s);
     stow_array_destroy(s->array);
     scratch_remove(&s->path);
     free(s);
@@ -100,5 +150,22 @@ const contender stowage_restore = {
     .prepare = prepare_restore,
     .run = run_restore,
     .check = check_restore,
+    .teardown = teardown,
+};
+
+const contender stowage_stall = {
+    .library = &stowage_library,
+    .setup = setup_stall,
+    .run = run_stall,
+    .check = check_stall,
+    .teardown = teardown,
+};
+
+const contender stowage_map = {
+    .library = &stowage_library,
+    .setup = setup_restore,
+    .prepare = prepare_map,
+    .run = run_map,
+    .check = check_map,
     .teardown = teardown,
 };

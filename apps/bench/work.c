@@ -52,6 +52,16 @@ stow_spec slab_spec(const work *w, int axis) {
     return spec;
 }
 
+stow_spec row_spec(const work *w) {
+    return (stow_spec){.dtype = STOW_F64, .ndim = 1, .shape = {w->shape[1]}};
+}
+
+label row_name(int64_t row) {
+    label name;
+    snprintf(name.text, sizeof name.text, "row%lld", (long long)row);
+    return name;
+}
+
 void *allocate(size_t bytes) {
     void *memory = aligned_alloc(CACHE_LINE, (bytes / CACHE_LINE + 1) * CACHE_LINE);
     REQUIRE(memory != NULL);

@@ -38,6 +38,14 @@ stow_view slab_within_ghosts(stow_view slab, double *memory);
 /* The spec of the work's array, cut along `axis`, without ghosts. */
 stow_spec slab_spec(const work *w, int axis);
 
+/* For a work whose rows are arrays of their own: their spec, and their names. */
+typedef struct label {
+    char text[32];
+} label;
+
+stow_spec row_spec(const work *w);
+label row_name(int64_t row);
+
 /* Zeroed, touched and aligned to a cache line, as Stowage's memory is. Never NULL. */
 void *allocate(size_t bytes);
 

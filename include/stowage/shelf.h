@@ -51,7 +51,8 @@ STOW_CHECKED stow_status stow_shelf_open(stow_team *team, const char *path,
                                          const stow_shelf_options *options, stow_shelf **out);
 
 /* Collective. Does not commit. Declared arrays live on. It waits for an asynchronous commit, and
- * fails only if that did; the shelf is closed either way. */
+ * fails only if that did; the shelf is closed either way. Wait before MPI_Finalize(), after which
+ * the ranks cannot tell each other of a failure. */
 STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
 
 /* ---- Declaring. All collective. ----

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { LEAST_ALIGNMENT = 64 };
-
 static bool axis_has_ghosts(const stow_axis *axis) { return axis->width[0] || axis->width[1]; }
 
 bool stow_spec_has_ghosts(const stow_spec *spec) {
@@ -95,6 +93,6 @@ stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
         resolved->shape[a] = resolved->strides[a] = 0;
         resolved->axis[a] = (stow_axis){0};
     }
-    resolved->alignment = stow_max64(spec->alignment, LEAST_ALIGNMENT);
+    resolved->alignment = stow_max64(spec->alignment, STOW_LEAST_ALIGNMENT);
     return STOW_OK;
 }

@@ -6,6 +6,8 @@
 
 #include <stowage/array.h>
 
+enum { STOW_LEAST_ALIGNMENT = 64 };
+
 /* Checks all that does not depend on the team, and fills in the item size and the alignment. */
 stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved);
 

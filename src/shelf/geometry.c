@@ -28,13 +28,20 @@ static stow_status check_geometry(const stow_spec *spec, const stow_geometry *g)
     return STOW_CHECK_RESERVED(g, "the geometry");
 }
 
+static uint64_t hash_geometry(const stow_spec *spec, const stow_geometry *g) {
+    size_t bytes = (size_t)spec->ndim * sizeof(double);
+    uint64_t seed = g->has_components ? 1U + (unsigned)g->component_axis : 0;
+    return stow_hash(g->origin, bytes, stow_hash(g->spacing, bytes, seed));
+}
+
 stow_status stow_shelf_set_geometry(stow_shelf *shelf, const char *name,
                                     const stow_geometry *geometry) {
     STOW_SHELF_ENTER(shelf);
     stow_entry *entry = NULL;
     stow_status status = stow_shelf_lookup(shelf, name, &entry);
     if (status == STOW_OK) status = check_geometry(stow_entry_spec(entry), geometry);
-    status = stow_shelf_agree(shelf, status, name, 0);
+    uint64_t hash = status == STOW_OK ? hash_geometry(stow_entry_spec(entry), geometry) : 0;
+    status = stow_shelf_agree(shelf, status, name, hash);
     if (status != STOW_OK) return stow_shelf_explain(status, shelf, "set the geometry of", name);
     const stow_spec *spec = stow_entry_spec(entry);
     double origin[STOW_MAX_DIMS], spacing[STOW_MAX_DIMS];

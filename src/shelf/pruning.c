@@ -2,6 +2,7 @@
 
 #include "team/agree.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Of the generations that stay, so many of the newest are known to be whole before any goes. More
@@ -40,16 +41,13 @@ stow_status stow_audit(const stow_shelf *shelf, int64_t number) {
     return status;
 }
 
-/* Collective. What this run wrote or has read through gets only a glance, which finds a truncation.
- */
+/* Collective. What this run wrote or has read through gets only a glance. */
 static stow_status examine(stow_shelf *shelf, int64_t number) {
     if (shelf->options.trusting || (shelf->first_own && number >= shelf->first_own) ||
         stow_numbers_have(&shelf->audited, number)) {
-        stow_generation record;
-        return stow_agree(shelf->team,
-                          shelf->team->rank == 0
-                              ? stow_format_read_record(&shelf->directory, number, &record, NULL)
-                              : STOW_OK);
+        return stow_agree(shelf->team, shelf->team->rank == 0
+                                           ? stow_format_glance(&shelf->directory, number)
+                                           : STOW_OK);
     }
     STOW_TRY(stow_audit(shelf, number));
     bool has_room = STOW_RESERVE(&shelf->audited, shelf->audited.count + 1);
@@ -87,6 +85,13 @@ static stow_status share_numbers(const stow_team *team, stow_numbers *numbers) {
     return stow_team_broadcast(team, numbers->items, 8 * count, 0);
 }
 
+static void pass_over(const stow_shelf *shelf, stow_generation *coming, int64_t number) {
+    stow_spans_add(&coming->passed_over, number, number);
+    if (shelf->team->rank == 0)
+        fprintf(stderr, "stowage: warning: %s; generation %" PRId64 " will not be pruned\n",
+                stow_error_message(), number);
+}
+
 /* Collective. One that cannot be read stays, and does not count. */
 static void choose_doomed(stow_shelf *shelf, stow_generation *coming, const stow_numbers *ancestors,
                           stow_numbers *doomed) {
@@ -95,7 +100,7 @@ static void choose_doomed(stow_shelf *shelf, stow_generation *coming, const stow
         bool is_due = kept >= coming->keep;
         if (is_due && ancestors->items[i] < 0) continue;
         stow_status status = is_due || kept < CHECKED_SURVIVORS ? examine(shelf, number) : STOW_OK;
-        if (status == STOW_ERR_DAMAGED) stow_spans_add(&coming->passed_over, number, number);
+        if (status == STOW_ERR_DAMAGED) pass_over(shelf, coming, number);
         if (status != STOW_OK) continue;
         kept++;
         if (is_due && shelf->team->rank == 0 &&

@@ -81,7 +81,7 @@ static stow_status load_current_generation(const stow_shelf *shelf, bool verifie
 static void finish_loading(stow_shelf *shelf, bool verified_all) {
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
         stow_entry *entry = shelf->catalog.entries.items[i];
-        entry->berth.is_checked |= verified_all || is_due(entry);
+        entry->berth.is_checked |= entry->is_stored && (verified_all || entry->is_wanted);
         if (!is_due(entry)) continue;
         entry->is_restored = entry->is_current = shelf->is_anchored = true;
         stow_unstage_value(entry);

@@ -93,6 +93,7 @@ stow_status stow_shelf_close(stow_shelf *shelf) {
     stow_lock_release(&shelf->lock);
     stow_file_drop(&shelf->held);
     stow_snapshot_free(&shelf->snapshot);
+    stow_format_forget(shelf->template);
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
         stow_entry_undeclare(shelf->catalog.entries.items[i]);
     stow_catalog_free(&shelf->catalog);

@@ -37,6 +37,7 @@ struct stow_shelf {
     stow_numbers audited;       /* earlier runs' generations that it has found whole */
     struct stow_commit *commit; /* under way, or NULL */
     stow_snapshot snapshot;
+    struct stow_template *template; /* on rank 0 */
     stow_commit_report report;
 };
 

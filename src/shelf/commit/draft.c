@@ -16,7 +16,8 @@ static stow_status lay_out_volume(stow_commit *c, stow_volume *volume) {
     STOW_TRY(stow_file_open(&file, stow_draft_path(&shelf->directory, volume).text,
                             O_RDWR | O_CREAT | O_EXCL));
     c->has_draft = true;
-    stow_status status = stow_format_write(&file, &c->manifest, volume);
+    stow_status status = stow_format_write(&file, &c->manifest, volume,
+                                           volume->is_linked ? NULL : &c->shelf->template);
     /* Another host may write to the rest of a page that this one has written to. */
     bool must_sync = shelf->team->nodes.count > 1;
     for (int64_t i = 0; i < c->manifest.items.count && status == STOW_OK && !volume->is_linked; i++)

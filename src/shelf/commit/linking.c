@@ -151,7 +151,7 @@ static stow_status assign_files(stow_manifest *manifest) {
 static stow_status list_items(stow_shelf *shelf, stow_manifest *manifest) {
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
         stow_entry *entry = shelf->catalog.entries.items[i];
-        STOW_TRY(stow_manifest_add(manifest, entry, false));
+        STOW_TRY(stow_manifest_add(manifest, entry));
         const stow_item *item = &manifest->items.items[i];
         /* So that settling, which every rank must get through, needs no memory. */
         if (item->rows && !STOW_RESERVE(&entry->attributes, entry->attributes.count + 1))

@@ -86,6 +86,13 @@ stow_status stow_open_generation(const stow_path *directory, int64_t number, sto
                      path.text);
 }
 
+stow_status stow_open_linked(const stow_path *directory, const stow_volume *volume,
+                             stow_file *file) {
+    stow_status status = stow_file_open(file, stow_volume_path(directory, volume).text, O_RDONLY);
+    return file->error == ENOENT ? STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", file->path.text)
+                                 : status;
+}
+
 static int64_t leading_number(const char *text) {
     size_t digits = strspn(text, "0123456789");
     return digits > 0 && digits <= MOST_DIGITS ? strtoll(text, NULL, 10) : 0;

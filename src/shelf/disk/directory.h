@@ -29,6 +29,10 @@ stow_path stow_receipts_path(const stow_path *directory, const stow_volume *gene
 /* For reading. STOW_ERR_NOT_FOUND if there is no such generation. */
 stow_status stow_open_generation(const stow_path *directory, int64_t number, stow_file *file);
 
+/* For reading. One that is missing is damage. */
+stow_status stow_open_linked(const stow_path *directory, const stow_volume *volume,
+                             stow_file *file);
+
 /* These fill an empty list, which the caller frees whatever the status. Numbers ascend. */
 stow_status stow_list_generations(const stow_path *directory, stow_numbers *numbers);
 stow_status stow_list_pins(const stow_path *directory, stow_numbers *numbers);

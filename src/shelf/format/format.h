@@ -63,8 +63,11 @@ static inline stow_volume stow_linked_volume(const stow_link_row *row, int copy)
 }
 
 /* Writes one of the manifest's volumes, all but the data and the checksums, and completes the
- * volume and the berths in it. */
-stow_status stow_format_write(const stow_file *file, stow_manifest *manifest, stow_volume *volume);
+ * volume and the berths in it. `kept`, unless it is NULL, saves work from one call to the next. */
+struct stow_template;
+stow_status stow_format_write(const stow_file *file, stow_manifest *manifest, stow_volume *volume,
+                              struct stow_template **kept);
+void stow_format_forget(struct stow_template *kept);
 
 /* Writes rows of the table, from block `first_block` of a dataset on. */
 stow_status stow_format_write_rows(const stow_file *file, const stow_berth *berth,
@@ -81,6 +84,9 @@ stow_status stow_format_resolve_links(const stow_path *directory, stow_catalog *
 /* Only the record and, unless `links` is NULL, the table of links, which the caller frees. */
 stow_status stow_format_read_record(const stow_path *directory, int64_t number,
                                     stow_generation *generation, stow_link_rows *links);
+
+/* Finds a file of the generation that is missing or truncated, without reading its catalog. */
+stow_status stow_format_glance(const stow_path *directory, int64_t number);
 
 /* Refuses a file that is not the one whose catalog was read, or is no longer all there. */
 stow_status stow_format_check_volume(const stow_file *file, const stow_volume *volume);

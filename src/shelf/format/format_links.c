@@ -4,9 +4,6 @@
 #include "shelf/format/format.h"
 #include "shelf/rows.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-
 static stow_berth *berth_of(stow_entry *entry, bool is_spare) {
     return is_spare ? &entry->spare : &entry->berth;
 }
@@ -15,16 +12,15 @@ static bool is_unresolved(const stow_berth *berth) {
     return berth->volume.is_linked && berth->volume.bytes == 0;
 }
 
-static stow_status read_linked_file(const stow_path *path, const stow_volume *volume,
+static stow_status read_linked_file(const stow_path *directory, const stow_volume *volume,
                                     stow_catalog *catalog) {
-    if (stow_is_absent(path)) return STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", path->text);
     stow_file file;
-    STOW_TRY(stow_file_open(&file, path->text, O_RDONLY));
+    STOW_TRY(stow_open_linked(directory, volume, &file));
     catalog->generation.file = *volume;
     stow_status status = stow_format_read(&file, catalog);
     stow_file_drop(&file);
     if (status != STOW_OK || catalog->generation.file.identity == volume->identity) return status;
-    return STOW_FAIL(STOW_ERR_DAMAGED, "%s has been replaced by another file", path->text);
+    return STOW_FAIL(STOW_ERR_DAMAGED, "%s has been replaced by another file", file.path.text);
 }
 
 static stow_status fingerprint(const stow_entry *entry, uint64_t *result) {
@@ -55,7 +51,7 @@ static stow_status resolve_file(const stow_path *directory, const stow_catalog *
     stow_volume volume = berth_of(entry, is_spare)->volume;
     stow_path path = stow_volume_path(directory, &volume);
     stow_catalog linked = {0};
-    stow_status status = read_linked_file(&path, &volume, &linked);
+    stow_status status = read_linked_file(directory, &volume, &linked);
     for (int64_t i = first; i < catalog->entries.count && (is_spare || status == STOW_OK); i++) {
         entry = catalog->entries.items[i];
         if (!stow_same_volume(&berth_of(entry, is_spare)->volume, &volume)) continue;

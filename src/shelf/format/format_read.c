@@ -250,3 +250,26 @@ stow_status stow_format_read_record(const stow_path *directory, int64_t number,
     stow_file_drop(&file);
     return status;
 }
+
+static stow_status glance_at_linked(const stow_path *directory, const stow_volume *volume) {
+    stow_file file;
+    STOW_TRY(stow_open_linked(directory, volume, &file));
+    stow_generation record = {.file = *volume};
+    stow_status status = read_volume(&(reader){.generation = &record}, &file);
+    stow_file_drop(&file);
+    return status;
+}
+
+stow_status stow_format_glance(const stow_path *directory, int64_t number) {
+    stow_generation record;
+    stow_link_rows links = {0};
+    stow_volume last = {0};
+    stow_status status = stow_format_read_record(directory, number, &record, &links);
+    for (int64_t i = 0; i < links.count && status == STOW_OK; i++) {
+        stow_volume volume = stow_linked_volume(&links.items[i], 0);
+        if (!stow_same_volume(&volume, &last)) status = glance_at_linked(directory, &volume);
+        last = volume;
+    }
+    free(links.items);
+    return status;
+}

@@ -64,7 +64,14 @@ stow_status stow_get_list(const stow_attributes *list, const char *key, stow_dty
     return STOW_OK;
 }
 
-/* For attributes that older generations lack. */
+/* Most of a spec is usually zero, and each attribute costs HDF5 as much as a few KiB of data. */
+static stow_status put_unless_zero(stow_attributes *list, const char *key, stow_dtype dtype,
+                                   int count, const void *items) {
+    static const int64_t zeros[2 * STOW_MAX_DIMS];
+    if (memcmp(items, zeros, (size_t)count * sizeof *zeros) == 0) return STOW_OK;
+    return stow_attributes_put(list, &(stow_attr){key, dtype, count, items}, false, NULL);
+}
+
 static stow_status get_if_there(const stow_attributes *list, const char *key, stow_dtype dtype,
                                 int count, void *items) {
     return stow_attributes_find(list, key) ? stow_get_list(list, key, dtype, count, items)
@@ -92,13 +99,14 @@ static stow_status get_word(const stow_attributes *list, const char *key, const 
 /* The members of a spec that are not lists of int64_t, as lists. */
 typedef struct numbers {
     int64_t ghosts[2 * STOW_MAX_DIMS], boundaries[2 * STOW_MAX_DIMS], grid[STOW_MAX_DIMS], corners;
-    int64_t centring[STOW_MAX_DIMS], placement;
+    int64_t centring[STOW_MAX_DIMS], placement, alignment;
     double values[2 * STOW_MAX_DIMS];
 } numbers;
 
 stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
                                     stow_attributes *list) {
     numbers n = {.corners = spec->corners, .placement = spec->splay.placement};
+    if (spec->alignment > STOW_LEAST_ALIGNMENT) n.alignment = spec->alignment;
     for (int i = 0; i < 2 * spec->ndim; i++) {
         n.ghosts[i] = spec->axis[i / 2].width[i % 2];
         n.boundaries[i] = spec->axis[i / 2].boundary[i % 2];
@@ -109,19 +117,18 @@ stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
     STOW_TRY(stow_put_numbers(list, KEY("first_checksum"), 1, &first_row));
     if (spec->ndim == 0) return STOW_OK;
     STOW_TRY(put_word(list, KEY("order"), orders[spec->order]));
-    STOW_TRY(put_word(list, KEY("grain"), grains[spec->grain]));
     STOW_TRY(put_word(list, KEY("splay"), splays[spec->splay.kind]));
+    if (spec->grain) STOW_TRY(put_word(list, KEY("grain"), grains[spec->grain]));
     STOW_TRY(stow_put_numbers(list, KEY("shape"), spec->ndim, spec->shape));
     STOW_TRY(stow_put_numbers(list, KEY("strides"), spec->ndim, spec->strides));
-    STOW_TRY(stow_put_numbers(list, KEY("grid"), spec->ndim, n.grid));
-    STOW_TRY(stow_put_numbers(list, KEY("placement"), 1, &n.placement));
-    STOW_TRY(stow_put_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
-    STOW_TRY(stow_put_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
-    STOW_TRY(stow_put_numbers(list, KEY("centring"), spec->ndim, n.centring));
-    stow_attr values = {KEY("values"), STOW_F64, 2L * spec->ndim, n.values};
-    STOW_TRY(stow_attributes_put(list, &values, false, NULL));
-    STOW_TRY(stow_put_numbers(list, KEY("corners"), 1, &n.corners));
-    return stow_put_numbers(list, KEY("alignment"), 1, &spec->alignment);
+    STOW_TRY(put_unless_zero(list, KEY("grid"), STOW_I64, spec->ndim, n.grid));
+    STOW_TRY(put_unless_zero(list, KEY("placement"), STOW_I64, 1, &n.placement));
+    STOW_TRY(put_unless_zero(list, KEY("ghosts"), STOW_I64, 2 * spec->ndim, n.ghosts));
+    STOW_TRY(put_unless_zero(list, KEY("boundaries"), STOW_I64, 2 * spec->ndim, n.boundaries));
+    STOW_TRY(put_unless_zero(list, KEY("centring"), STOW_I64, spec->ndim, n.centring));
+    STOW_TRY(put_unless_zero(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
+    STOW_TRY(put_unless_zero(list, KEY("corners"), STOW_I64, 1, &n.corners));
+    return put_unless_zero(list, KEY("alignment"), STOW_I64, 1, &n.alignment);
 }
 
 /* Out of range stays out of range, for the check of the whole spec to refuse. */
@@ -131,18 +138,19 @@ static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
     numbers n = {0};
     int order = 0, grain = 0, splay = 0;
     STOW_TRY(get_word(list, KEY("order"), orders, &order));
-    STOW_TRY(get_word(list, KEY("grain"), grains, &grain));
+    if (stow_attributes_find(list, KEY("grain")))
+        STOW_TRY(get_word(list, KEY("grain"), grains, &grain));
     STOW_TRY(get_word(list, KEY("splay"), splays, &splay));
     STOW_TRY(stow_get_numbers(list, KEY("shape"), spec->ndim, spec->shape));
     STOW_TRY(stow_get_numbers(list, KEY("strides"), spec->ndim, spec->strides));
-    STOW_TRY(stow_get_numbers(list, KEY("grid"), spec->ndim, n.grid));
-    STOW_TRY(stow_get_numbers(list, KEY("ghosts"), 2 * spec->ndim, n.ghosts));
-    STOW_TRY(stow_get_numbers(list, KEY("boundaries"), 2 * spec->ndim, n.boundaries));
+    STOW_TRY(get_if_there(list, KEY("grid"), STOW_I64, spec->ndim, n.grid));
+    STOW_TRY(get_if_there(list, KEY("ghosts"), STOW_I64, 2 * spec->ndim, n.ghosts));
+    STOW_TRY(get_if_there(list, KEY("boundaries"), STOW_I64, 2 * spec->ndim, n.boundaries));
     STOW_TRY(get_if_there(list, KEY("placement"), STOW_I64, 1, &n.placement));
     STOW_TRY(get_if_there(list, KEY("centring"), STOW_I64, spec->ndim, n.centring));
     STOW_TRY(get_if_there(list, KEY("values"), STOW_F64, 2 * spec->ndim, n.values));
-    STOW_TRY(stow_get_numbers(list, KEY("corners"), 1, &n.corners));
-    STOW_TRY(stow_get_numbers(list, KEY("alignment"), 1, &spec->alignment));
+    STOW_TRY(get_if_there(list, KEY("corners"), STOW_I64, 1, &n.corners));
+    STOW_TRY(get_if_there(list, KEY("alignment"), STOW_I64, 1, &spec->alignment));
     spec->order = (stow_order)order;
     spec->grain = (stow_grain)grain;
     spec->splay.kind = (stow_splay_kind)splay;

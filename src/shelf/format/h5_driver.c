@@ -72,6 +72,19 @@ static stow_status check_header(driver_file *file, int64_t offset) {
     return stow_h5_check_header(file->image->file, file->image->size, offset, &file->header_end);
 }
 
+/* Where the page that holds `offset` is, or would be inserted. */
+static int64_t page_position(const stow_image *image, int64_t offset) {
+    int64_t first = 0, end = image->pages.count;
+    while (first < end) {
+        int64_t middle = first + (end - first) / 2;
+        if (image->pages.items[middle].offset + STOW_IMAGE_PAGE_BYTES <= offset)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 static herr_t read_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
                          size_t bytes, void *data) {
     (void)transfer;
@@ -84,24 +97,31 @@ static herr_t read_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
         STOW_H5_TRY(image->h5, stow_file_read(image->file, data, present, first));
         return image->h5->status == STOW_OK ? 0 : -1;
     }
-    for (int64_t i = 0; i < image->patches.count; i++) {
-        const stow_patch *patch = &image->patches.items[i];
-        int64_t lo = stow_max64(first, patch->offset);
-        int64_t hi = stow_min64(end, patch->offset + patch->bytes);
-        if (lo < hi)
-            memcpy((char *)data + (lo - first), patch->data + (lo - patch->offset),
-                   (size_t)(hi - lo));
+    for (int64_t i = page_position(image, first);
+         i < image->pages.count && image->pages.items[i].offset < end; i++) {
+        const stow_image_page *page = &image->pages.items[i];
+        int64_t lo = stow_max64(first, page->offset);
+        int64_t hi = stow_min64(end, page->offset + STOW_IMAGE_PAGE_BYTES);
+        memcpy((char *)data + (lo - first), page->data + (lo - page->offset), (size_t)(hi - lo));
     }
     return 0;
 }
 
-static stow_status add_patch(stow_image *image, stow_patch patch, const void *data) {
-    if (!STOW_RESERVE(&image->patches, image->patches.count + 1)) return STOW_NO_MEMORY();
-    patch.data = malloc((size_t)patch.bytes + 1);
-    if (!patch.data) return STOW_NO_MEMORY();
-    memcpy(patch.data, data, (size_t)patch.bytes);
-    image->patches.items[image->patches.count++] = patch;
-    image->size = stow_max64(image->size, patch.offset + patch.bytes);
+static stow_status write_pages(stow_image *image, const char *data, int64_t first, int64_t end) {
+    for (int64_t at = first, i = page_position(image, first); at < end; i++) {
+        if (i == image->pages.count || image->pages.items[i].offset > at) {
+            stow_image_page fresh = {at - at % STOW_IMAGE_PAGE_BYTES, NULL};
+            if (!STOW_RESERVE(&image->pages, image->pages.count + 1) ||
+                !(fresh.data = calloc(STOW_IMAGE_PAGE_BYTES, 1)))
+                return STOW_NO_MEMORY();
+            STOW_INSERT(&image->pages, i, fresh);
+        }
+        const stow_image_page *page = &image->pages.items[i];
+        int64_t next = stow_min64(end, page->offset + STOW_IMAGE_PAGE_BYTES);
+        memcpy(page->data + (at - page->offset), data + (at - first), (size_t)(next - at));
+        at = next;
+    }
+    image->size = stow_max64(image->size, end);
     return STOW_OK;
 }
 
@@ -110,8 +130,7 @@ static herr_t write_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t
                           size_t bytes, const void *data) {
     (void)type, (void)transfer;
     stow_image *image = image_of(file);
-    stow_patch patch = {(int64_t)address, (int64_t)bytes, NULL};
-    STOW_H5_TRY(image->h5, add_patch(image, patch, data));
+    STOW_H5_TRY(image->h5, write_pages(image, data, (int64_t)address, (int64_t)(address + bytes)));
     return 0;
 }
 
@@ -143,16 +162,26 @@ hid_t stow_image_access(stow_image *image) {
     return is_set ? access : H5I_INVALID_HID;
 }
 
+stow_status stow_image_copy(stow_image *copy, const stow_image *image) {
+    for (int64_t i = 0; i < image->pages.count; i++) {
+        const stow_image_page *page = &image->pages.items[i];
+        STOW_TRY(write_pages(copy, page->data, page->offset, page->offset + STOW_IMAGE_PAGE_BYTES));
+    }
+    copy->size = image->size;
+    return STOW_OK;
+}
+
 stow_status stow_image_save(const stow_image *image, const stow_file *file) {
     STOW_TRY(stow_file_resize(file, image->size));
-    for (int64_t i = 0; i < image->patches.count; i++) {
-        const stow_patch *patch = &image->patches.items[i];
-        STOW_TRY(stow_file_write(file, patch->data, patch->bytes, patch->offset));
+    for (int64_t i = 0; i < image->pages.count; i++) {
+        const stow_image_page *page = &image->pages.items[i];
+        int64_t bytes = stow_min64(STOW_IMAGE_PAGE_BYTES, image->size - page->offset);
+        STOW_TRY(stow_file_write(file, page->data, bytes, page->offset));
     }
     return STOW_OK;
 }
 
 void stow_image_free(stow_image *image) {
-    for (int64_t i = 0; i < image->patches.count; i++) free(image->patches.items[i].data);
-    free(image->patches.items);
+    for (int64_t i = 0; i < image->pages.count; i++) free(image->pages.items[i].data);
+    free(image->pages.items);
 }

@@ -5,17 +5,15 @@
 
 #include <stdlib.h>
 
-stow_status stow_manifest_add(stow_manifest *manifest, stow_entry *entry, bool as_stored) {
-    stow_entry seen = *entry;
-    if (as_stored) seen.array = NULL;
+stow_status stow_manifest_add(stow_manifest *manifest, stow_entry *entry) {
     stow_item item = {.entry = entry,
-                      .spec = stow_spec_for_storage(stow_entry_spec(&seen)),
-                      .origin = seen.array ? STOW_FROM_MEMORY : STOW_FROM_SHELF,
-                      .is_declared = seen.array != NULL,
+                      .spec = stow_spec_for_storage(stow_entry_spec(entry)),
+                      .origin = entry->array ? STOW_FROM_MEMORY : STOW_FROM_SHELF,
+                      .is_declared = entry->array != NULL,
                       .berth.volume = manifest->generation.file};
     if (entry->feed) item.origin = STOW_FROM_FEED;
     if (!STOW_RESERVE(&manifest->items, manifest->items.count + 1)) return STOW_NO_MEMORY();
-    STOW_TRY(stow_count_rows(&seen, &item.rows));
+    STOW_TRY(stow_count_rows(entry, &item.rows));
     manifest->items.items[manifest->items.count++] = item;
     return STOW_OK;
 }

@@ -28,9 +28,8 @@ typedef struct stow_manifest {
     stow_volumes linked;        /* that this commit writes */
 } stow_manifest;
 
-/* Adds the entry as it is now or, `as_stored`, as it was committed, for the generation's own file.
- */
-stow_status stow_manifest_add(stow_manifest *manifest, stow_entry *entry, bool as_stored);
+/* Adds the entry as it is now, for the generation's own file. */
+stow_status stow_manifest_add(stow_manifest *manifest, stow_entry *entry);
 void stow_manifest_free(stow_manifest *manifest);
 
 /* The files to write, for `which` from 0 to linked.count: the generation's own comes first. */

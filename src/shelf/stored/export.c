@@ -22,11 +22,11 @@ static stow_status copy_item(stow_reader *reader, const stow_item *item, const s
     return STOW_OK;
 }
 
-static stow_status fill(const stow_shelf *shelf, stow_manifest *manifest, const stow_file *file) {
-    for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
-        if (shelf->catalog.entries.items[i]->is_stored)
-            STOW_TRY(stow_manifest_add(manifest, shelf->catalog.entries.items[i], true));
-    STOW_TRY(stow_format_write(file, manifest, &manifest->generation.file));
+static stow_status fill(const stow_shelf *shelf, stow_catalog *catalog, stow_manifest *manifest,
+                        const stow_file *file) {
+    for (int64_t i = 0; i < catalog->entries.count; i++)
+        STOW_TRY(stow_manifest_add(manifest, catalog->entries.items[i]));
+    STOW_TRY(stow_format_write(file, manifest, &manifest->generation.file, NULL));
     stow_reader reader = {.shelf = shelf};
     char *data = malloc(STOW_BLOCK_BYTES);
     stow_status status = data ? STOW_OK : STOW_NO_MEMORY();
@@ -49,9 +49,8 @@ static stow_status check_export(const stow_shelf *shelf, const char *path) {
     return STOW_OK;
 }
 
-static stow_status export(const stow_shelf *shelf, const char *path) {
-    STOW_TRY(check_export(shelf, path));
-    stow_manifest manifest = {.generation = shelf->catalog.generation};
+static stow_status write_out(const stow_shelf *shelf, stow_catalog *catalog, const char *path) {
+    stow_manifest manifest = {.generation = catalog->generation};
     manifest.generation.file.identity = stow_random_identity();
     manifest.generation.parent = manifest.generation.passed_over.count = 0;
     char name[64];
@@ -59,10 +58,21 @@ static stow_status export(const stow_shelf *shelf, const char *path) {
     stow_path parent = stow_parent_path(path), draft = stow_member_path(&parent, name);
     stow_file file;
     STOW_TRY(stow_file_open(&file, draft.text, O_WRONLY | O_CREAT | O_EXCL));
-    stow_status status = stow_file_close(&file, fill(shelf, &manifest, &file));
+    stow_status status = stow_file_close(&file, fill(shelf, catalog, &manifest, &file));
     stow_manifest_free(&manifest);
     if (status == STOW_OK && rename(draft.text, path) != 0) status = stow_io_error("replace", path);
     if (status != STOW_OK) unlink(draft.text);
+    return status == STOW_OK ? stow_sync_directory(parent.text) : status;
+}
+
+/* The shelf's own catalog has changes that are not committed. */
+static stow_status export(const stow_shelf *shelf, const char *path) {
+    STOW_TRY(check_export(shelf, path));
+    stow_catalog catalog = {0};
+    STOW_TRY(stow_shelf_read_catalog(shelf, stow_catalog_number(&shelf->catalog), false, &catalog,
+                                     NULL));
+    stow_status status = write_out(shelf, &catalog, path);
+    stow_catalog_free(&catalog);
     return status;
 }
 

@@ -1,0 +1,103 @@
+#include "shelf/format/h5_writer.h"
+
+#include "shelf/format/format.h"
+#include "shelf/rows.h"
+
+/* It is never opened. With a relative one HDF5 would need a working directory. */
+#define IMAGE_NAME "/stowage-image"
+
+enum { METADATA_BLOCK_BYTES = 8192, LARGEST_CACHE_BYTES = 128 << 20 /* that HDF5 allows */ };
+
+/* As many as HDF5 allows. Beyond this they go to a heap, where large ones have no checksum. */
+enum { MOST_ATTRIBUTES_IN_HEADER = 65535 };
+
+static hid_t make_space(stow_h5 *h5, int ndim, const int64_t *shape) {
+    hsize_t extents[STOW_MAX_DIMS] = {0};
+    for (int a = 0; a < ndim; a++) extents[a] = (hsize_t)shape[a];
+    return stow_h5_own(h5, ndim ? H5Screate_simple(ndim, extents, NULL) : H5Screate(H5S_SCALAR));
+}
+
+void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attributes *list) {
+    stow_h5 *h5 = &w->h5;
+    for (int64_t i = 0, mark = h5->handles.count; i < list->count && h5->status == STOW_OK; i++) {
+        const stow_attribute *attribute = list->items[i];
+        if (!stow_attribute_is_written(attribute)) continue;
+        bool is_scalar = attribute->dtype == STOW_TEXT || attribute->count == 1;
+        hid_t type = stow_h5_type(h5, attribute->dtype, attribute->count + 1);
+        hid_t space = make_space(h5, is_scalar ? 0 : 1, &attribute->count);
+        hid_t handle = stow_h5_own(
+            h5, H5Acreate2(object, attribute->key, type, space, w->attribute_options, H5P_DEFAULT));
+        stow_h5_ok(h5, H5Awrite(handle, type, attribute->data));
+        stow_h5_close_since(h5, mark);
+    }
+}
+
+hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *spec,
+                          int64_t *offset) {
+    stow_h5 *h5 = &w->h5;
+    int64_t shape[STOW_MAX_DIMS] = {0};
+    stow_file_shape(spec, shape);
+    hid_t type = stow_h5_type(h5, spec->dtype, spec->itemsize);
+    hid_t space = make_space(h5, spec->ndim, shape);
+    hid_t dataset = stow_h5_own(h5, H5Dcreate2(w->file, name, type, space, w->link_options,
+                                               w->dataset_options, H5P_DEFAULT));
+    *offset = stow_spec_bytes(spec) > 0 ? (int64_t)H5Dget_offset(dataset) : 0;
+    stow_h5_ok(h5, *offset);
+    return dataset;
+}
+
+void stow_h5_add_ledger(stow_h5_writer *w, const char *name, const stow_spec *spec,
+                        const void *data) {
+    stow_h5 *h5 = &w->h5;
+    int64_t offset = 0;
+    hid_t dataset = stow_h5_add_dataset(w, name, spec, &offset);
+    stow_h5_ok(h5, H5Dwrite(dataset, stow_h5_type(h5, spec->dtype, 0), H5S_ALL, H5S_ALL,
+                            H5P_DEFAULT, data));
+    uint64_t checksum = stow_hash(data, (size_t)stow_spec_bytes(spec), 0);
+    stow_attributes own = {0};
+    stow_attr attr = {"checksum", STOW_U64, 1, &checksum};
+    STOW_H5_TRY(h5, stow_attributes_put(&own, &attr, false, NULL));
+    stow_h5_add_attributes(w, dataset, &own);
+    stow_attributes_free(&own);
+}
+
+static void fix_cache(stow_h5 *h5, hid_t access, int64_t bytes) {
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    stow_h5_ok(h5, H5Pget_mdc_config(access, &cache));
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size =
+        (size_t)stow_min64(bytes, LARGEST_CACHE_BYTES);
+    cache.incr_mode = H5C_incr__off;
+    cache.flash_incr_mode = H5C_flash_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    stow_h5_ok(h5, H5Pset_mdc_config(access, &cache));
+}
+
+static void choose_options(stow_h5_writer *w) {
+    stow_h5 *h5 = &w->h5;
+    w->link_options = stow_h5_own(h5, H5Pcreate(H5P_LINK_CREATE));
+    stow_h5_ok(h5, H5Pset_create_intermediate_group(w->link_options, 1));
+    stow_h5_ok(h5, H5Pset_char_encoding(w->link_options, H5T_CSET_UTF8));
+    w->attribute_options = stow_h5_own(h5, H5Pcreate(H5P_ATTRIBUTE_CREATE));
+    stow_h5_ok(h5, H5Pset_char_encoding(w->attribute_options, H5T_CSET_UTF8));
+    w->dataset_options = stow_h5_own(h5, H5Pcreate(H5P_DATASET_CREATE));
+    stow_h5_ok(h5, H5Pset_alloc_time(w->dataset_options, H5D_ALLOC_TIME_EARLY));
+    stow_h5_ok(h5, H5Pset_fill_time(w->dataset_options, H5D_FILL_TIME_NEVER));
+    stow_h5_ok(h5, H5Pset_obj_track_times(w->dataset_options, false));
+    stow_h5_ok(h5, H5Pset_attr_phase_change(w->dataset_options, MOST_ATTRIBUTES_IN_HEADER, 0));
+}
+
+/* The 1.8 format is the oldest whose metadata has checksums, and every reader knows it. */
+void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes) {
+    stow_h5 *h5 = image->h5 = &w->h5;
+    stow_h5_begin(h5, STOW_ERR_IO);
+    hid_t access = stow_image_access(image);
+    stow_h5_ok(h5, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    stow_h5_ok(h5, H5Pset_alignment(access, STOW_ALIGNED_BYTES, STOW_ALIGNED_BYTES));
+    stow_h5_ok(h5, H5Pset_meta_block_size(access, METADATA_BLOCK_BYTES));
+    if (cache_bytes > 0) fix_cache(h5, access, cache_bytes);
+    w->file = stow_h5_own(h5, image->size > 0
+                                  ? H5Fopen(IMAGE_NAME, H5F_ACC_RDWR, access)
+                                  : H5Fcreate(IMAGE_NAME, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    choose_options(w);
+}

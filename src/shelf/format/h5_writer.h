@@ -1,0 +1,26 @@
+/* Making datasets and attributes in an image, as the format has them. */
+#ifndef STOW_SHELF_FORMAT_H5_WRITER_H
+#define STOW_SHELF_FORMAT_H5_WRITER_H
+
+#include "shelf/catalog.h"
+#include "shelf/format/h5_driver.h"
+
+typedef struct stow_h5_writer {
+    stow_h5 h5;
+    hid_t file, link_options, dataset_options, attribute_options;
+} stow_h5_writer;
+
+/* Creates a file in an empty image, or opens the one in it. End `w->h5` whatever happens. A
+ * `cache_bytes` of 0 leaves the size of HDF5's cache to HDF5. */
+void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes);
+
+/* With room for its data, at `offset`. */
+hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *spec,
+                          int64_t *offset);
+void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attributes *list);
+
+/* A small dataset of bookkeeping, with its checksum in an attribute. */
+void stow_h5_add_ledger(stow_h5_writer *w, const char *name, const stow_spec *spec,
+                        const void *data);
+
+#endif
