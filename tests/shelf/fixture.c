@@ -7,9 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TEXT_BYTES = 1024 };
-
-char shelf_path[64];
+char shelf_path[SHELF_PATH_BYTES];
 static char scratch[32];
 
 void barrier(void) {
@@ -32,6 +30,10 @@ static int remove_member(const char *path, const struct stat *info, int kind, st
     return remove(path);
 }
 
+void remove_tree(const char *path) {
+    assert_int_equal(nftw(path, remove_member, 4, FTW_DEPTH | FTW_PHYS), 0);
+}
+
 void run_case(void (*body)(void)) {
     snprintf(scratch, sizeof scratch, "scratch.XXXXXX");
     if (world.rank == 0) assert_non_null(mkdtemp(scratch));
@@ -40,7 +42,7 @@ void run_case(void (*body)(void)) {
     body();
     assert_nothing_is_open();
     barrier();
-    if (world.rank == 0) assert_int_equal(nftw(scratch, remove_member, 4, FTW_DEPTH | FTW_PHYS), 0);
+    if (world.rank == 0) remove_tree(scratch);
 }
 
 int run_shelf_tests(int argc, char **argv, const struct CMUnitTest *tests, int count) {
@@ -55,6 +57,12 @@ int run_shelf_tests(int argc, char **argv, const struct CMUnitTest *tests, int c
 const char *in_shelf(const char *member) {
     static char path[TEXT_BYTES];
     snprintf(path, sizeof path, "%s/%s", shelf_path, member);
+    return path;
+}
+
+const char *beside_shelf(const char *name) {
+    static char path[TEXT_BYTES];
+    snprintf(path, sizeof path, "%s/%s", scratch, name);
     return path;
 }
 
@@ -86,6 +94,10 @@ stow_shelf *open_with(stow_shelf_options options) {
     return shelf;
 }
 
+stow_shelf *open_reader(int64_t generation) {
+    return open_with((stow_shelf_options){.generation = generation, .read_only = true});
+}
+
 stow_spec plane(int64_t rows, int64_t columns) {
     return (stow_spec){.dtype = STOW_I64, .ndim = 2, .shape = {rows, columns}};
 }
@@ -114,6 +126,30 @@ bool restore(stow_shelf *shelf) {
     return resumed;
 }
 
+stow_array *declare_steady(stow_shelf *shelf, const char *name, stow_spec spec) {
+    stow_array *array = declare(shelf, name, spec);
+    assert_ok(stow_shelf_steady(shelf, name));
+    return array;
+}
+
+void start_commit(stow_shelf *shelf) {
+    assert_ok(stow_shelf_commit_with(shelf, &(stow_commit_options){.asynchronous = true}));
+}
+
+stow_commit_report report_of(const stow_shelf *shelf) {
+    stow_commit_report report;
+    assert_ok(stow_shelf_report(shelf, &report));
+    return report;
+}
+
+stow_commit_report commit_with(stow_shelf *shelf, stow_commit_options options) {
+    assert_ok(stow_shelf_commit_with(shelf, &options));
+    assert_ok(stow_shelf_wait(shelf));
+    return report_of(shelf);
+}
+
+stow_commit_report commit(stow_shelf *shelf) { return commit_with(shelf, (stow_commit_options){0}); }
+
 void finish_run(stow_shelf *shelf, stow_array **arrays) {
     stow_shelf_close(shelf);
     for (; *arrays; arrays++) stow_array_destroy(*arrays);
@@ -129,14 +165,14 @@ void save(const char *name, stow_spec spec, int seed) {
 }
 
 void assert_stored(const char *name, int seed) {
-    stow_shelf *shelf = open_with((stow_shelf_options){.read_only = true});
+    stow_shelf *shelf = open_reader(0);
     stow_array *array = NULL;
     assert_ok(stow_shelf_attach(shelf, name, NULL, &array, NULL));
     assert_that(has_stamp(array, seed), "\"%s\" does not have stamp %d", name, seed);
     finish(shelf, array);
 }
 
-static void append_word(char *text, const char *word) {
+void append_word(char *text, const char *word) {
     size_t used = strlen(text);
     snprintf(text + used, TEXT_BYTES - used, "%s%s", used ? " " : "", word);
 }

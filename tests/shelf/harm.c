@@ -1,6 +1,7 @@
 #include "shelf/harm.h"
 
 #include "shelf/fixture.h"
+#include "shelf/survey.h"
 
 #include <fcntl.h>
 #include <hdf5.h>
@@ -12,16 +13,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { INSIDE_SUPERBLOCK = 20 };
-
-int64_t file_bytes(int64_t generation) {
+int64_t bytes_in(const char *path) {
     struct stat info;
-    assert_int_equal(stat(generation_path(generation), &info), 0);
+    assert_int_equal(stat(path, &info), 0);
     return info.st_size;
 }
 
-int64_t dataset_offset(int64_t generation, const char *dataset) {
-    hid_t file = H5Fopen(generation_path(generation), H5F_ACC_RDONLY, H5P_DEFAULT);
+int64_t file_bytes(int64_t generation) { return bytes_in(generation_path(generation)); }
+
+int64_t offset_in(const char *path, const char *dataset) {
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     hid_t handle = H5Dopen2(file, dataset, H5P_DEFAULT);
     int64_t offset = (int64_t)H5Dget_offset(handle);
     assert_that(offset > 0, "cannot find %s", dataset);
@@ -29,6 +30,8 @@ int64_t dataset_offset(int64_t generation, const char *dataset) {
     H5Fclose(file);
     return offset;
 }
+
+int64_t dataset_offset(int64_t generation, const char *dataset) { return offset_in(generation_path(generation), dataset); }
 
 int64_t offset_of_text(int64_t generation, const char *text) {
     int64_t bytes = file_bytes(generation);
@@ -43,11 +46,11 @@ int64_t offset_of_text(int64_t generation, const char *text) {
     return offset;
 }
 
-void flip_bit(int64_t generation, int64_t offset, int bit) {
+void flip_bit_in(const char *path, int64_t offset, int bit) {
     barrier();
     if (world.rank == 0) {
         uint8_t byte = 0;
-        int file = open(generation_path(generation), O_RDWR);
+        int file = open(path, O_RDWR);
         assert_int_equal(pread(file, &byte, 1, offset), 1);
         byte ^= 1U << bit;
         assert_int_equal(pwrite(file, &byte, 1, offset), 1);
@@ -56,15 +59,26 @@ void flip_bit(int64_t generation, int64_t offset, int bit) {
     barrier();
 }
 
+void flip_bit(int64_t generation, int64_t offset, int bit) { flip_bit_in(generation_path(generation), offset, bit); }
+
 void damage_data(int64_t generation, const char *dataset, int64_t byte) {
-    flip_bit(generation, world.rank == 0 ? dataset_offset(generation, dataset) + byte : 0, 3);
+    pathname file = file_of(generation, dataset);
+    flip_bit_in(file.text, world.rank == 0 ? offset_in(file.text, dataset) + byte : 0, 3);
 }
 
 void damage_metadata(int64_t generation) { flip_bit(generation, INSIDE_SUPERBLOCK, 0); }
 
-void truncate_generation(int64_t generation, int64_t bytes) {
+void truncate_file(const char *path, int64_t bytes) {
     barrier();
-    if (world.rank == 0) assert_int_equal(truncate(generation_path(generation), bytes), 0);
+    if (world.rank == 0) assert_int_equal(truncate(path, bytes), 0);
+    barrier();
+}
+
+void truncate_generation(int64_t generation, int64_t bytes) { truncate_file(generation_path(generation), bytes); }
+
+void delete_file(const char *path) {
+    barrier();
+    if (world.rank == 0) assert_int_equal(unlink(path), 0);
     barrier();
 }
 
@@ -82,14 +96,20 @@ void set_format_version(int64_t generation, int64_t version) {
     barrier();
 }
 
-stow_status commit_with_limit(stow_shelf *shelf, bool is_limited, int64_t most_bytes) {
-    struct rlimit usual;
-    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+void limit_files(int64_t most_bytes) {
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
     signal(SIGXFSZ, SIG_IGN);
-    struct rlimit low = {(rlim_t)most_bytes, usual.rlim_max};
-    if (is_limited) assert_int_equal(setrlimit(RLIMIT_FSIZE, &low), 0);
+    limit.rlim_cur = most_bytes < 0 ? limit.rlim_max : (rlim_t)most_bytes;
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+}
+
+void lift_limit(void) { limit_files(-1); }
+
+stow_status commit_with_limit(stow_shelf *shelf, bool is_limited, int64_t most_bytes) {
+    if (is_limited) limit_files(most_bytes);
     stow_status status = stow_shelf_commit(shelf);
-    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    lift_limit();
     return status;
 }
 
@@ -110,4 +130,12 @@ const char *stop_listening(void) {
     assert_that(bytes >= 0, "cannot read the recording of stderr");
     heard[bytes] = '\0';
     return heard;
+}
+
+void assert_one_rank_warned(const char *heard, const char *words) {
+    if (world.rank == 0)
+        assert_that(strstr(heard, "warning") && strstr(heard, words), "no \"%s\" in \"%s\"", words,
+                    heard);
+    else
+        assert_string_equal(heard, "");
 }

@@ -17,9 +17,7 @@ static char stamped_byte(stow_dtype dtype, int64_t place, int seed) {
 }
 
 /* Returns whether every byte is now right. */
-static bool visit_bytes(const stow_array *array, int seed, bool writes) {
-    const stow_spec *spec = stow_array_spec(array);
-    stow_view local = stow_array_local(array);
+static bool visit_bytes(stow_view local, const stow_spec *spec, int seed, bool writes) {
     FOR_EACH_CELL(c, local.ndim, box_of_view(&local)) {
         char *element = element_at(&local, c.index);
         int64_t place = place_in_dataset(spec, c.index);
@@ -32,6 +30,8 @@ static bool visit_bytes(const stow_array *array, int seed, bool writes) {
     return true;
 }
 
-void stamp(const stow_array *array, int seed) { visit_bytes(array, seed, true); }
+void stamp(const stow_array *array, int seed) { visit_bytes(stow_array_local(array), stow_array_spec(array), seed, true); }
 
-bool has_stamp(const stow_array *array, int seed) { return visit_bytes(array, seed, false); }
+bool has_stamp(const stow_array *array, int seed) { return visit_bytes(stow_array_local(array), stow_array_spec(array), seed, false); }
+
+bool view_has_stamp(const stow_view *view, const stow_spec *spec, int seed) { return visit_bytes(*view, spec, seed, false); }

@@ -9,4 +9,7 @@
 void stamp(const stow_array *array, int seed);
 bool has_stamp(const stow_array *array, int seed);
 
+/* The same for a view of any part of an array with that spec. */
+bool view_has_stamp(const stow_view *view, const stow_spec *spec, int seed);
+
 #endif

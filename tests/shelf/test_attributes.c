@@ -78,7 +78,7 @@ SHELF_TEST(changes_reach_the_disk_at_the_next_commit) {
     assert_ok(stow_shelf_set_attr(shelf, "u", "replaced", STOW_F64, 1, &(double){2.5}));
     assert_ok(stow_shelf_remove_attr(shelf, "u", "removed"));
     assert_refused(stow_shelf_remove_attr(shelf, "u", "removed"), STOW_ERR_NOT_FOUND, "removed");
-    stow_shelf *other = open_shelf();
+    stow_shelf *other = open_reader(0);
     assert_text(other, "replaced", "old");
     assert_text(other, "removed", "old");
     stow_shelf_close(other);

@@ -14,7 +14,7 @@ SHELF_TEST(unopened_arrays_are_carried_through_a_chain_of_runs) {
     save("nothing", plane(0, 3), 2);
     save("scalar", (stow_spec){.dtype = STOW_C128}, 3);
     for (int run = 0; run < 4; run++) save(run % 2 ? "a" : "z", plane(100, 100), 10 + run);
-    assert_files("00000006.h5 00000007.h5 latest.h5");
+    assert_files("00000006.h5 00000007.h5 latest.h5 linked");
     assert_stored("mesh", 1);
     assert_stored("nothing", 2);
     assert_stored("scalar", 3);

@@ -2,7 +2,6 @@
 #include "shelf/fixture.h"
 #include "shelf/harm.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,18 +39,10 @@ static void make_generations(int count) {
     stop(&r);
 }
 
-static void assert_one_rank_warned(const char *heard, const char *words) {
-    if (world.rank == 0)
-        assert_that(strstr(heard, "warning") && strstr(heard, words), "no \"%s\" in \"%s\"", words,
-                    heard);
-    else
-        assert_string_equal(heard, "");
-}
-
 static void resume_at(run *r, int step, const char *warning) {
     stow_attr attr;
     start_listening();
-    start(r, open_shelf());
+    start(r, open_with((stow_shelf_options){.keep = 2}));
     stow_status status = stow_shelf_restore(r->shelf, NULL);
     const char *heard = stop_listening();
     assert_ok(status);
@@ -183,8 +174,8 @@ SHELF_TEST(damage_is_not_carried_forward) {
     make_generations(1);
     damage_data(1, "large", LAST_LARGE_BYTE);
     stow_shelf *shelf = open_shelf();
-    assert_refused(stow_shelf_commit(shelf), STOW_ERR_DAMAGED, "\"large\"", "stow_shelf_remove");
-    assert_files("00000001.h5 latest.h5");
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_DAMAGED, "\"large\"", "removing it");
+    assert_files("00000001.h5 latest.h5 linked");
     assert_ok(stow_shelf_remove(shelf, "large"));
     assert_ok(stow_shelf_commit(shelf));
     stow_shelf_close(shelf);

@@ -53,10 +53,23 @@ def stamp(dtype, shape):
     return (bits * bits >> (63 if dtype == "bool" else 56)).astype(np.uint8).tobytes()
 
 
-def datasets(file):
-    names = []
-    file.visit(names.append)
-    return [file[name] for name in names if isinstance(file[name], h5py.Dataset)]
+def datasets(group):
+    """The caller's, by path, through links too."""
+    found = {}
+    for name, member in group.items():
+        if isinstance(member, h5py.Dataset):
+            found[member.name] = member
+        elif name != ".stowage":
+            found |= datasets(member)
+    return found
+
+
+def own_datasets(file):
+    return [d for d in datasets(file).values() if d.file.filename == file.filename]
+
+
+def files(shelf):
+    return [shelf / "latest.h5", *shelf.glob("linked/*.h5")]
 
 
 def raw_bytes(dataset):
@@ -131,16 +144,14 @@ def test_bookkeeping(shelf, latest):
     assert (latest[".stowage"].attrs["format"], latest[".stowage"].attrs["parent"]) == (1, 1)
 
 
-def test_every_block_has_its_xxh3_checksum(latest):
+def assert_checksums(file):
     xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
     xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
     xxh3.restype = ctypes.c_uint64
-    table, block_bytes = latest[".stowage/checksums"], latest[".stowage"].attrs["block_bytes"]
+    table, block_bytes = file[".stowage/checksums"], file[".stowage"].attrs["block_bytes"]
     identity = int(table[0, 0])
     rows = {0: [identity, xxh3(struct.pack("<Q", identity), 8, 0)]}
-    for dataset in datasets(latest):
-        if dataset == table:
-            continue
+    for dataset in own_datasets(file):
         data, first = raw_bytes(dataset), int(dataset.attrs["stowage_first_checksum"])
         for row, at in enumerate(range(0, len(data), block_bytes), first):
             block = data[at : at + block_bytes]
@@ -150,10 +161,18 @@ def test_every_block_has_its_xxh3_checksum(latest):
     assert table[...].tolist() == [rows[row] for row in range(len(rows))]
 
 
+def test_every_block_has_its_xxh3_checksum(shelf):
+    assert len(files(shelf)) == 2
+    for path in files(shelf):
+        with h5py.File(path) as file:
+            assert_checksums(file)
+
+
 @pytest.mark.parametrize(("ranks", "hosts"), [(1, 1), (5, 3)])
 def test_the_bytes_do_not_depend_on_the_ranks(latest, tmp_path, ranks, hosts):
     with h5py.File(write(tmp_path, ranks, hosts) / "latest.h5") as other:
-        assert [d.name for d in datasets(other)] == [d.name for d in datasets(latest)]
-        for dataset in datasets(latest):
-            skip = 16 if dataset.name == "/.stowage/checksums" else 0  # the random identity
-            assert raw_bytes(other[dataset.name])[skip:] == raw_bytes(dataset)[skip:], dataset.name
+        assert list(datasets(other)) == list(datasets(latest))
+        for name, dataset in datasets(latest).items():
+            assert raw_bytes(other[name]) == raw_bytes(dataset), name
+        table = "/.stowage/checksums"  # which begins with a random identity
+        assert other[table][1:].tolist() == latest[table][1:].tolist()

@@ -88,11 +88,12 @@ SHELF_TEST(a_shelf_stays_put_when_the_working_directory_changes) {
     stow_shelf_close(shelf);
 }
 
-/* After three commits the rival has pruned the very generation that the loser would write. */
-SHELF_TEST(the_second_of_two_writers_is_refused) {
+/* With no lock to stop it. After three commits the rival has pruned the very generation that the loser would write. */
+SHELF_TEST(the_slower_of_two_writers_is_refused) {
     for (int rival_commits = 1; rival_commits <= 3; rival_commits += 2) {
         stow_shelf *loser = open_shelf();
         stow_array *mine = declare(loser, "mine", SMALL);
+        if (world.rank == 0) assert_int_equal(unlink(in_shelf(".lock")), 0);
         for (int i = 0; i < rival_commits; i++) save("theirs", SMALL, rival_commits);
         for (int attempt = 0; attempt < 2; attempt++)
             assert_refused(stow_shelf_commit(loser), STOW_ERR_CONFLICT, "another program",
@@ -117,7 +118,7 @@ SHELF_TEST(a_failing_write_leaves_the_shelf_as_it_was) {
         bool is_limited = world.size == 1 || (world.rank > 0) == failing;
         assert_refused(commit_with_limit(shelf, is_limited, MIB), STOW_ERR_IO, "run.shelf",
                        "File too large");
-        assert_files("00000001.h5 00000002.h5 latest.h5");
+        assert_files("00000001.h5 00000002.h5 latest.h5 linked");
         assert_int_equal(stow_shelf_generation(shelf), 2);
     }
     assert_stored("u", 1);
@@ -135,7 +136,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_commit_leaves_as_many_generations_as_asked),
         cmocka_unit_test(other_files_are_ignored_and_left_alone),
         cmocka_unit_test(a_shelf_stays_put_when_the_working_directory_changes),
-        cmocka_unit_test(the_second_of_two_writers_is_refused),
+        cmocka_unit_test(the_slower_of_two_writers_is_refused),
         cmocka_unit_test(a_failing_write_leaves_the_shelf_as_it_was),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);

@@ -1,24 +1,10 @@
 /* Commit, restore and import need little memory beyond the array, however it is cut. */
 #include "shelf/fixture.h"
+#include "shelf/usage.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { ROWS = 256, COLUMNS = 256, DEPTH = 640 }; /* 320 MiB */
-
-static int64_t status_bytes(const char *field) {
-    char line[256];
-    int64_t kibibytes = -1;
-    FILE *status = fopen("/proc/self/status", "r");
-    assert_that(status, "cannot open the process's status");
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, field, strlen(field)) == 0)
-            kibibytes = strtoll(line + strlen(field), NULL, 10);
-    fclose(status);
-    assert_true(kibibytes > 0);
-    return 1024 * kibibytes;
-}
 
 /* Every rank reads the whole array. That also maps its neighbours' tiles, which are no extra
  * memory: from then on, whatever adds to the resident set is. */
@@ -72,8 +58,7 @@ SHELF_TEST(extra_memory_stays_under_64_mib_a_rank) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(extra_memory_stays_under_64_mib_a_rank)};
-    const char *sanitizers = getenv("STOW_TEST_SANITIZE");
-    if (sanitizers && *sanitizers) {
+    if (is_sanitized()) {
         puts("skipped: the sanitizers' own memory would be counted");
         return EXIT_SKIPPED;
     }

@@ -62,7 +62,7 @@ static void save_split(int split) {
 }
 
 static void assert_comes_back(int split) {
-    stow_shelf *shelf = open_shelf();
+    stow_shelf *shelf = open_reader(0);
     assert_counts(shelf, split);
     stow_array *x = attach(shelf, ragged(2, COLUMNS));
     assert_split(x, split);
