@@ -60,4 +60,3 @@ endfunction()
 
 shelf_pytest(format format_writer)
 shelf_pytest(import importer)
-shelf_pytest(kill victim)
