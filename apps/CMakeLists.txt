@@ -3,6 +3,8 @@ file(RELATIVE_PATH libdir_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${libdir_from_bin}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+add_subdirectory(common)
+add_subdirectory(stowage)
 add_subdirectory(heat)
 add_subdirectory(mg)
 add_subdirectory(examples)

@@ -1,37 +1,27 @@
 #include "flags.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
-    "usage: stowage-heat (--size N[,N[,N]] | --init FILE:DATASET) --steps S\n"
-    "                    [--shelf DIR] [--every K] [--grain rank|node]\n"
+    "usage: stowage-heat (--size N[,N[,N]] | --init FILE[:DATASET]) --steps S\n"
+    "                    [--shelf DIR] [--every K] [--async] [--keep N|all] [--grain rank|node]\n"
     "\n"
     "Periodic diffusion in 1 to 3 dimensions, which can stop and resume on any number of ranks.\n"
     "\n"
     "  --size N[,N[,N]]     start from a built-in field of this shape\n"
-    "  --init FILE:DATASET  start from a dataset of real numbers in an HDF5 file\n"
+    "  --init FILE:DATASET  start from real numbers in an HDF5, netCDF-4 or MATLAB 7.3 file\n"
+    "  --init FILE.npy      or in a NumPy file\n"
     "  --steps S            stop at step S, counted from the first run\n"
     "  --shelf DIR          commit /u and /step there at the end; resume from there if possible\n"
     "  --every K            also commit every K steps\n"
+    "  --async              go on computing while a commit is written\n"
+    "  --keep N|all         how many generations stay (default: as before, or 2)\n"
     "  --grain rank|node    one tile for each rank (default) or for each node\n"
     "\n"
     "example: mpirun -n 4 stowage-heat --size 256,256,256 --steps 1000 --shelf run.shelf\n";
-
-/* Reads a whole number of at least `least`, and moves `text` past it. */
-static bool read_number(char **text, int64_t least, int64_t *number) {
-    if (**text < '0' || **text > '9') return false;
-    errno = 0;
-    *number = strtoll(*text, text, 10);
-    return errno == 0 && *number >= least;
-}
-
-static bool read_count(char *text, int64_t least, int64_t *number) {
-    return read_number(&text, least, number) && *text == '\0';
-}
 
 static bool read_size(char *text, heat_flags *flags) {
     for (flags->ndim = 0; flags->ndim < HEAT_MAX_DIMS; text++) {
@@ -41,22 +31,16 @@ static bool read_size(char *text, heat_flags *flags) {
     return false;
 }
 
-/* Both halves may hold colons: a dataset's leading slash, if given, shows where it begins. */
-static bool read_init(char *text, heat_flags *flags) {
-    char *colon = strrchr(text, ':');
-    for (char *at = text; (at = strstr(at, ":/")); at++) colon = at;
-    if (!colon || colon == text || colon[1] == '\0') return false;
-    *colon = '\0';
-    flags->init_file = text;
-    flags->init_dataset = colon + 1;
-    return true;
-}
-
 /* Returns what the value should have been, or NULL if it is fine. */
 static const char *take_value(int letter, char *value, heat_flags *flags) {
     switch (letter) {
     case 'n': return read_size(value, flags) ? NULL : "1 to 3 positive numbers, such as 64,64";
-    case 'i': return read_init(value, flags) ? NULL : "FILE:DATASET";
+    case 'i':
+        flags->init_file = value;
+        flags->init_dataset = split_dataset(value);
+        return *value ? NULL : "FILE:DATASET or FILE.npy";
+    case 'a': flags->asynchronous = true; return NULL;
+    case 'k': return read_keep(value, &flags->keep) ? NULL : "a positive whole number or all";
     case 's': return read_count(value, 0, &flags->steps) ? NULL : "a whole number";
     case 'e': return read_count(value, 1, &flags->every) ? NULL : "a positive whole number";
     case 'd': flags->shelf = value; return *value ? NULL : "a directory";
@@ -71,6 +55,8 @@ static const char *check_together(const heat_flags *flags) {
     if ((flags->ndim > 0) == (flags->init_file != NULL)) return "give either --size or --init";
     if (flags->steps < 0) return "--steps is required";
     if (flags->every > 0 && !flags->shelf) return "--every needs --shelf";
+    if (flags->asynchronous && !flags->shelf) return "--async needs --shelf";
+    if (flags->keep != 0 && !flags->shelf) return "--keep needs --shelf";
     return NULL;
 }
 
@@ -79,6 +65,7 @@ bool parse_flags(int argc, char **argv, bool speaks, heat_flags *flags, int *exi
         {"size", required_argument, NULL, 'n'},  {"init", required_argument, NULL, 'i'},
         {"steps", required_argument, NULL, 's'}, {"shelf", required_argument, NULL, 'd'},
         {"every", required_argument, NULL, 'e'}, {"grain", required_argument, NULL, 'g'},
+        {"async", no_argument, NULL, 'a'},       {"keep", required_argument, NULL, 'k'},
         {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
     *flags = (heat_flags){.steps = -1};
     char problem[512] = "";

@@ -2,17 +2,21 @@
 #ifndef HEAT_FLAGS_H
 #define HEAT_FLAGS_H
 
+#include "words.h"
+
 #include <stowage/stowage.h>
 
-enum { HEAT_MAX_DIMS = 3, EXIT_USAGE = 2 };
+enum { HEAT_MAX_DIMS = 3 };
 
 typedef struct heat_flags {
     int ndim; /* 0 with --init */
     int64_t size[HEAT_MAX_DIMS];
-    const char *init_file, *init_dataset;
+    const char *init_file, *init_dataset; /* the dataset is NULL for a .npy file */
     const char *shelf;
     int64_t steps;
     int64_t every; /* 0: only at the end */
+    int64_t keep;  /* 0: the shelf's default */
+    bool asynchronous;
     stow_grain grain;
 } heat_flags;
 

@@ -17,6 +17,8 @@ typedef struct heat {
     stow_array *u, *next;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
+    bool told_of_no_room;
+    int failure_status;
 } heat;
 
 /* A collective call fails on every rank or on none, so all of them leave together. */
@@ -38,13 +40,20 @@ static bool find_shape(heat *h, stow_spec *spec) {
         for (int a = 0; a < flags->ndim; a++) spec->shape[a] = flags->size[a];
         return true;
     }
-    TRY(h, stow_import_spec(h->team, flags->init_file, flags->init_dataset, spec));
+    stow_status status = stow_import_spec(h->team, flags->init_file, flags->init_dataset, spec);
+    if (status == STOW_ERR_ARGUMENT && !flags->init_dataset) {
+        h->failure_status = EXIT_USAGE;
+        return complain(h, "--init needs FILE:DATASET, unless it is a .npy file (see --help)");
+    }
+    TRY(h, status);
     bool has_cells = true;
     for (int a = 0; a < spec->ndim; a++) has_cells &= spec->shape[a] > 0;
     if (spec->ndim >= 1 && spec->ndim <= HEAT_MAX_DIMS && has_cells) return true;
     char problem[1024];
-    snprintf(problem, sizeof problem, "%s:%s has %d dimensions%s; it needs 1 to 3, and some cells",
-             flags->init_file, flags->init_dataset, spec->ndim, has_cells ? "" : " and is empty");
+    snprintf(problem, sizeof problem, "%s%s%s has %d dimensions%s; it needs 1 to 3, and some cells",
+             flags->init_file, flags->init_dataset ? ":" : "",
+             flags->init_dataset ? flags->init_dataset : "", spec->ndim,
+             has_cells ? "" : " and is empty");
     return complain(h, problem);
 }
 
@@ -62,7 +71,8 @@ static bool create_arrays(heat *h) {
 
 static bool resume(heat *h) {
     bool resumed = false;
-    TRY(h, stow_shelf_open(h->team, h->flags.shelf, NULL, &h->shelf));
+    stow_shelf_options options = {.keep = h->flags.keep};
+    TRY(h, stow_shelf_open(h->team, h->flags.shelf, &options, &h->shelf));
     TRY(h, stow_shelf_add(h->shelf, "u", h->u));
     TRY(h, stow_shelf_value(h->shelf, "step", STOW_I64, &h->step));
     TRY(h, stow_shelf_restore(h->shelf, &resumed));
@@ -93,8 +103,16 @@ static bool start(heat *h) {
 }
 
 static bool commit(heat *h) {
-    if (h->shelf && h->shelved_step != h->step) TRY(h, stow_shelf_commit(h->shelf));
+    if (!h->shelf || h->shelved_step == h->step) return true;
+    stow_commit_options options = {.step = &h->step, .asynchronous = h->flags.asynchronous};
+    stow_commit_report report;
+    TRY(h, stow_shelf_commit_with(h->shelf, &options));
+    TRY(h, stow_shelf_report(h->shelf, &report));
     h->shelved_step = h->step;
+    if (report.way == STOW_COMMIT_NO_ROOM && !h->told_of_no_room) {
+        complain(h, "no room for a snapshot or a thread, so a commit was made in the foreground");
+        h->told_of_no_room = true;
+    }
     return true;
 }
 
@@ -109,6 +127,7 @@ static bool simulate(heat *h) {
     }
     progress_clear(&h->progress);
     if (!commit(h)) return false;
+    if (h->shelf) TRY(h, stow_shelf_wait(h->shelf)); /* the last line says that all is durable */
     double sum = 0;
     TRY(h, stow_sum(h->u, &sum));
     if (h->speaks) printf("step=%" PRId64 " sum=%.17g\n", h->step, sum);
@@ -119,9 +138,9 @@ int main(int argc, char **argv) {
     int rank = 0, exit_status = EXIT_SUCCESS;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    heat h = {.speaks = rank == 0, .shelved_step = -1};
+    heat h = {.speaks = rank == 0, .shelved_step = -1, .failure_status = EXIT_FAILURE};
     if (parse_flags(argc, argv, h.speaks, &h.flags, &exit_status) && !(start(&h) && simulate(&h)))
-        exit_status = EXIT_FAILURE;
+        exit_status = h.failure_status;
     fflush(stdout);
     stow_shelf_close(h.shelf);
     stow_array_destroy(h.next);

@@ -1,12 +1,13 @@
 """What stowage-heat computes, and that it resumes."""
 
+import json
 import math
 
 import h5py
 import numpy as np
 import pytest
 from diffusion import assert_same_bits, committed, diffuse
-from programs import BUILD, launch
+from programs import BUILD, launch, run
 
 HEAT = BUILD / "bin/stowage-heat"
 CHAIN = [(4, 5), (3, 12), (7, 13), (1, 20)]  # ranks, and the step to stop at
@@ -107,6 +108,33 @@ def test_init_starts_from_a_dataset_and_a_resumed_run_does_not(tmp_path, dtype, 
         expected = diffuse(start.astype(float), steps)
         assert lines[-1] == last_line(steps, expected)
         assert_same_bits(committed(tmp_path / "shelf")[1], expected)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_init_starts_from_a_npy_file(tmp_path, order):
+    start = np.random.default_rng(0).normal(size=(6, 4, 5)).astype(">f4", order)
+    np.save(tmp_path / "a:b.npy", start)
+    heat(3, "--init", tmp_path / "a:b.npy", "--steps", 2, "--shelf", tmp_path / "shelf")
+    assert_same_bits(committed(tmp_path / "shelf")[1], diffuse(start.astype(float, "C"), 2))
+
+
+@pytest.mark.parametrize("hosts", [1, 3])
+def test_async_commits_every_step_with_the_same_bits(uninterrupted, tmp_path, hosts):
+    start, _, lines = uninterrupted[3]
+    flags = ["--size", SIZES[3], "--shelf", tmp_path, "--async", "--every", 3]
+    heat(4, *flags, "--steps", 8, "--keep", "all", hosts=hosts)
+    assert heat(3, *flags, "--steps", 20, hosts=hosts) == ["resumed step=8", *lines]
+    listing = json.loads(run(BUILD / "bin/stowage", "ls", tmp_path, "--json").stdout)
+    assert [g["step"] for g in listing["generations"]] == [3, 6, 8, 9, 12, 15, 18, 20]
+    for generation in listing["generations"]:
+        step, u = committed(tmp_path, generation["file"])
+        assert step == generation["step"]
+        assert_same_bits(u, diffuse(start, step))
+
+
+def test_keep_says_how_many_generations_stay(tmp_path):
+    heat(1, "--size", 8, "--shelf", tmp_path, "--every", 1, "--steps", 5, "--keep", 3)
+    assert kept_steps(tmp_path) == {3: 3, 4: 4, 5: 5}
 
 
 def test_zero_steps_commit_the_first_field(tmp_path):

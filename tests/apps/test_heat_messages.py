@@ -26,6 +26,9 @@ COMPLAINTS = {
     "--size 4 --steps": (USAGE, "--steps needs a value"),
     "--size 4 --steps 1 --every 2": (USAGE, "--every needs --shelf"),
     "--size 4 --steps 1 --shelf new --every 0": (USAGE, "--every needs a positive"),
+    "--size 4 --steps 1 --async": (USAGE, "--async needs --shelf"),
+    "--size 4 --steps 1 --keep all": (USAGE, "--keep needs --shelf"),
+    "--size 4 --steps 1 --shelf new --keep 0": (USAGE, "--keep needs a positive"),
     "--size 4 --steps 1 --shelf=": (USAGE, "--shelf needs a directory"),
     "--size 4 --steps 1 --grain core": (USAGE, "rank or node"),
     "--size 4 --steps 1 --fast": (USAGE, "--fast is not an option"),
@@ -69,6 +72,34 @@ def test_a_mistake_gives_one_message_and_the_same_status_on_all_ranks(inputs, fl
     [message] = result.stderr.splitlines()
     assert message.startswith("stowage-heat: ")
     assert complaint in message
+
+
+def meddled_with(how, *flags):
+    """What an --async run prints on 2 ranks, and then their exit statuses."""
+    variables = [
+        f"LD_PRELOAD={BUILD}/tests/bin/libcommand_meddler.so",
+        f"STOW_TEST_MEDDLE={how}",
+        "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
+    ]
+    command = ["env", *variables, HEAT, "--size", "8,8", "--steps", 4, "--async", *flags]
+    return launch(2, "sh", "-c", '"$@"; echo $?', "sh", *command)
+
+
+@pytest.mark.parametrize("every", [1, 4], ids=["the first", "the last"])
+def test_a_commit_that_fails_in_the_background_fails_the_run(tmp_path, every):
+    result = meddled_with("sync", "--shelf", tmp_path, "--every", every)
+    assert result.stdout.split() == [str(FAILURE)] * 2
+    [message] = result.stderr.splitlines()
+    assert "Input/output error" in message
+    assert list(tmp_path.glob("*.h5")) == []
+
+
+def test_commits_that_fall_back_to_the_foreground_are_mentioned_once(tmp_path):
+    result = meddled_with("threads", "--shelf", tmp_path, "--every", 1)
+    assert result.stdout.split().count("0") == 2
+    [message] = result.stderr.splitlines()
+    assert "in the foreground" in message
+    assert (tmp_path / "00000004.h5").exists()
 
 
 def test_help_is_printed_once():

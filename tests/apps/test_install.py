@@ -122,3 +122,7 @@ def test_the_installed_solver_runs_with_the_installed_library(prefix):
     heat = prefix / "bin/stowage-heat"
     assert re.search(rf"libstowage\S* => {re.escape(str(prefix))}/", run("ldd", heat).stdout)
     assert launch(2, heat, "--size", 1, "--steps", 3).stdout == "step=3 sum=0.5\n"
+
+
+def test_the_installed_command_runs_without_mpirun(prefix, version):
+    assert run(prefix / "bin/stowage", "--version").stdout == f"stowage {version}\n"

@@ -1,0 +1,13 @@
+/* The formats that the command itself writes. */
+#ifndef COMMAND_EXPORT_H
+#define COMMAND_EXPORT_H
+
+#include "item.h"
+#include "place.h"
+
+bool export_npy(const item *it, const char *path);
+
+/* The series ends at the generation named, or at the newest that can be read. */
+bool export_xdmf(const place *where, const char *path);
+
+#endif

@@ -1,0 +1,19 @@
+/* Statistics of elements that come a part at a time. Complex ones count by their magnitudes. */
+#ifndef COMMAND_STATISTICS_H
+#define COMMAND_STATISTICS_H
+
+#include <stowage/view.h>
+
+/* Start from {0}. All but the counts are of the finite elements, and need at least one. */
+typedef struct statistics {
+    int64_t finite, nans, infinities;
+    long double least, greatest, mean;
+    long double squares; /* of the deviations from the mean, summed */
+} statistics;
+
+void statistics_add(statistics *all, const stow_view *packed);
+
+/* Of the population, as NumPy's std() is. */
+long double standard_deviation(const statistics *all);
+
+#endif

@@ -1,0 +1,16 @@
+if(NOT STOWAGE_APPS)
+    return()
+endif()
+
+stowage_test_program(command_shelver shelver.c)
+
+# For the tests of stowage-heat in ../apps.
+add_library(command_meddler MODULE meddler.c)
+target_link_libraries(command_meddler PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(command_meddler PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+foreach(topic usage ls verify diff show import export xdmf tending running_job memory)
+    stowage_pytest(command.${topic} test_${topic}.py ENV
+        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short)
+endforeach()

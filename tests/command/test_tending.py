@@ -1,0 +1,76 @@
+"""stowage prune, pin and rm"""
+
+import numpy as np
+from command import as_json, complaint, lines, stowage
+from shelves import (
+    Array,
+    assert_all_same,
+    commit,
+    damage_array,
+    damage_metadata,
+    datasets,
+    file_of,
+    generations,
+    newest,
+    noise,
+)
+
+
+def pinned():
+    return [g["generation"] for g in as_json("ls", "s")["generations"] if g["pinned"]]
+
+
+def test_prune_spares_the_newest_whole_the_pinned_and_the_damaged():
+    commit("s", {"u": np.ones(4), "mesh": Array(noise("f8", 50000), steady=True)}, times=6)
+    stowage("pin", "s@2")
+    damage_array("s", 6, "u", 0)
+    report = as_json("prune", "s", "--keep", 2, "--dry-run")
+    assert report["dry_run"]
+    assert [(g["generation"], g["fate"]) for g in report["generations"]] == [
+        *((6, "damaged"), (5, "kept"), (4, "kept"), (3, "deleted"), (2, "pinned"), (1, "deleted"))
+    ]
+    assert lines("prune", "--dry-run", "s", "--keep=2")[-1] == "generation 1: would be deleted"
+    stowage("prune", "s")  # as the latest commit did, which kept all
+    stowage("prune", "s", "--keep", "all")
+    assert generations("s") == [1, 2, 3, 4, 5, 6]
+    assert lines("prune", "s", "--keep", 2)[-1] == "generation 1: deleted"
+    assert generations("s") == [2, 4, 5, 6]
+    stowage("rm", "s@6")
+    stowage("verify", "s")
+
+
+def test_a_pin_holds_against_commits_and_rm_until_it_is_removed():
+    commit("s", {"u": np.ones(4)}, times=2)
+    assert lines("pin", "s") == lines("pin", "s@2") == ["pinned s@2"]
+    commit("s", {}, keep=1, times=2)
+    assert (pinned(), generations("s")) == ([2], [2, 4])
+    assert "pinned" in complaint("rm", "s@2")
+    assert "no generation 3" in complaint("pin", "s@3")
+    assert lines("pin", "s@2", "--remove") == ["unpinned s@2"]
+    assert pinned() == []
+    assert lines("rm", "s@2") == ["deleted s@2"]
+    assert generations("s") == [4]
+
+
+def test_rm_of_names_makes_a_generation_without_them():
+    arrays = {name: noise("f4", 3, seed) for seed, name in enumerate(["u", "v", "g/w"])}
+    commit("s", arrays, step=5, time=0.5)
+    assert '"absent"' in complaint("rm", "s", "u", "absent")
+    assert generations("s") == [1]
+    assert lines("rm", "s", "u", "g/w", "u")[-1] == "committed s@2"
+    assert_all_same(newest("s"), {"v": arrays["v"]})
+    assert_all_same(datasets(file_of("s", 1)), arrays)
+    assert [(g["step"], g["time"]) for g in as_json("ls", "s")["generations"]] == [(5, 0.5)] * 2
+    stowage("rm", "s", "v")
+    assert as_json("ls", "s")["arrays"] == []
+
+
+def test_rm_gets_rid_of_damage():
+    commit("s", {"u": np.ones(4), "v": np.ones(4)}, times=2)
+    damage_metadata("s", 1)
+    damage_array("s", 2, "u", 0)
+    stowage("rm", "s", "u")
+    assert_all_same(newest("s"), {"v": np.ones(4)})
+    stowage("rm", "s@1")
+    stowage("rm", "s@2")
+    stowage("verify", "s")
