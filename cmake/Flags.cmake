@@ -21,3 +21,7 @@ if(STOWAGE_SANITIZE)
     add_compile_options(${STOWAGE_SANITIZE_FLAG} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(${STOWAGE_SANITIZE_FLAG})
 endif()
+
+if(STOWAGE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()

@@ -25,7 +25,7 @@ list(TRANSFORM pc_includes PREPEND -I)
 list(JOIN pc_includes " " pc_includes)
 list(JOIN MPI_C_LIBRARIES " " pc_mpi)
 set(pc_private ${HDF5_C_LIBRARIES} pthread m)
-list(TRANSFORM pc_private REPLACE "^([^-/])" "-l\\1")
+list(TRANSFORM pc_private PREPEND -l REGEX "^[^-/]")
 list(JOIN pc_private " " pc_private)
 # Paths relative to the file itself let the tree be installed under any prefix, and moved.
 file(RELATIVE_PATH pc_includedir

@@ -3,14 +3,17 @@ if(NOT PNG_FOUND)
     message(FATAL_ERROR "The stowage command needs libpng 1.6: install it, or set STOWAGE_APPS=OFF")
 endif()
 
-# The target `stowage` is the library.
-add_executable(stowage-command
-    main.c flags.c allocate.c say.c text.c json.c progress.c outfile.c place.c item.c element.c
+add_library(command_parts STATIC
+    flags.c allocate.c say.c text.c json.c progress.c outfile.c place.c item.c element.c
     selection.c slabs.c statistics.c comparison.c
     picture.c colours.c draw_terminal.c draw_png.c
     export_npy.c export_xdmf.c xdmf_grids.c
     cmd_diff.c cmd_export.c cmd_import.c cmd_ls.c cmd_pin.c cmd_prune.c cmd_rm.c cmd_show.c
     cmd_verify.c)
+target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG m)
+
+# The target `stowage` is the library.
+add_executable(stowage-command main.c)
 set_target_properties(stowage-command PROPERTIES OUTPUT_NAME stowage)
-target_link_libraries(stowage-command PRIVATE apps_common PNG::PNG m)
+target_link_libraries(stowage-command PRIVATE command_parts)
 install(TARGETS stowage-command)

@@ -45,27 +45,29 @@ static int64_t room_in(const struct hierarchy *h, const char *group) {
 }
 
 /* Every group above has a limit of its own. */
-static int64_t room_along(const struct hierarchy *h, const char *member) {
+static int64_t room_along(const char *root, const struct hierarchy *h, const char *member) {
     char group[PATH_MAX];
-    snprintf(group, sizeof group, "%s%.*s", h->root, (int)strcspn(member, "\n"), member);
+    snprintf(group, sizeof group, "%s%s%.*s", root, h->root, (int)strcspn(member, "\n"), member);
     int64_t room = room_in(h, group);
-    for (char *slash; (slash = strrchr(group + strlen(h->root), '/'));) {
+    for (char *slash; (slash = strrchr(group + strlen(root) + strlen(h->root), '/'));) {
         *slash = '\0';
         room = stow_min64(room, room_in(h, group));
     }
     return room;
 }
 
-int64_t stow_cgroup_room(void) {
+int64_t stow_cgroup_room(const char *root) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/proc/self/cgroup", root);
     int64_t room = STOW_MAX_BYTES;
-    FILE *file = fopen("/proc/self/cgroup", "re");
+    FILE *file = fopen(path, "re");
     if (!file) return room;
     for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
         for (size_t i = 0; i < sizeof hierarchies / sizeof *hierarchies; i++) {
             const char *mark = strstr(line, hierarchies[i].mark);
             if (mark)
-                room = stow_min64(room,
-                                  room_along(&hierarchies[i], mark + strlen(hierarchies[i].mark)));
+                room = stow_min64(
+                    room, room_along(root, &hierarchies[i], mark + strlen(hierarchies[i].mark)));
         }
     }
     fclose(file);

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* How many more bytes this process can take before it is killed; STOW_MAX_BYTES with no limit. */
-int64_t stow_cgroup_room(void);
+/* How many more bytes this process can take before it is killed; STOW_MAX_BYTES with no limit.
+ * `root` is "", or a directory that stands in for the kernel's files. */
+int64_t stow_cgroup_room(const char *root);
 
 #endif

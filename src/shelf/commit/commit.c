@@ -15,17 +15,18 @@
 
 static stow_generation next_generation(const stow_shelf *shelf,
                                        const stow_commit_options *options) {
-    stow_generation next = {.file = {shelf->newest + 1, stow_random_identity()},
-                            .parent = stow_catalog_number(&shelf->catalog),
-                            .keep = stow_shelf_keep(shelf),
-                            .made = time(NULL),
-                            .ranks = shelf->team->size,
-                            .step = options->step ? *options->step : 0,
-                            .time = options->time ? *options->time : 0,
-                            .has_step = options->step != NULL,
-                            .has_time = options->time != NULL,
-                            .starts_afresh = shelf->options.afresh && !shelf->first_own,
-                            .passed_over = shelf->catalog.generation.passed_over};
+    stow_generation next = {
+        .file = {.generation = shelf->newest + 1, .identity = stow_random_identity()},
+        .parent = stow_catalog_number(&shelf->catalog),
+        .keep = stow_shelf_keep(shelf),
+        .made = time(NULL),
+        .ranks = shelf->team->size,
+        .step = options->step ? *options->step : 0,
+        .time = options->time ? *options->time : 0,
+        .has_step = options->step != NULL,
+        .has_time = options->time != NULL,
+        .starts_afresh = shelf->options.afresh && !shelf->first_own,
+        .passed_over = shelf->catalog.generation.passed_over};
     stow_spans_add(&next.passed_over, next.parent + 1, shelf->newest);
     return next;
 }

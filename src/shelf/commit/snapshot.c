@@ -26,7 +26,7 @@ static int64_t bytes_on_node(const stow_lanes *lanes) {
 static int64_t with_margin(int64_t bytes) { return bytes + bytes / 16; }
 
 static stow_status check_room(int64_t needed) {
-    int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room()) / 100 * PERCENT_OF_ROOM;
+    int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room("")) / 100 * PERCENT_OF_ROOM;
     return needed <= room ? STOW_OK : stow_no_memory_room(needed, room);
 }
 

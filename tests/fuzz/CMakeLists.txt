@@ -1,0 +1,33 @@
+# With STOWAGE_FUZZ these are libFuzzer's programs. Otherwise they replay the files that they are
+# given, which keeps them compiling and their checks true.
+add_library(fuzz_support STATIC fuzz.c)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC Stowage::stowage_static)
+if(STOWAGE_FUZZ)
+    target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
+else()
+    target_sources(fuzz_support PRIVATE replay.c)
+endif()
+add_custom_target(fuzzers)
+
+# fuzz_target(NAME [SOURCE...])
+function(fuzz_target name)
+    add_executable(fuzz_${name} fuzz_${name}.c ${ARGN})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+    target_include_directories(fuzz_${name} PRIVATE ${apps} ${apps}/common)
+    add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+set(apps ${PROJECT_SOURCE_DIR}/apps)
+fuzz_target(attributes)
+fuzz_target(cgroup)
+fuzz_target(h5_header)
+fuzz_target(members)
+fuzz_target(npy)
+fuzz_target(text ${apps}/stowage/text.c)
+fuzz_target(words ${apps}/heat/flags.c)
+target_link_libraries(fuzz_words PRIVATE command_parts)
+
+if(NOT STOWAGE_FUZZ)
+    stowage_pytest(fuzz.replay test_replay.py)
+endif()

@@ -1,0 +1,30 @@
+/* A .npy file. What is accepted must lie within it. */
+#include "core/box.h"
+#include "fuzz.h"
+#include "shelf/import/npy.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void check_data(const stow_npy *npy, const uint8_t *data, size_t size) {
+    const stow_spec *spec = &npy->spec;
+    int64_t bytes = spec->itemsize * stow_shape_count(spec->ndim, spec->shape);
+    REQUIRE(spec->dtype == STOW_OPAQUE || spec->itemsize == stow_dtype_size(spec->dtype));
+    REQUIRE(bytes >= 0 && npy->offset > 0 && npy->offset + bytes <= (int64_t)size);
+    char *copy = fuzz_text(data + npy->offset, (size_t)bytes);
+    stow_npy_swap(npy, copy, bytes);
+    stow_npy_swap(npy, copy, bytes);
+    REQUIRE(memcmp(copy, data + npy->offset, (size_t)bytes) == 0);
+    free(copy);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    stow_file file;
+    stow_npy npy;
+    REQUIRE(stow_file_open(&file, fuzz_file("input", data, size), O_RDONLY) == STOW_OK);
+    if (stow_is_npy(&file) && stow_npy_read_header(&file, &npy) == STOW_OK)
+        check_data(&npy, data, size);
+    stow_file_drop(&file);
+    return 0;
+}
