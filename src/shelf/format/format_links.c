@@ -19,7 +19,8 @@ static stow_status read_linked_file(const stow_path *directory, const stow_volum
     catalog->generation.file = *volume;
     stow_status status = stow_format_read(&file, catalog);
     stow_file_drop(&file);
-    if (status != STOW_OK || catalog->generation.file.identity == volume->identity) return status;
+    bool is_identified = status == STOW_OK || status == STOW_ERR_UNSUPPORTED;
+    if (!is_identified || catalog->generation.file.identity == volume->identity) return status;
     return STOW_FAIL(STOW_ERR_DAMAGED, "%s has been replaced by another file", file.path.text);
 }
 
