@@ -148,7 +148,9 @@ stow_commit_report commit_with(stow_shelf *shelf, stow_commit_options options) {
     return report_of(shelf);
 }
 
-stow_commit_report commit(stow_shelf *shelf) { return commit_with(shelf, (stow_commit_options){0}); }
+stow_commit_report commit(stow_shelf *shelf) {
+    return commit_with(shelf, (stow_commit_options){0});
+}
 
 void finish_run(stow_shelf *shelf, stow_array **arrays) {
     stow_shelf_close(shelf);
@@ -170,6 +172,31 @@ void assert_stored(const char *name, int seed) {
     assert_ok(stow_shelf_attach(shelf, name, NULL, &array, NULL));
     assert_that(has_stamp(array, seed), "\"%s\" does not have stamp %d", name, seed);
     finish(shelf, array);
+}
+
+static void note_newest(void *newest, int64_t generation) { *(int64_t *)newest = generation; }
+
+void run_series(stow_shelf_options options, int count) {
+    stow_shelf *shelf = open_with(options);
+    stow_array *u = declare(shelf, "u", plane(6, 5));
+    stow_array *mesh = declare_steady(shelf, "mesh", plane(4, 7));
+    int64_t newest = 0;
+    assert_ok(stow_generations_list(shelf_path, note_newest, &newest));
+    if (!restore(shelf)) stamp(mesh, STEADY_STAMP);
+    for (int i = 0; i < count; i++) {
+        stamp(u, (int)++newest);
+        assert_int_equal(commit(shelf).generation, newest);
+    }
+    finish(shelf, u, mesh);
+}
+
+void assert_same_axis(const stow_axis *got, const stow_axis *wanted) {
+    assert_int_equal(got->centring, wanted->centring);
+    for (int side = 0; side < 2; side++) {
+        assert_int_equal(got->width[side], wanted->width[side]);
+        assert_int_equal(got->boundary[side], wanted->boundary[side]);
+        assert_true(got->value[side] == wanted->value[side]);
+    }
 }
 
 void append_word(char *text, const char *word) {

@@ -39,6 +39,8 @@ void barrier(void);
 /* Runs `part` with `world` standing for its first `ranks` ranks, while the others wait. */
 void on_ranks(int ranks, void (*part)(void));
 
+#define KEEPING_ALL ((stow_shelf_options){.keep = STOW_KEEP_ALL})
+
 stow_shelf *open_shelf(void);
 stow_shelf *open_with(stow_shelf_options options);
 
@@ -72,6 +74,14 @@ void finish_run(stow_shelf *shelf, stow_array **arrays);
 /* Whole runs: one that commits a stamped array, and one that checks its stamp. */
 void save(const char *name, stow_spec spec, int seed);
 void assert_stored(const char *name, int seed);
+
+/* A run that commits `count` times. Each generation has its own number as the stamp of "u", and
+ * the stamp STEADY_STAMP in the steady "mesh". */
+enum { STEADY_STAMP = 1000 };
+void run_series(stow_shelf_options options, int count);
+
+/* Local. */
+void assert_same_axis(const stow_axis *got, const stow_axis *wanted);
 
 /* Local. Adds to a list with spaces between, which has room for TEXT_BYTES. */
 void append_word(char *text, const char *word);

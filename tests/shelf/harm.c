@@ -31,7 +31,9 @@ int64_t offset_in(const char *path, const char *dataset) {
     return offset;
 }
 
-int64_t dataset_offset(int64_t generation, const char *dataset) { return offset_in(generation_path(generation), dataset); }
+int64_t dataset_offset(int64_t generation, const char *dataset) {
+    return offset_in(generation_path(generation), dataset);
+}
 
 int64_t offset_of_text(int64_t generation, const char *text) {
     int64_t bytes = file_bytes(generation);
@@ -59,7 +61,9 @@ void flip_bit_in(const char *path, int64_t offset, int bit) {
     barrier();
 }
 
-void flip_bit(int64_t generation, int64_t offset, int bit) { flip_bit_in(generation_path(generation), offset, bit); }
+void flip_bit(int64_t generation, int64_t offset, int bit) {
+    flip_bit_in(generation_path(generation), offset, bit);
+}
 
 void damage_data(int64_t generation, const char *dataset, int64_t byte) {
     pathname file = file_of(generation, dataset);
@@ -74,7 +78,9 @@ void truncate_file(const char *path, int64_t bytes) {
     barrier();
 }
 
-void truncate_generation(int64_t generation, int64_t bytes) { truncate_file(generation_path(generation), bytes); }
+void truncate_generation(int64_t generation, int64_t bytes) {
+    truncate_file(generation_path(generation), bytes);
+}
 
 void delete_file(const char *path) {
     barrier();

@@ -7,6 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+import pytest
 from programs import BUILD, launch, run
 
 IMPORTER = BUILD / "tests/bin/shelf_importer"
@@ -14,6 +15,16 @@ DTYPES = [  # by stow_dtype
     *(None, "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128", "opaque"),
 ]
+REALS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
+TEAMS = pytest.mark.parametrize("ranks", [0, 3], ids=["alone", "3 ranks"])
+
+
+def noise(dtype, *shape):
+    """Any bits at all, NaNs with payloads among them."""
+    dtype = np.dtype(dtype)
+    rng = np.random.default_rng([dtype.num, *shape])
+    bytes_ = rng.integers(2 if dtype == "bool" else 256, size=(*shape, dtype.itemsize), dtype="u1")
+    return bytes_.view(dtype).reshape(shape)
 
 
 class Status(IntEnum):
@@ -22,6 +33,7 @@ class Status(IntEnum):
     MISMATCH = 2
     NOT_FOUND = 5
     IO = 6
+    DAMAGED = 7
     UNSUPPORTED = 9
 
 

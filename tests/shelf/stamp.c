@@ -30,8 +30,14 @@ static bool visit_bytes(stow_view local, const stow_spec *spec, int seed, bool w
     return true;
 }
 
-void stamp(const stow_array *array, int seed) { visit_bytes(stow_array_local(array), stow_array_spec(array), seed, true); }
+void stamp(const stow_array *array, int seed) {
+    visit_bytes(stow_array_local(array), stow_array_spec(array), seed, true);
+}
 
-bool has_stamp(const stow_array *array, int seed) { return visit_bytes(stow_array_local(array), stow_array_spec(array), seed, false); }
+bool has_stamp(const stow_array *array, int seed) {
+    return visit_bytes(stow_array_local(array), stow_array_spec(array), seed, false);
+}
 
-bool view_has_stamp(const stow_view *view, const stow_spec *spec, int seed) { return visit_bytes(*view, spec, seed, false); }
+bool view_has_stamp(const stow_view *view, const stow_spec *spec, int seed) {
+    return visit_bytes(*view, spec, seed, false);
+}

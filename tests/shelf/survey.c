@@ -58,6 +58,12 @@ bool shows_stamp(const stow_shelf *shelf, const char *name, int seed) {
     return has_it;
 }
 
+stow_generation_info record_of(int64_t generation) {
+    stow_generation_info info;
+    assert_ok(stow_generation_describe(shelf_path, generation, &info));
+    return info;
+}
+
 void copy_tree(const char *from, const char *to) {
     const char *const words[] = {"cp", "-RP", from, to, NULL};
     pid_t child = 0;

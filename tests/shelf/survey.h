@@ -18,6 +18,9 @@ int count_files(const char *pattern);
 /* Local. Whether a name is whole and has the stamp. */
 bool shows_stamp(const stow_shelf *shelf, const char *name, int seed);
 
+/* Local. */
+stow_generation_info record_of(int64_t generation);
+
 /* Local. Copies a directory. */
 void copy_tree(const char *from, const char *to);
 

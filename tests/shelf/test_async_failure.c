@@ -130,7 +130,8 @@ SHELF_TEST(an_array_that_was_destroyed_during_a_failed_commit_is_forgotten) {
 
 SHELF_TEST(bad_arguments_are_refused) {
     stow_shelf *shelf = open_shelf(), *other = NULL;
-    stow_commit_options endless = {.time = &(double){INFINITY}}, reserved = {.reserved = {[12] = 1}};
+    stow_commit_options endless = {.time = &(double){INFINITY}},
+                        reserved = {.reserved = {[12] = 1}};
     assert_refused(stow_shelf_commit_with(shelf, &endless), STOW_ERR_ARGUMENT, "finite");
     assert_refused(stow_shelf_commit_with(shelf, &reserved), STOW_ERR_ARGUMENT, "reserved");
     assert_refused(stow_shelf_commit_with(NULL, NULL), STOW_ERR_ARGUMENT, "NULL");

@@ -32,7 +32,8 @@ SHELF_TEST(large_ones_are_linked_and_small_ones_copied) {
     for (int n = 3; n <= 6; n++) {
         stow_commit_report report = run_without_declaring();
         assert_int_equal(report.bytes_linked, n > 4 ? BARELY_LARGE_BYTES : 0);
-        assert_int_equal(report.bytes_written + report.bytes_linked, BARELY_LARGE_BYTES + SMALL_BYTES);
+        assert_int_equal(report.bytes_written + report.bytes_linked,
+                         BARELY_LARGE_BYTES + SMALL_BYTES);
         assert_false(share_file(n, n - 1, "large"));
         assert_string_equal(file_of(n, "small").text, generation_path(n));
         assert_holds(n, "small", 1), assert_holds(n, "large", 2);
@@ -72,7 +73,8 @@ SHELF_TEST(an_attribute_of_one_that_is_linked_changes_in_new_generations_only) {
     stow_shelf_close(shelf);
     for (int n = 1; n <= 5; n++) {
         shelf = open_reader(n);
-        assert_int_equal(stow_shelf_attr(shelf, "mesh", "units", &attr), n < 3 ? STOW_ERR_NOT_FOUND : STOW_OK);
+        assert_int_equal(stow_shelf_attr(shelf, "mesh", "units", &attr),
+                         n < 3 ? STOW_ERR_NOT_FOUND : STOW_OK);
         assert_true(shows_stamp(shelf, "mesh", 1));
         stow_shelf_close(shelf);
     }

@@ -25,6 +25,11 @@ int main(void) {
     world = (crew){.size = 1};
     assert_files("00000001.h5 latest.h5");
     assert_holds(1, "u", 1);
+    step = 0;
+    shelf = open_reader(0);
+    assert_ok(stow_shelf_value(shelf, "step", STOW_I64, &step));
+    assert_true(restore(shelf) && step == 7);
+    stow_shelf_close(shelf);
     remove_tree(scratch);
     return 0;
 }

@@ -88,7 +88,8 @@ SHELF_TEST(a_shelf_stays_put_when_the_working_directory_changes) {
     stow_shelf_close(shelf);
 }
 
-/* With no lock to stop it. After three commits the rival has pruned the very generation that the loser would write. */
+/* With no lock to stop it. After three commits the rival has pruned the very generation that the
+ * loser would write. */
 SHELF_TEST(the_slower_of_two_writers_is_refused) {
     for (int rival_commits = 1; rival_commits <= 3; rival_commits += 2) {
         stow_shelf *loser = open_shelf();

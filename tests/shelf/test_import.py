@@ -6,20 +6,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from importing import Job, Status, import_all, import_one
+from importing import REALS, TEAMS, Job, Status, import_all, import_one, noise
 
-REALS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 # Later versions of HDF5 do not say which filter failed.
 FAILED_CHECKSUM = "checksum" if h5py.version.hdf5_version_tuple < (1, 12) else "filter"
-TEAMS = pytest.mark.parametrize("ranks", [0, 3], ids=["alone", "3 ranks"])
-
-
-def noise(dtype, *shape):
-    """Any bits at all, NaNs with payloads among them."""
-    dtype = np.dtype(dtype)
-    rng = np.random.default_rng([dtype.num, *shape])
-    bytes_ = rng.integers(2 if dtype == "bool" else 256, size=(*shape, dtype.itemsize), dtype="u1")
-    return bytes_.view(dtype).reshape(shape)
 
 
 def as_record(values, real, imaginary, order):

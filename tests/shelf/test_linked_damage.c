@@ -2,7 +2,6 @@
 #include "shelf/harm.h"
 #include "shelf/survey.h"
 
-
 #define SMALL plane(6, 5)
 #define MESH plane(281, 1000) /* several blocks, and several readers */
 

@@ -12,10 +12,12 @@ enum { ROWS = 401, COLUMNS = 1000, MESH_BYTES = ROWS * COLUMNS * 8, SMALL_BYTES 
 static void assert_commits(stow_shelf *shelf, int64_t bytes, const char *letters) {
     for (const char *letter = letters; *letter; letter++) {
         bool asynchronous = stow_shelf_generation(shelf) % 3 == 0;
-        stow_commit_report r = commit_with(shelf, (stow_commit_options){.asynchronous = asynchronous});
+        stow_commit_report r =
+            commit_with(shelf, (stow_commit_options){.asynchronous = asynchronous});
         assert_that(r.bytes_linked == (*letter == 'l' ? bytes : 0) &&
                         r.bytes_written == bytes - r.bytes_linked,
-                    "generation %" PRId64 " wrote %" PRId64 " bytes and linked %" PRId64 " at \"%s\"",
+                    "generation %" PRId64 " wrote %" PRId64 " bytes and linked %" PRId64
+                    " at \"%s\"",
                     r.generation, r.bytes_written, r.bytes_linked, letter);
     }
 }
@@ -68,7 +70,8 @@ static void annotate(stow_shelf *shelf, int what, bool differently) {
     if (what == 1) assert_ok(stow_shelf_set_kind(shelf, "grid/mesh", text));
     if (what == 2) assert_ok(stow_shelf_set_geometry(shelf, "grid/mesh", &geometry));
     if (what == 3) /* the same bytes */
-        assert_ok(stow_shelf_set_attr(shelf, "grid/mesh", "n", differently ? STOW_U8 : STOW_I8, 1, "a"));
+        assert_ok(
+            stow_shelf_set_attr(shelf, "grid/mesh", "n", differently ? STOW_U8 : STOW_I8, 1, "a"));
 }
 
 SHELF_TEST(so_does_a_changed_attribute_but_not_the_same_one_again) {
@@ -92,7 +95,8 @@ SHELF_TEST(so_does_a_changed_attribute_but_not_the_same_one_again) {
     assert_commits(shelf, SMALL_BYTES, "wwl");
     finish(shelf, mesh);
     shelf = open_reader(0);
-    assert_refused(stow_shelf_attr(shelf, "grid/mesh", "units", &attr), STOW_ERR_NOT_FOUND, "units");
+    assert_refused(stow_shelf_attr(shelf, "grid/mesh", "units", &attr), STOW_ERR_NOT_FOUND,
+                   "units");
     stow_shelf_close(shelf);
 }
 
@@ -148,7 +152,8 @@ SHELF_TEST(ragged_empty_and_scalar_things_can_be_steady) {
     assert_commits(shelf, bytes, "wwl");
     value++;
     assert_int_equal(commit(shelf).bytes_written, sizeof value);
-    assert_ok(stow_ragged_resize(rows, world.size - world.rank)); /* the same bytes, cut otherwise */
+    assert_ok(
+        stow_ragged_resize(rows, world.size - world.rank)); /* the same bytes, cut otherwise */
     stamp(rows, 1);
     assert_int_equal(commit(shelf).bytes_written, world.size > 1 ? bytes : 8);
     finish(shelf, rows, empty);

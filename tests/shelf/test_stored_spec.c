@@ -10,15 +10,6 @@ static stow_array *attach_as_stored(stow_shelf *shelf) {
     return u;
 }
 
-static void assert_same_axis(const stow_axis *got, const stow_axis *wanted) {
-    assert_int_equal(got->centring, wanted->centring);
-    for (int side = 0; side < 2; side++) {
-        assert_int_equal(got->width[side], wanted->width[side]);
-        assert_int_equal(got->boundary[side], wanted->boundary[side]);
-        assert_true(got->value[side] == wanted->value[side]);
-    }
-}
-
 SHELF_TEST(centring_and_fixed_values_come_back) {
     stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {9, 8}};
     spec.axis[0] = (stow_axis)STOW_FIXED(1, 0.1);
@@ -49,21 +40,22 @@ SHELF_TEST(each_rank_gets_its_own_block_back) {
     finish(shelf, u, model);
 }
 
-SHELF_TEST(a_generation_from_before_these_were_stored_has_the_defaults) {
+SHELF_TEST(defaults_are_not_written_and_come_back_all_the_same) {
     stow_spec spec = plane(6, 5);
     spec.axis[0] = (stow_axis)STOW_MIRROR(1);
     save("u", spec, 1);
     if (world.rank == 0) {
         const char *const keys[] = {"stowage_centring", "stowage_values", "stowage_placement"};
-        hid_t file = H5Fopen(generation_path(1), H5F_ACC_RDWR, H5P_DEFAULT);
+        hid_t file = H5Fopen(generation_path(1), H5F_ACC_RDONLY, H5P_DEFAULT);
         for (int i = 0; i < COUNT_OF(keys); i++)
-            assert_true(H5Adelete_by_name(file, "u", keys[i], H5P_DEFAULT) >= 0);
+            assert_int_equal(H5Aexists_by_name(file, "u", keys[i], H5P_DEFAULT), 0);
         H5Fclose(file);
     }
     barrier();
     stow_shelf *shelf = open_shelf();
     stow_array *u = attach_as_stored(shelf);
-    assert_same_axis(&stow_array_spec(u)->axis[0], &spec.axis[0]);
+    for (int a = 0; a < 2; a++) assert_same_axis(&stow_array_spec(u)->axis[a], &spec.axis[a]);
+    assert_int_equal(stow_array_spec(u)->splay.placement, spec.splay.placement);
     finish(shelf, u);
 }
 
@@ -71,7 +63,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(centring_and_fixed_values_come_back),
         cmocka_unit_test(each_rank_gets_its_own_block_back),
-        cmocka_unit_test(a_generation_from_before_these_were_stored_has_the_defaults),
+        cmocka_unit_test(defaults_are_not_written_and_come_back_all_the_same),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);
 }
