@@ -28,7 +28,8 @@ ANNOTATING = [
 SCRIPT = [
     "array u 6 5, array v 6 5, ragged r, rows r 1 2",
     *ANNOTATING,
-    *("remove v, array w 6 5", "remove w, array w 5 6", "remove w", "array v 6 5"),
+    *("remove v, array w 6 5", "remove w, array w 5 6"),
+    *("remove w, array x 5 6", "remove x", "array v 6 5"),
     *("rows r 2 1", "rows r 0 0", "rows r 3 0", "remove r, array r 3 2"),
     *("steady u", "", "", *ANNOTATING, "", "", "remove u, array u 6 5, steady v"),
     *("remove r, ragged r, rows r 1 2, steady r", "", "", "rows r 2 1", "", ""),
