@@ -8,7 +8,12 @@ function(faults_test topic)
         ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short ${ARGN})
 endfunction()
 
-faults_test(every_call)
+# The longest sweeps are split, so that they can run side by side.
+foreach(way foreground background)
+    stowage_pytest(faults.every_call.${way} test_every_call.py
+        ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests "PYTEST_ADDOPTS=--tb=short -k ${way}")
+endforeach()
+faults_test(restart)
 faults_test(ranks)
 faults_test(file_systems)
 faults_test(mounts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_mounts)

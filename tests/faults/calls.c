@@ -7,9 +7,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Linux 6.6 has these, and most headers not yet. Waking another core costs more than the call. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
+#define WAKE_ON_THE_SAME_CORE 1UL
 
 enum { NONE = -1 };
 
@@ -52,20 +57,37 @@ static const struct call_kind {
 #endif
 };
 
-int trap_file_calls(void) {
-    enum { KINDS = COUNT_OF(kinds) };
-    struct sock_filter steps[KINDS + 3] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        [KINDS + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        [KINDS + 2] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-    };
-    for (int i = 0; i < KINDS; i++)
+/* The kernel gives `verdict` on these calls, and allows the rest. */
+static int install_filter(const int *numbers, int count, __u32 verdict, unsigned flags) {
+    struct sock_filter steps[COUNT_OF(kinds) + 3] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
+    for (int i = 0; i < count; i++)
         steps[1 + i] =
-            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kinds[i].number, KINDS - i, 0);
-    struct sock_fprog filter = {COUNT_OF(steps), steps};
+            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, numbers[i], count - i, 0);
+    steps[count + 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    steps[count + 2] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, verdict);
+    struct sock_fprog filter = {count + 3, steps};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return -1;
-    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-                        &filter);
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
+}
+
+int trap_file_calls(void) {
+    int numbers[COUNT_OF(kinds)];
+    for (int i = 0; i < COUNT_OF(kinds); i++) numbers[i] = kinds[i].number;
+    int listener = install_filter(numbers, COUNT_OF(numbers), SECCOMP_RET_USER_NOTIF,
+                                  SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    if (listener >= 0) ioctl(listener, SET_LISTENER_FLAGS, WAKE_ON_THE_SAME_CORE);
+    return listener;
+}
+
+void skip_syncs(void) {
+    const int numbers[] = {SYS_fsync, SYS_fdatasync, SYS_sync_file_range};
+    install_filter(numbers, COUNT_OF(numbers), SECCOMP_RET_ERRNO, 0);
+}
+
+void skip_sleeps(void) {
+    const int numbers[] = {SYS_nanosleep, SYS_clock_nanosleep};
+    install_filter(numbers, COUNT_OF(numbers), SECCOMP_RET_ERRNO, 0);
 }
 
 static void find_path(const struct call_kind *kind, const __u64 *arguments, char *path) {

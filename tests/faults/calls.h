@@ -16,6 +16,10 @@ typedef struct file_call {
  * through the descriptor that this returns. -1 where the kernel does not allow that. */
 int trap_file_calls(void);
 
+/* From now on such calls succeed at once and are never trapped, where the kernel allows that. */
+void skip_syncs(void);
+void skip_sleeps(void);
+
 /* For a call that a thread of this process is stopped in. */
 void describe_call(const struct seccomp_data *trapped, file_call *call);
 

@@ -11,6 +11,7 @@ from puppets import Job  # noqa: E402
 
 def make_template(tmp_path_factory, cells):
     with Job(cells=cells) as job:
+        job.do("skip", "syncs")
         path = shelves.create(job, tmp_path_factory.mktemp("template").resolve() / "run.shelf")
     yield path
     shutil.rmtree(path)
@@ -38,13 +39,24 @@ def job():
         yield started
 
 
+@pytest.fixture(scope="module")
+def pair():
+    with Job(2) as started:
+        yield started
+
+
+def start_reader(cells):
+    """It judges what other jobs have left, and its own commits need not be durable."""
+    with Job(cells=cells) as started:
+        started.do("skip", "syncs")
+        yield started
+
+
 @pytest.fixture
 def reader():
-    with Job() as started:
-        yield started
+    yield from start_reader(model.FEW_CELLS)
 
 
 @pytest.fixture
 def large_reader():
-    with Job(cells=model.MANY_CELLS) as started:
-        yield started
+    yield from start_reader(model.MANY_CELLS)

@@ -3,6 +3,7 @@
  * Runs the simulation as puppets.py orders. Each rank has its own connection to OFFICE/socket, and
  * between orders it sleeps there, outside MPI and the library. An order is words between tabs. The
  * answer is a status, a space, and the error's message or what the order has to tell. */
+#include "faults/calls.h"
 #include "faults/saboteur.h"
 #include "faults/simulation.h"
 #include "support/check.h"
@@ -47,6 +48,13 @@ static stow_status obey_watch(void) {
     bool is_watching = saboteur_start(office, stow_team_rank(run.team));
     saboteur_aim(words[1], words + 2, word_count - 2);
     return tell("watching", is_watching);
+}
+
+/* skip [syncs] [sleeps] */
+static stow_status obey_skip(void) {
+    if (has_word("syncs")) skip_syncs();
+    if (has_word("sleeps")) skip_sleeps();
+    return STOW_OK;
 }
 
 /* open SHELF KEEP GENERATION [read_only] */
@@ -157,6 +165,7 @@ static const struct {
     {"advance", obey_advance}, {"commit", obey_commit},   {"wait", obey_wait},
     {"close", obey_close},     {"inspect", obey_inspect}, {"map", obey_map},
     {"unmap", obey_unmap},     {"fork", obey_fork},       {"doom", obey_doom},
+    {"skip", obey_skip},
 };
 
 static stow_status obey(char *order) {

@@ -171,11 +171,12 @@ class Job:
     def release(self, rank=0):
         (self.office / f"held.{rank}").unlink()
 
-    def ask_with_interlude(self, words, interlude):
+    def ask_with_interlude(self, words, interlude, ranks=None):
         """Calls `interlude` if a rule holds the job up on its way to the answer."""
-        self.send(*words)
-        wait_until(lambda: is_readable(self.ranks[0]) or self.is_held(), "an answer or a hold")
+        self.send(*words, ranks=ranks)
+        first = self.ranks[ranks[0] if ranks else 0]
+        wait_until(lambda: is_readable(first) or self.is_held(), "an answer or a hold")
         if self.is_held():
             interlude()
             self.release()
-        return self.receive()
+        return self.receive(ranks)

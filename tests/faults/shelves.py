@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import zlib
 
 import h5py
 import model
 import numpy as np
 from traces import GENERATION
 
-OLD, NEW = 3, 4  # the steps, and the generations, before and after the commit under test
+OLD, NEW = 8, 9  # the steps, and the generations, before and after the commit under test
 WAYS = ["foreground", "background"]
 
 
@@ -47,8 +48,22 @@ def create(job, shelf, **options):
 
 
 def copy(template, shelf):
+    """Shares the files where it can, because no published file is ever written to."""
     shutil.rmtree(shelf, ignore_errors=True)
-    return shutil.copytree(template, shelf, symlinks=True)
+    can_share = template.stat().st_dev == shelf.parent.stat().st_dev
+    method = os.link if can_share else shutil.copyfile
+    return shutil.copytree(template, shelf, symlinks=True, copy_function=method)
+
+
+def fingerprint(shelf):
+    """Of every name and every byte, except who signed the lock."""
+
+    def contents(path):
+        if path.is_symlink():
+            return os.readlink(path)
+        return path.is_file() and path.name != ".lock" and zlib.crc32(path.read_bytes())
+
+    return frozenset((path, contents(path)) for path in shelf.rglob("*"))
 
 
 def generations(shelf):
@@ -86,9 +101,16 @@ def assert_h5py_reads(path, cells, step):
 
 
 def linked_files(path):
+    """Those that a generation links, and their spares."""
     with h5py.File(path) as file:
-        links = [file.get(name, getlink=True) for name in file]
-    return {link.filename for link in links if isinstance(link, h5py.ExternalLink)}
+        copies = file[".stowage/links"][()].reshape(-1, 2).tolist()
+    return {f"linked/{number:08}-{identity:016x}.h5" for number, identity in copies if number}
+
+
+def file_of(path, name):
+    with h5py.File(path) as file:
+        link = file.get(name, getlink=True)
+    return path.parent / link.filename if isinstance(link, h5py.ExternalLink) else path
 
 
 def assert_tidy(shelf, pinned=(), keep=2, latest=True):

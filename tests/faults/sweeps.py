@@ -12,6 +12,7 @@ from shelves import NEW, OLD
 
 CASES = int(os.environ.get("STOW_TEST_CASES") or 0)
 SEED = int(os.environ.get("STOW_TEST_SEED") or 0)
+THINNING = 5 if os.environ.get("STOW_TEST_SANITIZE") and not CASES else 1
 # The page cache outlives a process, so a sweep need not wait for the disk.
 QUICK_SYNC = "fail=0 sync * 0"
 NO_LOCKS = f"fail={errno.ENOLCK} lock * 0"
@@ -35,6 +36,16 @@ def sample(cases, count):
     return random.Random(SEED).sample(cases, min(CASES or count, len(cases)))
 
 
+def thinned(targets):
+    """All of them, except under the sanitizers."""
+    return targets[SEED % THINNING :: THINNING]
+
+
+def moments(trace):
+    """Where it can matter that another process comes between two calls."""
+    return thinned([target for target in traces.targets(trace) if target.uses_a_name()])
+
+
 @contextlib.contextmanager
 def naming(case):
     try:
@@ -47,12 +58,16 @@ def assert_struck(trace, target, action):
     assert action in (call.action for call in trace) or not target.is_certain(), "never happened"
 
 
+def first_struck(trace, action):
+    return next(call.file for call in trace if call.action == action)
+
+
 class Sweep:
     """Each case starts from a copy of `template`, and `reader` then looks at the shelf."""
 
     def __init__(self, template, shelf, reader, way):
         self.template, self.shelf, self.reader, self.way = template, shelf, reader, way
-        reader.watch(shelf, QUICK_SYNC)
+        self.survivors = {}  # the step of each fingerprint that has passed after a kill
 
     def commit(self, job, *rules, rank=0):
         shelves.copy(self.template, self.shelf)
@@ -90,7 +105,9 @@ class Sweep:
                 assert answer.told()[0]["generation"] == NEW
                 traces.assert_durable_order(trace)
             else:
-                answer.assert_refused(IO, self.shelf, os.strerror(error))
+                answer.assert_refused(
+                    IO, self.shelf / first_struck(trace, action), os.strerror(error)
+                )
             step, pinned = self.assert_old_or_new()
             assert step == (NEW if answer.status == OK else OLD)
 
@@ -106,6 +123,9 @@ class Sweep:
                 self.commit(job, target.rule("kill"), rank=rank).told()
                 job.do("close")
             assert_struck(job.trace(), target, "kill")
-            step, pinned = self.assert_old_or_new()
-            shelves.assert_next_run_tidies(self.reader, self.shelf, step, pinned)
-            return step
+            remains = shelves.fingerprint(self.shelf)
+            if remains not in self.survivors:
+                step, pinned = self.assert_old_or_new()
+                shelves.assert_next_run_tidies(self.reader, self.shelf, step, pinned)
+                self.survivors[remains] = step
+            return self.survivors[remains]

@@ -44,8 +44,8 @@ def commit_without(feature, rules, way, job, reader, shelf):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("feature", LACKS)
-def test_a_shelf_works_without(feature, way, job, reader, shelf):
-    assert commit_without(feature, LACKS[feature], way, job, reader, shelf)
+def test_a_shelf_works_without(feature, way, pair, reader, shelf):
+    assert commit_without(feature, LACKS[feature], way, pair, reader, shelf)
 
 
 @pytest.mark.parametrize("feature", LACKS_IN_THE_BACKGROUND)
@@ -57,12 +57,12 @@ def test_a_background_commit_works_without(feature, job, reader, shelf):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_with_no_safe_way_to_publish_a_commit_fails(way, template, shelf, job, reader):
+def test_with_no_safe_way_to_publish_a_commit_fails(way, template, shelf, pair, reader):
     shelves.copy(template, shelf)
-    job.watch(shelf, f"fail={errno.EPERM} link * 0", f"fail={errno.EIO} rename * 0")
-    assert shelves.resume(job, shelf) == OLD
-    job.do("advance")
-    job.ask("commit", way).assert_refused(IO, shelf / f"{NEW:08}.h5", os.strerror(errno.EIO))
-    job.do("close")
+    pair.watch(shelf, f"fail={errno.EPERM} link * 0", f"fail={errno.EIO} rename * 0")
+    assert shelves.resume(pair, shelf) == OLD
+    pair.do("advance")
+    pair.ask("commit", way).assert_refused(IO, shelf / f"{NEW:08}.h5", os.strerror(errno.EIO))
+    pair.do("close")
     assert shelves.assert_whole(reader, shelf) == OLD
     shelves.assert_tidy(shelf)

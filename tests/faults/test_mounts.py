@@ -30,7 +30,7 @@ def leave_room(disk, room):
 
 
 def assert_no_room(answer, shelf):
-    answer.assert_refused(IO, shelf, os.strerror(errno.ENOSPC))
+    answer.assert_refused(IO, f"{shelf}/", os.strerror(errno.ENOSPC))
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -58,7 +58,7 @@ def test_a_full_disk_fails_all_ranks_alike(way, disk, large_template, shelf, lar
     with Job(3, cells=MANY_CELLS) as team:
         assert shelves.resume(team, shelf) == OLD
         team.do("advance")
-        for room in (0, 8 * PAGE, 8 * MANY_CELLS):
+        for room in (0, 8 * PAGE, 8 * MANY_CELLS // PAGE * PAGE):
             leave_room(disk, room)
             assert_no_room(team.ask("commit", way), shelf)
             assert shutil.disk_usage(disk).free == room
@@ -109,7 +109,7 @@ def test_a_directory_that_turns_read_only_fails_the_commit(way, disk, template, 
     assert shelves.resume(job, shelf) == OLD
     job.do("advance")
     run("mount", "--bind", "-o", "ro", shelf, shelf)
-    job.ask("commit", way).assert_refused(IO, shelf, os.strerror(errno.EROFS))
+    job.ask("commit", way).assert_refused(IO, shelf / ".draft-", os.strerror(errno.EROFS))
     run("umount", shelf)
     job.do("commit", way)
     job.do("close")

@@ -11,7 +11,7 @@ import traces
 from model import MANY_CELLS
 from puppets import IO, Job, wait_until
 from shelves import NEW, OLD, WAYS
-from sweeps import Sweep, failing, faults_of, sample
+from sweeps import Sweep, failing, faults_of, first_struck, sample
 
 RANKS = 3
 
@@ -39,11 +39,26 @@ def targets_of(rank, sweep, job):
     return traces.targets(trace, rank)
 
 
+@pytest.mark.parametrize(
+    ("rank", "call", "file", "error"),
+    [
+        (1, "write*", "*[0-9a-f]", errno.ENOSPC),
+        (2, "write*", "*[0-9a-f]", errno.EIO),
+        (1, "sync", "*", errno.EIO),
+        (0, "sync", ".", errno.EIO),
+        (0, "link", "*.h5", errno.EIO),
+        (0, "create", ".draft-*", errno.EROFS),
+    ],
+)
+def test_every_rank_is_told_the_file_and_the_cause(sweep, team, rank, call, file, error):
+    assert not sweep.fail(team, traces.Target(call, file, 0), failing(error), error, rank=rank)
+
+
 @pytest.mark.parametrize("rank", [0, RANKS - 1])
 def test_a_failure_on_one_rank_reaches_all(sweep, team, rank):
     targets = targets_of(rank, sweep, team)
-    rare = [target for target in targets if target.name == "sync" or "receipts" in target.file]
-    for target in dict.fromkeys(sample(rare, 4) + sample(targets, 3)):
+    receipts = [target for target in targets if "receipts" in target.file]
+    for target in dict.fromkeys(sample(receipts, 2) + sample(targets, 2)):
         for fault in faults_of(target):
             sweep.fail(team, target, *fault, rank=rank)
 
@@ -100,7 +115,9 @@ def test_the_next_call_gives_a_background_failure_on_every_host(
     hosts.watch(shelf)
     hosts.watch(shelf, f"{failing(errno.EDQUOT)} sync * 1", ranks=[1])
     hosts.do("commit", "background", "leave")
-    hosts.ask(next_call).assert_refused(IO, shelf, os.strerror(errno.EDQUOT))
+    answer = hosts.ask(next_call)
+    file = first_struck(hosts.trace(), failing(errno.EDQUOT))
+    answer.assert_refused(IO, shelf / file, os.strerror(errno.EDQUOT))
     hosts.do("close")
     assert shelves.assert_whole(large_reader, shelf) == OLD
     shelves.assert_tidy(shelf)

@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import model
 import pytest
 import shelves
-import traces
-from puppets import Job
+from puppets import CONFLICT, OK, Job
 from shelves import OLD, WAYS
-from sweeps import CASES, NO_LOCKS, QUICK_SYNC, assert_struck, naming
+from sweeps import CASES, NO_LOCKS, QUICK_SYNC, assert_struck, moments, naming
 
 ENOUGH_TO_REPLACE_EVERYTHING = model.STEPS_PER_MESH + 2  # commits
 
@@ -24,19 +23,25 @@ def writer(job, template, shelf, rules):
     shelves.copy(template, shelf)
     job.watch(shelf, *rules)
     assert shelves.resume(job, shelf, keep=1) == OLD
-    shelves.step_and_commit(job, times=2)
+    shelves.step_and_commit(job, times=model.STEPS_PER_MESH)  # until the mesh has a file to itself
     return job
 
 
-def read(reader, shelf, interlude=None):
+def read(reader, shelf, rules, interlude=None):
     """Opens, restores, verifies, maps and reads. Gives the step."""
 
-    def ask(*words):
-        return reader.ask_with_interlude(words, interlude)
+    def ask(*words, ranks=None):
+        return reader.ask_with_interlude(words, interlude, ranks)
 
     ask("open", shelf, 0, 0, "read_only").told()
     step = shelves.restored_step(reader, ask("restore"))
-    assert shelves.inspected_step(reader, ask("inspect")) == step
+    for rank in range(len(reader.ranks)):  # these calls are not collective
+        answer = ask("inspect", ranks=[rank])
+        if answer.status == OK or NO_LOCKS not in rules:
+            assert shelves.inspected_step(reader, answer) == step
+        else:  # nothing holds the files, and only opening and restoring move to newer ones
+            answer.assert_refused(CONFLICT, shelf, ".h5 has been pruned")
+            assert step not in shelves.generations(shelf)
     ask("close").told()
     assert reader.take("stderr") == ""
     return step
@@ -47,15 +52,14 @@ def test_the_writer_overtakes_a_reader_at_any_moment(writer, reader, shelf, rule
         shelves.step_and_commit(writer, times=2 * model.STEPS_PER_MESH)
 
     reader.watch(shelf, *rules)
-    read(reader, shelf)
+    read(reader, shelf, rules)
     anonymous = [call._replace(file="*") for call in reader.trace()]
-    for target in traces.targets(anonymous):
-        if target.uses_a_name():
-            with naming(target):
-                reader.watch(shelf, target.rule("hold"), *rules)
-                published = shelves.generations(shelf)[-1]
-                assert read(reader, shelf, overtake) >= published
-                assert_struck(reader.trace(), target, "hold")
+    for target in moments(anonymous):
+        with naming(target):
+            reader.watch(shelf, target.rule("hold"), *rules)
+            published = shelves.generations(shelf)[-1]
+            assert read(reader, shelf, rules, overtake) >= published
+            assert_struck(reader.trace(), target, "hold")
 
 
 def test_a_reader_comes_at_any_moment_of_a_commit(template, job, reader, shelf, rules):
@@ -64,17 +68,16 @@ def test_a_reader_comes_at_any_moment_of_a_commit(template, job, reader, shelf, 
         assert shelves.resume(job, shelves.copy(template, shelf), keep=1) == OLD
         job.do("advance")
         job.watch(shelf, *more, *rules)
-        job.ask_with_interlude(["commit"], lambda: steps.add(read(reader, shelf))).told()
+        job.ask_with_interlude(["commit"], lambda: steps.add(read(reader, shelf, rules))).told()
         trace = job.trace()
         job.do("close")
         return trace
 
     steps = set()
     reader.watch(shelf, *rules)
-    for target in traces.targets(commit()):
-        if target.uses_a_name():
-            with naming(target):
-                assert_struck(commit(target.rule("hold")), target, "hold")
+    for target in moments(commit()):
+        with naming(target):
+            assert_struck(commit(target.rule("hold")), target, "hold")
     assert steps == {OLD, OLD + 1}
 
 
@@ -92,7 +95,7 @@ def test_readers_loop_beside_a_busy_writer(writer, shelf, rules, ranks):
         writing = pool.submit(keep_committing)
         try:
             while len(set(steps)) < (CASES or 15) and not writing.done():
-                steps.append(read(reader, shelf))
+                steps.append(read(reader, shelf, rules))
         finally:
             finished.set()
         writing.result()
@@ -100,13 +103,15 @@ def test_readers_loop_beside_a_busy_writer(writer, shelf, rules, ranks):
 
 
 @pytest.mark.parametrize("name", ["field", "mesh"])
-def test_a_mapping_outlives_its_generation(writer, reader, shelf, rules, name):
+def test_a_mapping_holds_its_file_or_outlives_it(writer, reader, shelf, rules, name):
     reader.watch(shelf, *rules)
     step = shelves.resume(reader, shelf, "read_only")
     reader.do("map", name)
     reader.do("close")
+    mapped = shelves.file_of(shelves.generation_path(shelf, step), name)
     shelves.step_and_commit(writer, times=ENOUGH_TO_REPLACE_EVERYTHING)
-    assert (step in shelves.generations(shelf)) == (NO_LOCKS not in rules)
+    assert mapped.exists() == (NO_LOCKS not in rules)
     assert reader.do("unmap")["digest"] == model.digests(reader.cells, step)[name]
     shelves.step_and_commit(writer)
-    assert shelves.generations(shelf) == [step + ENOUGH_TO_REPLACE_EVERYTHING + 1]
+    writer.do("close")
+    shelves.assert_tidy(shelf, keep=1)

@@ -6,10 +6,9 @@ import socket
 
 import pytest
 import shelves
-import traces
 from puppets import CONFLICT, OK, Job
 from shelves import NEW, OLD, WAYS
-from sweeps import NO_LOCKS, QUICK_SYNC, assert_struck, naming
+from sweeps import NO_LOCKS, QUICK_SYNC, assert_struck, moments, naming
 
 
 @pytest.fixture
@@ -18,22 +17,21 @@ def rival():
         yield started
 
 
-def test_a_second_writer_is_refused_and_told_who_holds_the_shelf(template, shelf, rival):
+def test_a_second_writer_is_refused_and_told_who_holds_the_shelf(template, shelf, rival, pair):
     shelves.copy(template, shelf)
-    with Job(env={"SLURM_JOB_ID": "987654321"}) as holder, Job(2) as team:
+    with Job(env={"SLURM_JOB_ID": "987654321"}) as holder:
         assert shelves.resume(holder, shelf) == OLD
         shelves.step_and_commit(holder)
         assert shelves.resume(rival, shelf, "read_only") == NEW
         rival.do("close")
-        names = (shelf, socket.gethostname(), holder.process.pid, "987654321")
-        for second in (rival, team):
-            second.send("open", shelf, 0, 0)
-        for second in (rival, team):
-            second.receive().assert_refused(CONFLICT, *names)
+        names = (shelf / ".lock", socket.gethostname(), holder.process.pid, "987654321")
+        for second in (rival, pair):
+            second.do("skip", "sleeps")  # it would wait for the holder to die
+            shelves.open_shelf(second, shelf).assert_refused(CONFLICT, *names)
         assert (shelf / ".lock").exists()
         shelves.step_and_commit(holder)
         holder.do("close")
-        shelves.assert_next_run_tidies(team, shelf, NEW + 1)
+        shelves.assert_next_run_tidies(pair, shelf, NEW + 1)
 
 
 @pytest.mark.parametrize("forks", [False, True])
@@ -53,6 +51,7 @@ def test_a_lock_on_a_file_that_the_last_holder_deleted_does_not_count(template, 
         shelves.open_shelf(rival, shelf).told()
 
     shelves.open_shelf(rival, shelves.copy(template, shelf)).told()
+    job.do("skip", "sleeps")
     job.watch(shelf, "hold lock .lock 1")
     answer = job.ask_with_interlude(["open", shelf, 0, 0], change_hands)
     answer.assert_refused(CONFLICT, rival.process.pid)
@@ -73,7 +72,7 @@ def start_race(template, shelf, job, rival):
 def assert_one_won(shelf, reader, writers, answers, steps, pinned):
     assert sorted(answer.status for answer in answers) == [OK, CONFLICT], answers
     winner = [answer.status for answer in answers].index(OK)
-    answers[1 - winner].assert_refused(CONFLICT, shelf)
+    answers[1 - winner].assert_refused(CONFLICT, f"{shelf}/", "another program")
     assert shelves.assert_whole(reader, shelf) == steps[winner]
 
     shelves.step_and_commit(writers[winner], times=3)
@@ -100,7 +99,9 @@ def test_without_locks_one_of_two_simultaneous_commits_wins(
         assert_one_won(shelf, reader, (job, rival), answers, steps, (False, False))
 
 
-@pytest.mark.parametrize("pins", [(True, False), (False, True)], ids=["job pins", "rival pins"])
+@pytest.mark.parametrize(
+    "pins", [(True, False), (False, True), (True, True)], ids=["job pins", "rival pins", "both pin"]
+)
 def test_without_locks_a_rival_commits_at_any_moment_of_a_commit(
     pins, template, shelf, job, rival, reader
 ):
@@ -116,21 +117,21 @@ def test_without_locks_a_rival_commits_at_any_moment_of_a_commit(
         return trace, assert_one_won(shelf, reader, (job, rival), answers, steps, pins)
 
     winners = set()
-    for target in traces.targets(race()[0]):
-        if target.uses_a_name():
-            with naming(target):
-                trace, winner = race(target.rule("hold"))
-                assert_struck(trace, target, "hold")
-                winners.add(winner)
+    for target in moments(race()[0]):
+        with naming(target):
+            trace, winner = race(target.rule("hold"))
+            assert_struck(trace, target, "hold")
+            winners.add(winner)
     assert winners == {0, 1}
 
 
 def test_without_locks_a_slow_commit_cannot_take_a_number_that_was_pruned(
-    template, shelf, job, rival, reader
+    template, shelf, pair, rival, reader
 ):
-    steps = start_race(template, shelf, job, rival)
-    job.watch(shelf, "hold link * 1", NO_LOCKS)
-    answer = job.ask_with_interlude(["commit"], lambda: shelves.step_and_commit(rival, times=3))
-    answer.assert_refused(CONFLICT, shelf)
+    steps = start_race(template, shelf, pair, rival)
+    pair.watch(shelf, "hold link * 1", NO_LOCKS)
+    answer = pair.ask_with_interlude(["commit"], lambda: shelves.step_and_commit(rival, times=3))
+    answer.assert_refused(CONFLICT, shelves.generation_path(shelf, NEW + 2), "another program")
+    pair.do("close")
     assert shelves.assert_whole(reader, shelf) == steps[1] + 3
     assert shelves.generations(shelf) == [NEW + 1, NEW + 2]
