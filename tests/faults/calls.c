@@ -116,7 +116,11 @@ static bool is_lock_command(int command) {
 void describe_call(const struct seccomp_data *trapped, file_call *call) {
     const struct call_kind *kind = kinds;
     while (kind->number != trapped->nr) kind++;
-    find_path(kind, trapped->args, call->path);
+    /* Most calls are reads of the file that the one before has read. */
+    static int last_read = NONE;
+    int now_read = trapped->nr == SYS_pread64 ? (int)trapped->args[0] : NONE;
+    if (now_read == NONE || now_read != last_read) find_path(kind, trapped->args, call->path);
+    last_read = now_read;
 
     const char *name = kind->name;
     int flags = 0, command = trapped->nr == SYS_fcntl ? (int)trapped->args[1] : NONE;

@@ -20,7 +20,7 @@ int trap_file_calls(void);
 void skip_syncs(void);
 void skip_sleeps(void);
 
-/* For a call that a thread of this process is stopped in. */
+/* For a call that a thread of this process is stopped in. `call` must hold the last one. */
 void describe_call(const struct seccomp_data *trapped, file_call *call);
 
 #endif

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -147,6 +148,17 @@ static stow_status obey_fork(void) {
     return tell("child", child);
 }
 
+/* A copy of this process takes the orders until it is killed, and this one then answers for it.
+ * That is quicker than starting another. */
+static stow_status obey_understudy(void) {
+    int ending;
+    pid_t child = fork();
+    if (child == 0) return STOW_OK;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    assert_true(WIFSIGNALED(ending));
+    return tell("signal", WTERMSIG(ending));
+}
+
 /* doom MICROSECONDS */
 static stow_status obey_doom(void) {
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
@@ -161,11 +173,13 @@ static const struct {
     const char *name;
     stow_status (*obey)(void);
 } orders[] = {
-    {"watch", obey_watch},     {"open", obey_open},       {"restore", obey_restore},
-    {"advance", obey_advance}, {"commit", obey_commit},   {"wait", obey_wait},
-    {"close", obey_close},     {"inspect", obey_inspect}, {"map", obey_map},
-    {"unmap", obey_unmap},     {"fork", obey_fork},       {"doom", obey_doom},
-    {"skip", obey_skip},
+    {"watch", obey_watch},     {"open", obey_open},
+    {"restore", obey_restore}, {"advance", obey_advance},
+    {"commit", obey_commit},   {"wait", obey_wait},
+    {"close", obey_close},     {"inspect", obey_inspect},
+    {"map", obey_map},         {"unmap", obey_unmap},
+    {"fork", obey_fork},       {"doom", obey_doom},
+    {"skip", obey_skip},       {"understudy", obey_understudy},
 };
 
 static stow_status obey(char *order) {

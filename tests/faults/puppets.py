@@ -23,7 +23,7 @@ OK, NOT_FOUND, IO, CONFLICT = 0, 5, 6, 8
 
 
 class Killed(Exception):
-    """A rank got SIGKILL, and the whole job has ended."""
+    """A rank got SIGKILL, and the whole job or its understudy has ended."""
 
 
 def wait_until(condition, what):
@@ -139,6 +139,8 @@ class Job:
         heard = [self.hear(self.ranks[rank]) for rank in ranks or range(len(self.ranks))]
         if not all(heard):
             self.await_death()
+            raise Killed
+        if heard == [f"{OK} signal={signal.SIGKILL:d} "]:  # an understudy's
             raise Killed
         statuses, texts = zip(*(answer.split(" ", 1) for answer in heard))
         assert len(set(statuses)) == 1, heard

@@ -111,9 +111,9 @@ static void handle(stopped_call *stopped) {
 static void *listen_for_calls(void *unused) {
     sem_wait(&my.may_listen);
     struct pollfd listener = {.fd = my.listener, .events = POLLIN};
+    stopped_call stopped;
     while (my.listener >= 0 && !(listener.revents & POLLHUP)) {
         poll(&listener, 1, my.is_holding ? POLL_MILLISECONDS : -1);
-        stopped_call stopped;
         stopped.request = (struct seccomp_notif){0};
         pthread_mutex_lock(&my.mutex);
         if (listener.revents & POLLIN &&

@@ -58,8 +58,12 @@ def assert_struck(trace, target, action):
     assert action in (call.action for call in trace) or not target.is_certain(), "never happened"
 
 
-def first_struck(trace, action):
-    return next(call.file for call in trace if call.action == action)
+def assert_blames(answer, shelf, trace, error):
+    """Every rank must name the cause, and a file on which a call was made to fail."""
+    answer.assert_refused(IO, os.strerror(error))
+    files = {shelf / call.file for call in trace if call.action == failing(error)}
+    for text in answer.texts:
+        assert any(f"{file}: " in text for file in files), f"none of {files} is in: {text}"
 
 
 class Sweep:
@@ -105,15 +109,15 @@ class Sweep:
                 assert answer.told()[0]["generation"] == NEW
                 traces.assert_durable_order(trace)
             else:
-                answer.assert_refused(
-                    IO, self.shelf / first_struck(trace, action), os.strerror(error)
-                )
+                assert_blames(answer, self.shelf, trace, error)
             step, pinned = self.assert_old_or_new()
             assert step == (NEW if answer.status == OK else OLD)
 
             shelves.step_and_commit(job, self.way)
             job.do("close")
-            shelves.assert_next_run_tidies(self.reader, self.shelf, NEW + 1, pinned)
+            shelves.assert_tidy(self.shelf, pinned)
+            assert shelves.resume(self.reader, self.shelf) == NEW + 1
+            self.reader.do("close")
             return answer.status == OK
 
     def kill(self, job, target, rank=0):

@@ -34,8 +34,10 @@ def test_every_call_fails(sweep, job):
 
 def test_every_call_is_the_last(sweep, job):
     steps = []
-    for target in thinned(traces.targets(sweep.rehearse(job))):
-        with Job() as victim:
+    with Job() as victim:
+        shelves.assert_whole(victim, sweep.template)  # so that HDF5 starts once, before the forks
+        for target in thinned(traces.targets(sweep.rehearse(job))):
+            victim.do("understudy")
             steps.append(sweep.kill(victim, target))
     assert set(steps) == {OLD, NEW}
 

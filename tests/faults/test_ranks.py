@@ -3,7 +3,6 @@
 STOW_TEST_CASES sets how many of a rank's calls are struck; 1000 covers them all."""
 
 import errno
-import os
 
 import pytest
 import shelves
@@ -11,7 +10,7 @@ import traces
 from model import MANY_CELLS
 from puppets import IO, Job, wait_until
 from shelves import NEW, OLD, WAYS
-from sweeps import Sweep, failing, faults_of, first_struck, sample
+from sweeps import Sweep, failing, faults_of, assert_blames, sample
 
 RANKS = 3
 
@@ -115,9 +114,7 @@ def test_the_next_call_gives_a_background_failure_on_every_host(
     hosts.watch(shelf)
     hosts.watch(shelf, f"{failing(errno.EDQUOT)} sync * 1", ranks=[1])
     hosts.do("commit", "background", "leave")
-    answer = hosts.ask(next_call)
-    file = first_struck(hosts.trace(), failing(errno.EDQUOT))
-    answer.assert_refused(IO, shelf / file, os.strerror(errno.EDQUOT))
+    assert_blames(hosts.ask(next_call), shelf, hosts.trace(), errno.EDQUOT)
     hosts.do("close")
     assert shelves.assert_whole(large_reader, shelf) == OLD
     shelves.assert_tidy(shelf)

@@ -1,13 +1,12 @@
 """Every system call of opening and restoring fails in turn."""
 
 import errno
-import os
 
 import shelves
 import traces
-from puppets import IO, OK
+from puppets import OK
 from shelves import OLD
-from sweeps import assert_struck, failing, first_struck, naming, thinned
+from sweeps import assert_struck, failing, assert_blames, naming, thinned
 
 
 def test_every_call_of_a_restart_fails_without_falling_back(template, shelf, job, reader):
@@ -29,8 +28,6 @@ def test_every_call_of_a_restart_fails_without_falling_back(template, shelf, job
             if answer.status == OK:
                 assert shelves.restored_step(job, answer) == OLD
             else:
-                answer.assert_refused(
-                    IO, shelf / first_struck(job.trace(), action), os.strerror(errno.EIO)
-                )
+                assert_blames(answer, shelf, job.trace(), errno.EIO)
             assert "damaged" not in job.take("stderr")
             shelves.assert_next_run_tidies(reader, shelf, OLD)

@@ -117,7 +117,10 @@ def test_without_locks_a_rival_commits_at_any_moment_of_a_commit(
         return trace, assert_one_won(shelf, reader, (job, rival), answers, steps, pins)
 
     winners = set()
-    for target in moments(race()[0]):
+    targets = moments(race()[0])
+    if pins[1]:  # pins differ only near the end, so the other case covers the start
+        targets = targets[-len(targets) // 2 :]
+    for target in targets:
         with naming(target):
             trace, winner = race(target.rule("hold"))
             assert_struck(trace, target, "hold")

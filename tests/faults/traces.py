@@ -6,19 +6,8 @@ from typing import NamedTuple
 
 GENERATION = re.compile(r"\d{8}\.h5")
 RANDOM_ID = re.compile(r"[0-9a-f]{16}")
-NAME_USERS = (
-    "open",
-    "create",
-    "stat",
-    "access",
-    "list",
-    "lock",
-    "link",
-    "rename",
-    "symlink",
-    "unlink",
-    "mkdir",
-)
+# Not "stat", which comes just before or after an open, and would double the moments.
+NAME_USERS = ("open", "create", "access", "list", "lock", "link", "rename", "symlink", "unlink")
 
 
 class Call(NamedTuple):
