@@ -80,7 +80,9 @@ def assert_one_won(shelf, reader, writers, answers, steps, pinned):
     for writer in writers:
         writer.do("close")
     assert shelves.assert_whole(reader, shelf) == steps[winner] + 3
-    shelves.assert_tidy(shelf, [NEW] * pinned[winner])
+    # A loser cannot tell whether the winner wants its pin too, so it may leave it.
+    is_pinned = pinned[winner] or (pinned[1 - winner] and (shelf / f"{NEW:08}.pin").exists())
+    shelves.assert_tidy(shelf, [NEW] * is_pinned)
     return winner
 
 
@@ -126,6 +128,17 @@ def test_without_locks_a_rival_commits_at_any_moment_of_a_commit(
             assert_struck(trace, target, "hold")
             winners.add(winner)
     assert winners == {0, 1}
+
+
+def test_without_locks_a_loser_puts_back_the_pin_that_it_took_for_a_leftover(
+    template, shelf, job, rival, reader
+):
+    steps = start_race(template, shelf, job, rival)
+    (shelf / f"{NEW:08}.pin").touch()
+    job.watch(shelf, "hold unlink *.pin 1", NO_LOCKS, QUICK_SYNC)
+    theirs = []
+    ours = job.ask_with_interlude(["commit"], lambda: theirs.append(rival.ask("commit", "pinned")))
+    assert assert_one_won(shelf, reader, (job, rival), [ours, *theirs], steps, (False, True)) == 1
 
 
 def test_without_locks_a_slow_commit_cannot_take_a_number_that_was_pruned(

@@ -53,15 +53,21 @@ static stow_status give_final_name(const stow_path *directory, const stow_volume
     return status;
 }
 
-/* The pin comes first, so that the generation is never seen without it. A commit that failed may
- * have left one for the same number. */
+/* The pin comes first, so that the generation is never seen without it. One that is there already
+ * was left by a commit that died, or is a rival's that no lock has stopped. So a commit that fails
+ * puts back the pin that it took, and leaves its own if a rival has taken the number. */
 stow_status stow_publish(const stow_path *directory, const stow_volume *draft, bool pinned,
                          bool *has_draft) {
+    stow_path pin = stow_pin_path(directory, draft->generation);
+    stow_path final = stow_volume_path(directory, draft);
+    bool unpins = !pinned && !stow_is_absent(&pin);
     STOW_TRY(stow_check_unclaimed(directory, draft->generation));
-    stow_status status = stow_set_pin(directory, draft->generation, pinned);
+    stow_status status =
+        pinned || unpins ? stow_set_pin(directory, draft->generation, pinned) : STOW_OK;
     if (status == STOW_OK) status = give_final_name(directory, draft, has_draft);
-    if (pinned && status != STOW_OK && status != STOW_ERR_CONFLICT)
-        unlink(stow_pin_path(directory, draft->generation).text);
+    if (status == STOW_OK) return STOW_OK;
+    if (unpins) (void)stow_set_pin(directory, draft->generation, true);
+    if (pinned && stow_is_absent(&final)) unlink(pin.text);
     return status;
 }
 
