@@ -98,6 +98,7 @@ class Job:
             if error is None and self.process.returncode is None:
                 self.hang_up()
                 assert self.process.wait(PATIENCE) == 0, self.output()
+                assert "HDF5" not in self.output(), "HDF5 must never print, even at exit"
         finally:
             self.destroy()
 

@@ -29,7 +29,7 @@ def run_until_killed(job, rng, shelf):
             begun += 1
             shelves.step_and_commit(job, *way)
             certain = begun - ("leave" in way)
-    assert job.take("stderr") == ""
+    assert "stowage:" not in job.take("stderr")  # MPI may complain of the dead rank
     return restored, certain, begun
 
 
