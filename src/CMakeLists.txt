@@ -1,5 +1,5 @@
 # A folder uses only those before it in this list.
-set(folders core)
+set(folders core shm)
 if(STOWAGE_MPI)
     list(APPEND folders team exchange array shelf)
 endif()

@@ -13,9 +13,14 @@ typedef enum stow_status {
     STOW_ERR_NOT_FOUND = 5,   /* no such file, name or attribute */
     STOW_ERR_IO = 6,          /* the file system reported an error */
     STOW_ERR_DAMAGED = 7,     /* stored data fails its checks */
-    STOW_ERR_CONFLICT = 8,    /* another program holds the shelf, or changed it */
+    STOW_ERR_CONFLICT = 8,    /* another program holds the shelf or the name, or changed it */
     STOW_ERR_UNSUPPORTED = 9, /* valid input that this version cannot represent */
-    STOW_ERR_MPI = 10         /* MPI reported an error */
+    STOW_ERR_MPI = 10,        /* MPI reported an error */
+    STOW_ERR_TIMEOUT = 11,    /* what was waited for did not happen in time */
+    STOW_ERR_CLOSED = 12,     /* the other process has closed its side */
+    STOW_ERR_PEER_DIED = 13,  /* the other process has ended without doing so */
+    STOW_ERR_NOT_READY = 14,  /* a segment's creator is still at work on it */
+    STOW_ERR_DENIED = 15      /* a segment is not private to this user */
 } stow_status;
 
 /* What the calling thread's latest failed call has to say; "" before any failure. The text belongs

@@ -19,22 +19,29 @@
 #define STOWAGE_STOWAGE_H
 
 #include <stowage/array.h>
+#include <stowage/channel.h>
 #include <stowage/commit.h>
 #include <stowage/copy.h>
 #include <stowage/dtype.h>
 #include <stowage/generations.h>
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
+#include <stowage/named.h>
+#include <stowage/pack.h>
 #include <stowage/plan.h>
+#include <stowage/publish.h>
 #include <stowage/ragged.h>
 #include <stowage/reduce.h>
 #include <stowage/shelf.h>
+#include <stowage/shelf_pack.h>
+#include <stowage/shm.h>
 #include <stowage/splay.h>
 #include <stowage/status.h>
 #include <stowage/stored.h>
 #include <stowage/team.h>
 #include <stowage/version.h>
 #include <stowage/view.h>
+#include <stowage/viewer.h>
 #include <stowage/wrap.h>
 
 #endif

@@ -3,7 +3,7 @@
 #include "core/dtype.h"
 #include "core/halo.h"
 #include "core/hash.h"
-#include "team/pages.h"
+#include "core/pages.h"
 
 #include <string.h>
 
@@ -95,4 +95,11 @@ stow_status stow_spec_resolve(const stow_spec *spec, stow_spec *resolved) {
     }
     resolved->alignment = stow_max64(spec->alignment, STOW_LEAST_ALIGNMENT);
     return STOW_OK;
+}
+
+stow_form stow_spec_form(const stow_spec *spec) {
+    stow_form form = {
+        .dtype = spec->dtype, .ndim = spec->ndim, .itemsize = spec->itemsize, .order = spec->order};
+    for (int a = 0; a < spec->ndim; a++) form.shape[a] = spec->shape[a];
+    return form;
 }

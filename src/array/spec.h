@@ -5,6 +5,7 @@
 #include "core/box.h"
 
 #include <stowage/array.h>
+#include <stowage/shm.h>
 
 enum { STOW_LEAST_ALIGNMENT = 64 };
 
@@ -24,5 +25,7 @@ static inline bool stow_spec_is_ragged(const stow_spec *spec) {
 static inline int stow_row_axis(const stow_spec *spec) {
     return stow_nested_axis(spec->order, spec->ndim, 0);
 }
+
+stow_form stow_spec_form(const stow_spec *spec);
 
 #endif

@@ -16,4 +16,13 @@ bool stow_use_avx2(void);
 
 #define STOW_INLINE static inline __attribute__((always_inline))
 
+/* For each turn of a loop that waits for another core. */
+static inline void stow_relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 #endif

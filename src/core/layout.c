@@ -106,7 +106,7 @@ static stow_status apply_splay(stow_layout *layout, const stow_splay *splay, sto
     }
     for (int a = 0; a < layout->ndim && layout->kind == STOW_SPLAY_CUTS; a++)
         STOW_TRY(stow_layout_take_cuts(layout, a, splay->cuts[a]));
-    return stow_place(layout, splay, nodes);
+    return stow_place_parts(layout, splay, nodes);
 }
 
 stow_status stow_layout_create(const stow_splay *splay, int ndim, const int64_t *shape,

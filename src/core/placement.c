@@ -42,7 +42,8 @@ static stow_status enter(stow_layout *layout, int block, int part) {
     return STOW_OK;
 }
 
-stow_status stow_place(stow_layout *layout, const stow_splay *splay, const stow_nodes *nodes) {
+stow_status stow_place_parts(stow_layout *layout, const stow_splay *splay,
+                             const stow_nodes *nodes) {
     if (splay->parts) {
         STOW_TRY(allocate_tables(layout));
         for (int block = 0; block < layout->parts; block++)

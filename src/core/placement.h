@@ -16,7 +16,7 @@ typedef struct stow_places {
 } stow_places;
 
 /* For a layout whose grid is settled. `nodes` is NULL unless the parts are ranks. */
-stow_status stow_place(stow_layout *layout, const stow_splay *splay, const stow_nodes *nodes);
+stow_status stow_place_parts(stow_layout *layout, const stow_splay *splay, const stow_nodes *nodes);
 
 /* Gives the blocks the parts that they have in `parent`. Axis a is the parent's parent_axis[a], or
  * has one block if that is negative. */

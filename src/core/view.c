@@ -134,7 +134,7 @@ void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, 
         *(strides[a] < 0 ? lowest : highest) += (shape[a] - 1) * strides[a];
 }
 
-static bool may_overlap(const stow_view *a, const stow_view *b) {
+bool stow_may_overlap(const stow_view *a, const stow_view *b) {
     int64_t a_lowest, a_highest, b_lowest, b_highest;
     stow_strides_reach(a->ndim, a->shape, a->strides, &a_lowest, &a_highest);
     stow_strides_reach(b->ndim, b->shape, b->strides, &b_lowest, &b_highest);
@@ -167,7 +167,7 @@ stow_status stow_view_copy(const stow_view *to, const stow_view *from) {
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot copy a view of %s to one of %s",
                          STOW_TYPE_TEXT(from), STOW_TYPE_TEXT(to));
     if (stow_view_count(to) == 0) return STOW_OK;
-    if (may_overlap(to, from)) return copy_through_buffer(to, from);
+    if (stow_may_overlap(to, from)) return copy_through_buffer(to, from);
     stow_copy_elements(to, from);
     return STOW_OK;
 }
@@ -201,7 +201,7 @@ stow_status stow_view_fill(const stow_view *view, const void *value) {
         return STOW_OK;
     }
     stow_view element = {.data = (void *)value, .itemsize = view->itemsize};
-    if (may_overlap(view, &element)) {
+    if (stow_may_overlap(view, &element)) {
         element.data = malloc((size_t)view->itemsize);
         if (!element.data) return STOW_NO_MEMORY();
         memcpy(element.data, value, (size_t)view->itemsize);

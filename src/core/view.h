@@ -27,6 +27,9 @@ void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, 
 /* Refuses strides whose reach is beyond STOW_MAX_BYTES. */
 stow_status stow_check_reach(int ndim, const int64_t *shape, const int64_t *strides);
 
+/* Neither may be empty. */
+bool stow_may_overlap(const stow_view *a, const stow_view *b);
+
 /* The two must be alike and must not overlap. */
 void stow_copy_elements(const stow_view *to, const stow_view *from);
 

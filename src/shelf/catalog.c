@@ -89,11 +89,17 @@ stow_status stow_catalog_enter(stow_catalog *catalog, const char *name, stow_ent
     return STOW_OK;
 }
 
+void stow_entry_drop_feed(stow_entry *entry) {
+    if (entry->feed) stow_pack_close(entry->feed->pack);
+    free(entry->feed);
+    entry->feed = NULL;
+}
+
 void stow_catalog_delete(stow_catalog *catalog, int64_t position) {
     stow_entry *entry = catalog->entries.items[position];
     STOW_DELETE(&catalog->entries, position);
     stow_attributes_free(&entry->attributes);
-    free(entry->feed);
+    stow_entry_drop_feed(entry);
     free(entry);
 }
 

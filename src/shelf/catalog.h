@@ -6,6 +6,7 @@
 #include "shelf/disk/volume.h"
 #include "shelf/lineage.h"
 
+#include <stowage/pack.h>
 #include <stowage/shelf.h>
 
 typedef struct stow_attribute {
@@ -18,8 +19,11 @@ typedef struct stow_attribute {
 
 typedef STOW_LIST(stow_attribute *) stow_attributes; /* sorted by key */
 
-/* A dataset in another file, which the next commit copies. */
+/* What the next commit copies: a dataset in another file, or one of a pack's views. Only rank 0's
+ * says which. */
 typedef struct stow_feed {
+    stow_pack *pack; /* held; NULL for a file */
+    stow_view view;
     const char *dataset; /* points behind the path */
     char path[];
 } stow_feed;
@@ -103,6 +107,8 @@ void stow_catalog_drop_vacant(stow_catalog *catalog);
 
 /* Refuses a name that would be a group of another, or the other way round. */
 stow_status stow_catalog_check_nesting(const stow_catalog *catalog, const char *name);
+
+void stow_entry_drop_feed(stow_entry *entry);
 
 /* What the next commit would record. */
 const stow_spec *stow_entry_spec(const stow_entry *entry);

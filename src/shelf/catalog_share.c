@@ -36,6 +36,7 @@ static stow_status unpack(stow_catalog *catalog, const char *message, int64_t by
         stow_entry *entry = NULL;
         STOW_TRY(stow_catalog_enter(catalog, sent->name, &entry));
         *entry = *sent;
+        entry->feed = NULL;
         entry->attributes = (stow_attributes){0};
         for (int64_t j = 0; j < sent->attributes.count; j++) {
             const stow_attribute *attribute = (const stow_attribute *)(message + at);

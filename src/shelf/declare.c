@@ -24,8 +24,7 @@ void stow_shelf_hide(stow_shelf *shelf, stow_entry *entry) {
     shelf->removed.items[shelf->removed.count++] = copy_name(entry->name);
     entry->is_stored = false;
     stow_attributes_free(&entry->attributes);
-    free(entry->feed);
-    entry->feed = NULL;
+    stow_entry_drop_feed(entry);
 }
 
 bool stow_shelf_was_removed(const stow_shelf *shelf, const char *name) {
@@ -40,7 +39,7 @@ static stow_status check_declaration(stow_shelf *shelf, const char *name, const 
     const stow_entry *entry = stow_catalog_find(&shelf->catalog, name);
     if (entry && entry->array) return STOW_FAIL(STOW_ERR_STATE, "the name is declared already");
     if (entry && entry->feed)
-        return STOW_FAIL(STOW_ERR_STATE, "it is waiting to be imported; commit first");
+        return STOW_FAIL(STOW_ERR_STATE, "it is waiting to be imported or put; commit first");
     stow_spec resolved;
     STOW_TRY(stow_spec_resolve(spec, &resolved));
     if (!entry) return STOW_OK;

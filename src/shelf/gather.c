@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* An exchange begins by agreeing, so each round's status rides on the next. */
-stow_status stow_lanes_gather(const stow_lanes *lanes, stow_segment_taker *take, void *context) {
+stow_status stow_lanes_gather(const stow_lanes *lanes, stow_portion_taker *take, void *context) {
     stow_lanes rest = *lanes;
     char *window = stow_lanes_have_work(lanes) ? stow_lanes_allocate_window(lanes) : NULL;
     stow_status status = window || !stow_lanes_have_work(lanes) ? STOW_OK : STOW_NO_MEMORY();
@@ -18,8 +18,8 @@ stow_status stow_lanes_gather(const stow_lanes *lanes, stow_segment_taker *take,
         }
         stow_lane_peek(&rest, rest.mine, &load);
         for (int i = 0; i < load.count && status == STOW_OK; i++) {
-            const stow_segment *s = &load.segments[i];
-            const char *data = stow_segment_in_place(s);
+            const stow_portion *s = &load.portions[i];
+            const char *data = stow_portion_in_place(s);
             status = take(context, s, data || s->cargo->is_carried ? data : window + s->at);
         }
     }
@@ -40,8 +40,8 @@ stow_status stow_lanes_snapshot(const stow_lanes *lanes, char *snapshot) {
         STOW_TRY(stow_lanes_exchange(&rest, &(stow_block){.pieces = &snapshot}, false,
                                      STOW_BYPASS_CACHE, STOW_OK));
         stow_lane_peek(&rest, rest.mine, &load);
-        for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
-            const char *data = stow_segment_in_place(s);
+        for (const stow_portion *s = load.portions; s < load.portions + load.count; s++) {
+            const char *data = stow_portion_in_place(s);
             if (data) copy_past_cache(snapshot + s->at, data, s->bytes);
         }
         if (load.bytes > 0) snapshot += load.bytes;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LANES_PER_NODE = 8, SEGMENT_ALIGNMENT = 64 };
+enum { LANES_PER_NODE = 8, PORTION_ALIGNMENT = 64 };
 
 /* The kernel copies fastest between aligned pages, and O_DIRECT takes nothing else. */
 enum { PAGE_BYTES = 4096 };
@@ -102,13 +102,13 @@ bool stow_lane_next(const stow_lanes *lanes, stow_lane *lane, stow_window_load *
             continue;
         }
         int64_t at =
-            stow_round_up(end, cargo->bytes >= STOW_ALIGNED_BYTES ? PAGE_BYTES : SEGMENT_ALIGNMENT);
+            stow_round_up(end, cargo->bytes >= STOW_ALIGNED_BYTES ? PAGE_BYTES : PORTION_ALIGNMENT);
         int64_t room = (STOW_WINDOW_BLOCKS - blocks) * STOW_BLOCK_BYTES;
         if (!cargo->is_carried) room = stow_min64(room, lanes->window_bytes - at);
         int64_t bytes = stow_min64(cargo->bytes - lane->start, lane->remaining);
         if (bytes > room) bytes = room / STOW_BLOCK_BYTES * STOW_BLOCK_BYTES;
         if (bytes <= 0) break;
-        load->segments[load->count++] = (stow_segment){cargo, lane->start, bytes, at};
+        load->portions[load->count++] = (stow_portion){cargo, lane->start, bytes, at};
         if (!cargo->is_carried) end = at + bytes;
         blocks += stow_block_count(bytes);
         lane->start += bytes;
@@ -134,7 +134,7 @@ stow_lane_size stow_lane_measure(const stow_lanes *lanes, int lane) {
     for (stow_window_load load; stow_lane_next(lanes, &copy, &load);) {
         size.window_bytes += load.bytes;
         for (int i = 0; i < load.count; i++)
-            size.blocks += stow_block_count(load.segments[i].bytes);
+            size.blocks += stow_block_count(load.portions[i].bytes);
     }
     return size;
 }

@@ -1,7 +1,7 @@
 /* Who moves which bytes of a file, and when. Every rank works out the same schedule.
  *
  * A bounded number of ranks each have a lane: one stretch of the cargoes, cut at block boundaries.
- * In each round, every lane moves one window's worth of segments. */
+ * In each round, every lane moves one window's worth of portions. */
 #ifndef STOW_SHELF_LANES_H
 #define STOW_SHELF_LANES_H
 
@@ -21,16 +21,16 @@ typedef struct stow_cargo {
 typedef STOW_LIST(stow_cargo) stow_cargoes;
 
 /* Whole blocks of one cargo. */
-typedef struct stow_segment {
+typedef struct stow_portion {
     const stow_cargo *cargo;
     int64_t start, bytes; /* within the cargo */
     int64_t at;           /* within the window */
-} stow_segment;
+} stow_portion;
 
 typedef struct stow_window_load {
     int count;
     int64_t bytes; /* of the window that it takes, in whole pages */
-    stow_segment segments[STOW_WINDOW_BLOCKS];
+    stow_portion portions[STOW_WINDOW_BLOCKS];
 } stow_window_load;
 
 typedef struct stow_lane {
@@ -79,20 +79,20 @@ typedef struct stow_lane_size {
 
 stow_lane_size stow_lane_measure(const stow_lanes *lanes, int lane);
 
-/* Where the segment lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
-char *stow_segment_in_place(const stow_segment *segment);
+/* Where the portion lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
+char *stow_portion_in_place(const stow_portion *portion);
 
 /* Collective; first agrees on `status`. Moves this round's bytes between the arrays and the lanes'
- * windows, except segments that lie in place and what stow_segment_read() pushes. */
+ * windows, except portions that lie in place and what stow_portion_read() pushes. */
 stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, bool to_arrays,
                                 stow_caching caching, stow_status status);
 
-/* Gets each segment of this rank's lane, and its bytes, which are NULL if it is carried. */
-typedef stow_status stow_segment_taker(void *context, const stow_segment *segment,
+/* Gets each portion of this rank's lane, and its bytes, which are NULL if it is carried. */
+typedef stow_status stow_portion_taker(void *context, const stow_portion *portion,
                                        const char *data);
 
 /* Collective. Runs all the rounds from the arrays through a window. It leaves `lanes` as it is. */
-stow_status stow_lanes_gather(const stow_lanes *lanes, stow_segment_taker *take, void *context);
+stow_status stow_lanes_gather(const stow_lanes *lanes, stow_portion_taker *take, void *context);
 
 /* Collective. The same into `snapshot`, where this rank's loads come to lie one after another. */
 stow_status stow_lanes_snapshot(const stow_lanes *lanes, char *snapshot);
@@ -105,7 +105,7 @@ typedef struct stow_unloader {
     bool keeps_blocks; /* otherwise each takes the start of the window, which stays in the cache */
 } stow_unloader;
 
-/* Reads a segment from its berth into the window, and verifies it. */
-stow_status stow_segment_read(stow_unloader *unloader, const stow_segment *segment);
+/* Reads a portion from its berth into the window, and verifies it. */
+stow_status stow_portion_read(stow_unloader *unloader, const stow_portion *portion);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_NAMES_H
 #define STOW_SHELF_NAMES_H
 
-#include "core/error.h"
+#include "core/text.h"
 
 #include <stowage/shelf.h>
 
@@ -11,11 +11,6 @@
 #define STOW_ORIGIN_KEY STOW_RESERVED_PREFIX "origin"
 #define STOW_SPACING_KEY STOW_RESERVED_PREFIX "spacing"
 #define STOW_COMPONENTS_KEY STOW_RESERVED_PREFIX "component_axis"
-
-/* A leading slash is how HDF5 users write a name, and means nothing. */
-static inline const char *stow_bare_name(const char *name) {
-    return name && *name == '/' ? name + 1 : name;
-}
 
 stow_status stow_check_name(const char *bare_name);
 stow_status stow_check_key(const char *key);
@@ -28,13 +23,5 @@ bool stow_is_descriptive_key(const char *key);
 static inline bool stow_attribute_is_callers(const char *key, stow_dtype dtype) {
     return dtype != STOW_NO_DTYPE && !stow_is_reserved_key(key);
 }
-
-bool stow_is_utf8(const char *text);
-
-/* The start of `text`, with a question mark for each byte that is not fit for a terminal. */
-stow_text stow_printable(const char *text);
-
-/* UTF-8 without control characters, and not NULL. */
-bool stow_is_printable(const char *text);
 
 #endif

@@ -21,7 +21,7 @@ static stow_status read_round(stow_lanes *lanes, stow_unloader *u) {
     stow_lane_peek(lanes, lanes->mine, &load);
     stow_status status = STOW_OK;
     for (int i = 0; i < load.count && status == STOW_OK; i++)
-        status = stow_segment_read(u, &load.segments[i]);
+        status = stow_portion_read(u, &load.portions[i]);
     if (!u->keeps_blocks) return status; /* so each lane goes at its own pace */
     return stow_lanes_exchange(lanes, u->window, true,
                                u->streaming ? STOW_BYPASS_CACHE : STOW_KEEP_CACHED, status);

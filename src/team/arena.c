@@ -1,7 +1,7 @@
 #include "team/arena.h"
 
 #include "core/hash.h"
-#include "team/pages.h"
+#include "core/pages.h"
 #include "team/poison.h"
 #include "team/team.h"
 

@@ -1,6 +1,6 @@
 /* Blocks that belong to one rank. */
+#include "core/pages.h"
 #include "team/arena.h"
-#include "team/pages.h"
 
 #include <stdlib.h>
 #include <string.h>

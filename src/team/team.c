@@ -13,6 +13,8 @@ static stow_team solo = {
     .size = 1,
     .node_size = 1,
     .nodes = {1, 1, true, solo_zero, solo_zero, solo_zero, solo_first},
+    .host_size = 1,
+    .host_ranks = solo_zero,
     .max_message_bytes = LONGEST_MESSAGE,
     .tag_limit = 1,
     .references = 1,
@@ -81,6 +83,9 @@ static stow_status join(stow_team *team, MPI_Comm comm) {
 static stow_status split_by_node(stow_team *team, int64_t ranks_per_node) {
     STOW_TRY(STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED, team->rank,
                       MPI_INFO_NULL, &team->node_comm));
+    MPI_Comm_size(team->node_comm, &team->host_size);
+    STOW_TRY(STOW_MPI(MPI_Allgather, &team->rank, 1, MPI_INT, team->host_ranks, 1, MPI_INT,
+                      team->node_comm));
     if (ranks_per_node > 0) {
         MPI_Comm host = team->node_comm;
         MPI_Comm_rank(host, &team->local);
@@ -135,11 +140,14 @@ static void disband(stow_team *team) {
         if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
     }
     free(team->nodes.node_of);
+    free(team->host_ranks);
 }
 
 static stow_status assemble(stow_team *team, const stow_team_options *options, stow_status status) {
     if (status == STOW_OK) status = check_options(options);
     if (status == STOW_OK) status = allocate_nodes(&team->nodes, team->size);
+    if (status == STOW_OK && !(team->host_ranks = calloc((size_t)team->size, sizeof(int))))
+        status = STOW_NO_MEMORY();
     if (status == STOW_OK) status = stow_arena_open(team);
     stow_opinion opinions[] = {{"max_message_bytes", (uint64_t)options->max_message_bytes},
                                {"ranks_per_node", (uint64_t)options->ranks_per_node}};

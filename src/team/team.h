@@ -13,6 +13,7 @@ struct stow_team {
     int rank, size;
     int node, local, node_size; /* this rank's node, its position there, and the node's ranks */
     stow_nodes nodes;
+    int host_size, *host_ranks; /* a host may have been split into several nodes */
     int64_t max_message_bytes;
     int last_tag, tag_limit;
     uint64_t arrays_ever, arrays_gone;

@@ -1,5 +1,7 @@
 #include "team/wait.h"
 
+#include "core/cpu.h"
+
 #include <sched.h>
 #include <time.h>
 
@@ -7,17 +9,9 @@
  * from the very rank that is awaited. Sleeping starts when its latency no longer matters. */
 enum { SPINS = 100, YIELDS = 20000, NAP_NANOSECONDS = 20000 };
 
-static void relax(void) {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 void stow_pause(const stow_team *team, int64_t *polls) {
     if (++*polls <= SPINS) {
-        relax();
+        stow_relax();
         return;
     }
     /* The awaited rank may be stuck in a send to this one, the caller's own included. */

@@ -1,7 +1,7 @@
 /* The kernel's files on control groups. The input is their contents, separated by NULs. */
 #include "core/box.h"
+#include "core/cgroup.h"
 #include "fuzz.h"
-#include "team/cgroup.h"
 
 #include <string.h>
 

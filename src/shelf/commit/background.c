@@ -2,19 +2,11 @@
 #include "shelf/commit/commit.h"
 #include "shelf/disk/publish.h"
 
-#include <time.h>
-
-double stow_seconds(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static stow_status write_snapshot(stow_commit *c) {
     stow_lane rest = c->lanes.lanes[c->lanes.mine];
     int64_t first = 0;
     for (stow_window_load load; stow_lane_next(&c->lanes, &rest, &load); first += load.bytes)
-        for (const stow_segment *s = load.segments; s < load.segments + load.count; s++)
+        for (const stow_portion *s = load.portions; s < load.portions + load.count; s++)
             STOW_TRY(stow_writer_put(
                 &c->writer, s,
                 s->cargo->is_carried ? NULL : c->shelf->snapshot.memory + first + s->at));

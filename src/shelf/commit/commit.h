@@ -39,8 +39,6 @@ static inline int64_t stow_commit_number(const stow_commit *commit) {
     return commit->manifest.generation.file.generation;
 }
 
-double stow_seconds(void);
-
 /* Collective. Refuses a commit that would lose something, or on which the ranks disagree. */
 stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options *options);
 

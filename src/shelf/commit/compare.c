@@ -10,7 +10,7 @@ typedef struct comparison {
 } comparison;
 
 /* Checksums that cannot be read or trusted only mean that the array is written again. */
-static bool is_as_stored(stow_reader *reader, const stow_segment *s, const char *data) {
+static bool is_as_stored(stow_reader *reader, const stow_portion *s, const char *data) {
     const stow_berth *berth = &s->cargo->berth;
     stow_checksum rows[STOW_WINDOW_BLOCKS];
     int64_t first = s->start / STOW_BLOCK_BYTES, count = stow_block_count(s->bytes);
@@ -24,10 +24,10 @@ static bool is_as_stored(stow_reader *reader, const stow_segment *s, const char 
     return true;
 }
 
-static stow_status compare_segment(void *context, const stow_segment *segment, const char *data) {
+static stow_status compare_portion(void *context, const stow_portion *portion, const char *data) {
     comparison *c = context;
-    int64_t *differs = &c->differs[segment->cargo - c->first];
-    if (!*differs) *differs = !is_as_stored(&c->reader, segment, data);
+    int64_t *differs = &c->differs[portion->cargo - c->first];
+    if (!*differs) *differs = !is_as_stored(&c->reader, portion, data);
     return STOW_OK;
 }
 
@@ -35,7 +35,7 @@ stow_status stow_compare_cargoes(const stow_shelf *shelf, stow_cargoes *cargoes,
     stow_lanes lanes;
     stow_lanes_init(&lanes, shelf->team, cargoes, WINDOW_BYTES);
     comparison c = {{.shelf = shelf}, cargoes->items, differs};
-    stow_status status = stow_lanes_gather(&lanes, compare_segment, &c);
+    stow_status status = stow_lanes_gather(&lanes, compare_portion, &c);
     stow_reader_close(&c.reader);
     STOW_TRY(status);
     return stow_team_reduce(shelf->team, differs, (int)cargoes->count, MPI_MAX);

@@ -93,8 +93,8 @@ static stow_status enter_hashes(const stow_commit *c, int lane, const uint64_t *
     stow_lane rest = c->lanes.lanes[lane];
     for (stow_window_load load; stow_lane_next(&c->lanes, &rest, &load);) {
         for (int i = 0; i < load.count; i++) {
-            STOW_TRY(stow_writer_put_hashes(tables, &load.segments[i], hashes));
-            hashes += stow_block_count(load.segments[i].bytes);
+            STOW_TRY(stow_writer_put_hashes(tables, &load.portions[i], hashes));
+            hashes += stow_block_count(load.portions[i].bytes);
         }
     }
     return STOW_OK;

@@ -67,8 +67,7 @@ static void adopt_item(stow_item *item) {
     entry->is_stored = true;
     entry->is_current = entry->array != NULL;
     entry->is_this_runs |= item->is_declared || entry->feed;
-    free(entry->feed);
-    entry->feed = NULL;
+    stow_entry_drop_feed(entry);
     stow_attributes_remove_if(&entry->attributes, was_removed);
     stow_adopt_rows(entry, item->rows);
     item->rows = NULL;

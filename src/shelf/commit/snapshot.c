@@ -1,8 +1,8 @@
 #include "shelf/commit/snapshot.h"
 
+#include "core/cgroup.h"
+#include "core/pages.h"
 #include "team/agree.h"
-#include "team/cgroup.h"
-#include "team/pages.h"
 
 #include <sys/mman.h>
 

@@ -39,7 +39,7 @@ static stow_status write_data(stow_writer *w, const char *data, int64_t bytes, i
     return STOW_OK;
 }
 
-static stow_status write_from_memory(stow_writer *w, const stow_segment *s, const char *data,
+static stow_status write_from_memory(stow_writer *w, const stow_portion *s, const char *data,
                                      uint64_t *hashes) {
     for (int64_t at = 0; at < s->bytes; at += STOW_BLOCK_BYTES)
         *hashes++ = stow_hash(data + at, (size_t)stow_min64(STOW_BLOCK_BYTES, s->bytes - at), 0);
@@ -47,7 +47,7 @@ static stow_status write_from_memory(stow_writer *w, const stow_segment *s, cons
     return write_data(w, data, s->bytes, s->cargo->berth.offset + s->start);
 }
 
-static stow_status carry_over(stow_writer *w, const stow_segment *s, uint64_t *hashes) {
+static stow_status carry_over(stow_writer *w, const stow_portion *s, uint64_t *hashes) {
     const stow_entry *entry = s->cargo->entry;
     if (!w->block && !(w->block = aligned_alloc(STOW_ALIGNED_BYTES, STOW_BLOCK_BYTES)))
         return STOW_NO_MEMORY();
@@ -62,22 +62,22 @@ static stow_status carry_over(stow_writer *w, const stow_segment *s, uint64_t *h
     return STOW_OK;
 }
 
-stow_status stow_writer_put_hashes(stow_writer *w, const stow_segment *s, const uint64_t *hashes) {
+stow_status stow_writer_put_hashes(stow_writer *w, const stow_portion *s, const uint64_t *hashes) {
     STOW_TRY(stow_writer_open(w, &s->cargo->berth.volume));
     w->is_dirty = true;
     return stow_format_write_rows(&w->file, &s->cargo->berth, s->start / STOW_BLOCK_BYTES,
                                   stow_block_count(s->bytes), hashes);
 }
 
-stow_status stow_writer_put(void *context, const stow_segment *segment, const char *data) {
+stow_status stow_writer_put(void *context, const stow_portion *portion, const char *data) {
     stow_writer *w = context;
-    int64_t count = w->hashes.count + stow_block_count(segment->bytes);
+    int64_t count = w->hashes.count + stow_block_count(portion->bytes);
     if (!STOW_RESERVE(&w->hashes, count)) return STOW_NO_MEMORY();
     uint64_t *hashes = w->hashes.items + w->hashes.count;
-    STOW_TRY(stow_writer_open(w, &segment->cargo->berth.volume));
+    STOW_TRY(stow_writer_open(w, &portion->cargo->berth.volume));
     w->is_dirty = true;
-    STOW_TRY(data ? write_from_memory(w, segment, data, hashes) : carry_over(w, segment, hashes));
-    if (w->writes_table) return stow_writer_put_hashes(w, segment, hashes);
+    STOW_TRY(data ? write_from_memory(w, portion, data, hashes) : carry_over(w, portion, hashes));
+    if (w->writes_table) return stow_writer_put_hashes(w, portion, hashes);
     w->hashes.count = count;
     return STOW_OK;
 }

@@ -20,10 +20,10 @@ typedef struct stow_writer {
 } stow_writer;
 
 stow_status stow_writer_open(stow_writer *writer, const stow_volume *volume);
-stow_segment_taker stow_writer_put;
+stow_portion_taker stow_writer_put;
 
-/* Writes the checksums of a segment that some other lane wrote. */
-stow_status stow_writer_put_hashes(stow_writer *writer, const stow_segment *segment,
+/* Writes the checksums of a portion that some other lane wrote. */
+stow_status stow_writer_put_hashes(stow_writer *writer, const stow_portion *portion,
                                    const uint64_t *hashes);
 
 /* Makes it all durable, unless `status` is a failure, and closes the files. */

@@ -1,20 +1,11 @@
 #include "shelf/disk/file.h"
 
-#include "core/hash.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
-
-stow_status stow_io_error(const char *verb, const char *path) {
-    stow_text cause = stow_errno_text(errno);
-    return STOW_FAIL(STOW_ERR_IO, "cannot %s %s: %s", verb, path, cause.text);
-}
 
 stow_status stow_file_open(stow_file *file, const char *path, int flags) {
     *file = (stow_file){0};
@@ -122,12 +113,4 @@ stow_path stow_parent_path(const char *path) {
     stow_path parent = {"."};
     if (slash) snprintf(parent.text, sizeof parent.text, "%.*s", (int)(slash + 1 - path), path);
     return parent;
-}
-
-uint64_t stow_random_identity(void) {
-    uint64_t token = (uint64_t)getpid();
-    if (getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token) return token;
-    struct timespec now = {0};
-    clock_gettime(CLOCK_REALTIME, &now);
-    return STOW_HASH(now, token);
 }

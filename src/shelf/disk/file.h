@@ -2,13 +2,7 @@
 #ifndef STOW_SHELF_DISK_FILE_H
 #define STOW_SHELF_DISK_FILE_H
 
-#include "core/error.h"
-
-#include <limits.h>
-
-typedef struct stow_path {
-    char text[PATH_MAX];
-} stow_path;
+#include "core/system.h"
 
 typedef struct stow_file {
     bool is_open;
@@ -16,9 +10,6 @@ typedef struct stow_file {
     int error; /* the errno with which opening failed */
     stow_path path;
 } stow_file;
-
-/* "cannot VERB PATH: " and what errno says. */
-stow_status stow_io_error(const char *verb, const char *path);
 
 /* Refuses what is not a regular file: opening a pipe would hang. */
 stow_status stow_file_open(stow_file *file, const char *path, int flags);
@@ -45,9 +36,5 @@ stow_status stow_sync_directory(const char *path);
 bool stow_is_absent(const stow_path *path);
 bool stow_is_same_file(const char *a, const char *b);
 stow_path stow_parent_path(const char *path);
-
-/* For a name that no other writer picks. Files are created exclusively, so a poor one can fail a
- * commit but cannot spoil one. */
-uint64_t stow_random_identity(void);
 
 #endif

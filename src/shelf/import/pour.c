@@ -41,19 +41,43 @@ static stow_status write_checksums(pourer *p) {
     return STOW_OK;
 }
 
+static stow_status pour_dataset(pourer *p, const stow_feed *feed) {
+    const stow_spec *spec = &p->item->spec;
+    stow_source source;
+    if (stow_source_open(&source, feed->path, feed->dataset) == STOW_OK &&
+        !STOW_SAME_TYPE(&source.spec, spec))
+        source.h5.status = STOW_FAIL(STOW_ERR_MISMATCH, "it has changed from %s to %s",
+                                     STOW_TYPE_TEXT(spec), STOW_TYPE_TEXT(&source.spec));
+    stow_box whole = stow_whole_box(spec->ndim, spec->shape);
+    STOW_H5_TRY(&source.h5, stow_source_scan(&source, &whole, write_slab, p));
+    return stow_explain(stow_source_close(&source), "cannot import %s%s%s", feed->path,
+                        *feed->dataset ? ":" : "", feed->dataset);
+}
+
+static stow_status pour_view(pourer *p, stow_view view) {
+    const stow_spec *spec = &p->item->spec;
+    int64_t most = stow_divide_up(STOW_BLOCK_BYTES, view.itemsize);
+    if (!STOW_RESERVE(&p->scratch, most * view.itemsize)) return STOW_NO_MEMORY();
+    memset(view.start, 0, sizeof view.start);
+    for (int64_t first = 0, count = 0; first < stow_view_count(&view); first += count) {
+        stow_box box = stow_leading_box(view.ndim, view.shape, spec->order, first, most);
+        stow_view part = stow_view_of_box(&view, &box), packed = part;
+        packed.data = p->scratch.items;
+        stow_packed_strides(part.ndim, part.shape, part.itemsize, spec->order, packed.strides);
+        stow_copy_elements(&packed, &part);
+        count = stow_view_count(&part);
+        stow_shelf_advance(p->shelf, count * view.itemsize);
+        STOW_TRY(stow_file_write(p->file, packed.data, count * view.itemsize,
+                                 p->item->berth.offset + first * view.itemsize));
+    }
+    return STOW_OK;
+}
+
 stow_status stow_pour(const stow_shelf *shelf, const stow_item *item, const stow_file *file) {
     const stow_feed *feed = item->entry->feed;
     pourer p = {.shelf = shelf, .item = item, .file = file};
-    stow_source source;
-    if (stow_source_open(&source, feed->path, feed->dataset) == STOW_OK &&
-        !STOW_SAME_TYPE(&source.spec, &item->spec))
-        source.h5.status = STOW_FAIL(STOW_ERR_MISMATCH, "it has changed from %s to %s",
-                                     STOW_TYPE_TEXT(&item->spec), STOW_TYPE_TEXT(&source.spec));
-    stow_box whole = stow_whole_box(item->spec.ndim, item->spec.shape);
-    STOW_H5_TRY(&source.h5, stow_source_scan(&source, &whole, write_slab, &p));
-    stow_status status = stow_source_close(&source);
+    stow_status status = feed->pack ? pour_view(&p, feed->view) : pour_dataset(&p, feed);
     if (status == STOW_OK) status = write_checksums(&p);
     free(p.scratch.items);
-    return stow_explain(status, "cannot import %s%s%s", feed->path, *feed->dataset ? ":" : "",
-                        feed->dataset);
+    return status;
 }

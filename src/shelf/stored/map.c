@@ -1,6 +1,6 @@
 /* What is stored, as a view on its file. */
+#include "core/pages.h"
 #include "shelf/shelf.h"
-#include "team/pages.h"
 
 #include <stdlib.h>
 #include <stowage/stored.h>

@@ -1,10 +1,10 @@
-/* A segment of a file as cells of an array, and as verified bytes. */
+/* A portion of a file as cells of an array, and as verified bytes. */
 #include "core/hash.h"
 #include "shelf/lanes.h"
 #include "shelf/stretch.h"
 
-char *stow_segment_in_place(const stow_segment *segment) {
-    const stow_array *array = segment->cargo->entry->array;
+char *stow_portion_in_place(const stow_portion *portion) {
+    const stow_array *array = portion->cargo->entry->array;
     if (!array || !array->local.data || array->spec.ndim == 0) return NULL;
     const stow_spec *spec = &array->spec;
     const stow_view *local = &array->local;
@@ -14,17 +14,17 @@ char *stow_segment_in_place(const stow_segment *segment) {
     for (int a = 0; a < spec->ndim; a++)
         if (local->strides[a] != strides[a] || (a != outer && local->shape[a] != spec->shape[a]))
             return NULL;
-    int64_t offset = segment->start - local->start[outer] * strides[outer];
-    if (offset < 0 || offset + segment->bytes > local->shape[outer] * strides[outer]) return NULL;
+    int64_t offset = portion->start - local->start[outer] * strides[outer];
+    if (offset < 0 || offset + portion->bytes > local->shape[outer] * strides[outer]) return NULL;
     return (char *)local->data + offset;
 }
 
-static stow_status plan_segment(stow_planner planner, stow_route *route,
-                                const stow_segment *segment, int rank) {
-    const stow_array *array = segment->cargo->entry->array;
-    int64_t at = segment->start;
+static stow_status plan_portion(stow_planner planner, stow_route *route,
+                                const stow_portion *portion, int rank) {
+    const stow_array *array = portion->cargo->entry->array;
+    int64_t at = portion->start;
     for (stow_stretch s;
-         stow_next_stretch(&array->spec, &at, segment->start + segment->bytes, &s);) {
+         stow_next_stretch(&array->spec, &at, portion->start + portion->bytes, &s);) {
         route->skipped = s.skipped;
         route->bytes = s.bytes;
         if (route->to.array)
@@ -35,9 +35,9 @@ static stow_status plan_segment(stow_planner planner, stow_route *route,
     return STOW_OK;
 }
 
-static stow_route route_of(const stow_segment *segment, const stow_block *window, bool to_array) {
-    stow_end cells = {.array = segment->cargo->entry->array};
-    stow_end bytes = {.origin = {window, 0, segment->at - segment->start}, .is_private = true};
+static stow_route route_of(const stow_portion *portion, const stow_block *window, bool to_array) {
+    stow_end cells = {.array = portion->cargo->entry->array};
+    stow_end bytes = {.origin = {window, 0, portion->at - portion->start}, .is_private = true};
     const stow_spec *spec = &cells.array->spec;
     stow_packed_strides(spec->ndim, spec->shape, spec->itemsize, spec->order, bytes.strides);
     return (stow_route){
@@ -49,12 +49,12 @@ static stow_status route_round(const stow_lanes *lanes, const stow_block *window
     for (int i = 0; i < lanes->count; i++) {
         stow_window_load load;
         stow_lane_peek(lanes, i, &load);
-        for (const stow_segment *s = load.segments; s < load.segments + load.count; s++) {
+        for (const stow_portion *s = load.portions; s < load.portions + load.count; s++) {
             if (s->cargo->is_carried) continue;
-            if (!to_arrays && i == lanes->mine && stow_segment_in_place(s)) continue;
+            if (!to_arrays && i == lanes->mine && stow_portion_in_place(s)) continue;
             stow_route route = route_of(s, window, to_arrays);
             route.exchange = exchange;
-            STOW_TRY(plan_segment(stow_route_planner(&route), &route, s, lanes->lanes[i].rank));
+            STOW_TRY(plan_portion(stow_route_planner(&route), &route, s, lanes->lanes[i].rank));
         }
     }
     return STOW_OK;
@@ -72,7 +72,7 @@ stow_status stow_lanes_exchange(stow_lanes *lanes, const stow_block *window, boo
     }
 }
 
-static stow_status read_block(stow_unloader *u, const stow_segment *block, uint64_t *hash) {
+static stow_status read_block(stow_unloader *u, const stow_portion *block, uint64_t *hash) {
     char *data = u->window->pieces[0] + block->at;
     STOW_TRY(stow_reader_fetch(&u->reader, &block->cargo->berth, block->start, block->bytes, data));
     stow_hasher hasher;
@@ -80,21 +80,21 @@ static stow_status read_block(stow_unloader *u, const stow_segment *block, uint6
     if (u->pushes) {
         stow_pusher pusher = {route_of(block, u->window, true), u->streaming, &hasher};
         stow_planner planner = stow_pusher_planner(&pusher);
-        STOW_TRY(plan_segment(planner, &pusher.route, block, planner.rank));
+        STOW_TRY(plan_portion(planner, &pusher.route, block, planner.rank));
     }
     *hash = stow_hasher_finish(&hasher);
     return STOW_OK;
 }
 
-stow_status stow_segment_read(stow_unloader *u, const stow_segment *segment) {
-    const stow_cargo *cargo = segment->cargo;
+stow_status stow_portion_read(stow_unloader *u, const stow_portion *portion) {
+    const stow_cargo *cargo = portion->cargo;
     stow_checksum rows[STOW_WINDOW_BLOCKS];
-    int64_t first = segment->start / STOW_BLOCK_BYTES, count = stow_block_count(segment->bytes);
+    int64_t first = portion->start / STOW_BLOCK_BYTES, count = stow_block_count(portion->bytes);
     STOW_TRY(stow_reader_rows(&u->reader, &cargo->berth, first, count, rows));
     for (int64_t i = 0, at = 0; i < count; i++, at += STOW_BLOCK_BYTES) {
-        stow_segment block = {cargo, segment->start + at,
-                              stow_min64(STOW_BLOCK_BYTES, segment->bytes - at),
-                              u->keeps_blocks ? segment->at + at : 0};
+        stow_portion block = {cargo, portion->start + at,
+                              stow_min64(STOW_BLOCK_BYTES, portion->bytes - at),
+                              u->keeps_blocks ? portion->at + at : 0};
         uint64_t hash = 0;
         STOW_TRY(read_block(u, &block, &hash));
         STOW_TRY(

@@ -1,4 +1,4 @@
-#include "team/cgroup.h"
+#include "core/cgroup.h"
 
 #include "core/box.h"
 

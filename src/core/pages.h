@@ -1,6 +1,6 @@
-/* What the operating system does for the arena: room, pages and mappings. */
-#ifndef STOW_TEAM_PAGES_H
-#define STOW_TEAM_PAGES_H
+/* What the operating system does for large and shared memory: room, pages and mappings. */
+#ifndef STOW_CORE_PAGES_H
+#define STOW_CORE_PAGES_H
 
 #include "core/box.h"
 
@@ -35,6 +35,10 @@ int64_t stow_pages_phase(const char *address);
 /* Address space that starts `phase` bytes past a multiple of STOW_HUGE_PAGE: a second mapping of
  * the shared range at `original`, or private memory if that is NULL. Returns NULL on failure. */
 char *stow_pages_map(char *original, int64_t bytes, int64_t phase);
+
+/* The same for a file, shared, with a phase of 0. */
+char *stow_pages_map_file(int descriptor, int64_t bytes, bool writable);
+
 void stow_pages_unmap(char *start, int64_t bytes);
 
 #endif

@@ -1,4 +1,4 @@
-#include "team/pages.h"
+#include "core/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -130,16 +130,30 @@ int64_t stow_pages_phase(const char *address) {
     return phase;
 }
 
-char *stow_pages_map(char *original, int64_t bytes, int64_t phase) {
-    int64_t before = past_page(original);
-    int64_t length = stow_round_up(before + bytes, stow_page_bytes());
+static char *reserve(int64_t length, int64_t phase) {
     char *wide = mmap(NULL, (size_t)(length + STOW_HUGE_PAGE), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (wide == MAP_FAILED) return NULL;
-    int64_t lead = (short_of(wide, STOW_HUGE_PAGE) + phase - before) % STOW_HUGE_PAGE;
-    char *start = wide + lead;
+    int64_t lead = (short_of(wide, STOW_HUGE_PAGE) + phase) % STOW_HUGE_PAGE;
     if (lead > 0) munmap(wide, (size_t)lead);
-    munmap(start + length, (size_t)(STOW_HUGE_PAGE - lead));
+    munmap(wide + lead + length, (size_t)(STOW_HUGE_PAGE - lead));
+    return wide + lead;
+}
+
+char *stow_pages_map_file(int descriptor, int64_t bytes, bool writable) {
+    int64_t length = stow_round_up(bytes, stow_page_bytes());
+    char *place = bytes >= STOW_HUGE_PAGE ? reserve(length, 0) : NULL;
+    char *start = mmap(place, (size_t)length, PROT_READ | (writable ? PROT_WRITE : 0),
+                       MAP_SHARED | (place ? MAP_FIXED : 0), descriptor, 0);
+    if (start == MAP_FAILED && place) munmap(place, (size_t)length);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+char *stow_pages_map(char *original, int64_t bytes, int64_t phase) {
+    int64_t before = past_page(original);
+    int64_t length = stow_round_up(before + bytes, stow_page_bytes());
+    char *start = reserve(length, phase - before);
+    if (!start) return NULL;
     if (!original) {
         madvise(start, (size_t)length, MADV_HUGEPAGE);
     } else if (mremap(original - before, 0, (size_t)length, MREMAP_MAYMOVE | MREMAP_FIXED, start) ==

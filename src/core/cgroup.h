@@ -1,6 +1,6 @@
 /* The memory limit of a Slurm job or a container, which /proc/meminfo does not show. */
-#ifndef STOW_TEAM_CGROUP_H
-#define STOW_TEAM_CGROUP_H
+#ifndef STOW_CORE_CGROUP_H
+#define STOW_CORE_CGROUP_H
 
 #include <stdint.h>
 

@@ -1,0 +1,151 @@
+/* Sending and receiving arrays. */
+#include "shm/channel/channel.h"
+
+#include <string.h>
+
+STOW_INLINE bool is_within(int ndim, const int64_t *shape, const int64_t *limit) {
+    for (int a = 0; a < ndim; a++)
+        if (shape[a] < 0 || shape[a] > limit[a]) return false;
+    return true;
+}
+
+STOW_INLINE bool is_like(const stow_form *form, const stow_view *view) {
+    return view && STOW_SAME_DTYPE(form, view) && view->ndim == form->ndim;
+}
+
+/* The bytes of a message of this shape, if the view holds it as a slot does; otherwise -1. */
+STOW_INLINE int64_t packed_bytes(const stow_form *form, const int64_t *shape,
+                                 const stow_view *view) {
+    int64_t bytes = form->itemsize;
+    for (int depth = form->ndim - 1; depth >= 0; depth--) {
+        int a = stow_nested_axis(form->order, form->ndim, depth);
+        if (shape[a] > 1 && view->strides[a] != bytes) return -1;
+        bytes *= shape[a];
+    }
+    return view->data ? bytes : -1;
+}
+
+static stow_view slot_view(const stow_channel *c, const int64_t *shape) {
+    stow_form form = c->spec.largest;
+    for (int a = 0; a < form.ndim; a++) form.shape[a] = shape[a];
+    return stow_form_view(&form, stow_slot_elements(c));
+}
+
+static stow_status misfit(const stow_channel *c, const stow_view *view) {
+    STOW_TRY(stow_channel_explain(stow_check_view(view), c));
+    return stow_channel_explain(STOW_FAIL(STOW_ERR_MISMATCH,
+                                          "it carries up to %s, but the view is %s",
+                                          STOW_TYPE_TEXT(&c->spec.largest), STOW_TYPE_TEXT(view)),
+                                c);
+}
+
+STOW_INLINE void write_shape(stow_channel *c, const int64_t *shape) {
+    for (int a = 0; a < c->spec.largest.ndim; a++) c->slot->shape[a] = shape[a];
+}
+
+stow_status stow_channel_send(stow_channel *channel, const stow_view *from, double timeout) {
+    STOW_TRY(stow_channel_check(channel, STOW_SENDER, false, false));
+    const stow_form *form = &channel->spec.largest;
+    if (!is_like(form, from) || !is_within(form->ndim, from->shape, form->shape))
+        return misfit(channel, from);
+    int64_t bytes = packed_bytes(form, from->shape, from);
+    if (bytes < 0) STOW_TRY(stow_channel_explain(stow_check_view(from), channel));
+    STOW_TRY(stow_channel_await(channel, timeout));
+    if (bytes >= 0) {
+        memcpy(stow_slot_elements(channel), from->data, (size_t)bytes);
+    } else {
+        stow_view slot = slot_view(channel, from->shape);
+        stow_copy_elements(&slot, from);
+    }
+    write_shape(channel, from->shape);
+    stow_channel_pass(channel);
+    return STOW_OK;
+}
+
+stow_status stow_channel_send_begin(stow_channel *channel, const int64_t *shape, double timeout,
+                                    stow_view *slot) {
+    STOW_TRY(stow_channel_check(channel, STOW_SENDER, false, false));
+    STOW_NEED(slot);
+    const stow_form *form = &channel->spec.largest;
+    if (!shape) shape = form->shape;
+    if (!is_within(form->ndim, shape, form->shape))
+        return stow_channel_explain(
+            STOW_FAIL(STOW_ERR_MISMATCH, "it carries up to %s, not shape %s", STOW_TYPE_TEXT(form),
+                      stow_tuple_text(form->ndim, shape).text),
+            channel);
+    STOW_TRY(stow_channel_await(channel, timeout));
+    write_shape(channel, shape);
+    *slot = slot_view(channel, shape);
+    channel->is_lending = true;
+    return STOW_OK;
+}
+
+static stow_status end_loan(stow_channel *c, stow_end end) {
+    STOW_TRY(stow_channel_check(c, end, false, true));
+    c->is_lending = false;
+    stow_channel_pass(c);
+    return STOW_OK;
+}
+
+stow_status stow_channel_send_end(stow_channel *channel) { return end_loan(channel, STOW_SENDER); }
+
+/* The shape is checked in a private copy, which no stray write can change afterwards. */
+STOW_INLINE stow_status await_message(stow_channel *c, double timeout, int64_t *shape) {
+    const stow_form *form = &c->spec.largest;
+    STOW_TRY(stow_channel_await(c, timeout));
+    for (int a = 0; a < form->ndim; a++) shape[a] = c->slot->shape[a];
+    if (is_within(form->ndim, shape, form->shape)) return STOW_OK;
+    return stow_channel_explain(STOW_FAIL(STOW_ERR_DAMAGED, "a message has the impossible shape %s",
+                                          stow_tuple_text(form->ndim, shape).text),
+                                c);
+}
+
+static stow_status too_large(const stow_channel *c, const int64_t *shape, const stow_view *to) {
+    return stow_channel_explain(
+        STOW_FAIL(STOW_ERR_MISMATCH, "the message has shape %s, but the view is %s",
+                  stow_tuple_text(to->ndim, shape).text, STOW_TYPE_TEXT(to)),
+        c);
+}
+
+static stow_view corner_of(const stow_view *view, const int64_t *shape) {
+    stow_view corner = *view;
+    for (int a = 0; a < view->ndim; a++) corner.shape[a] = shape[a];
+    return corner;
+}
+
+stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, double timeout,
+                                 stow_view *got) {
+    STOW_TRY(stow_channel_check(channel, STOW_RECEIVER, false, false));
+    const stow_form *form = &channel->spec.largest;
+    if (!is_like(form, to)) return misfit(channel, to);
+    int64_t shape[STOW_MAX_DIMS] = {0};
+    STOW_TRY(await_message(channel, timeout, shape));
+    if (!is_within(form->ndim, shape, to->shape) ||
+        (!got && !is_within(form->ndim, to->shape, shape)))
+        return too_large(channel, shape, to);
+    int64_t bytes = packed_bytes(form, shape, to);
+    if (bytes >= 0) {
+        memcpy(to->data, stow_slot_elements(channel), (size_t)bytes);
+    } else {
+        STOW_TRY(stow_channel_explain(stow_check_view(to), channel));
+        stow_view slot = slot_view(channel, shape), corner = corner_of(to, shape);
+        stow_copy_elements(&corner, &slot);
+    }
+    stow_channel_pass(channel);
+    if (got) *got = corner_of(to, shape);
+    return STOW_OK;
+}
+
+stow_status stow_channel_receive_begin(stow_channel *channel, double timeout, stow_view *slot) {
+    STOW_TRY(stow_channel_check(channel, STOW_RECEIVER, false, false));
+    STOW_NEED(slot);
+    int64_t shape[STOW_MAX_DIMS] = {0};
+    STOW_TRY(await_message(channel, timeout, shape));
+    *slot = slot_view(channel, shape);
+    channel->is_lending = true;
+    return STOW_OK;
+}
+
+stow_status stow_channel_receive_end(stow_channel *channel) {
+    return end_loan(channel, STOW_RECEIVER);
+}

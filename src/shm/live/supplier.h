@@ -1,0 +1,23 @@
+/* A rank's side of a live view. */
+#ifndef STOW_SHM_LIVE_SUPPLIER_H
+#define STOW_SHM_LIVE_SUPPLIER_H
+
+#include "shm/live/bulletin.h"
+
+typedef struct stow_supplier {
+    stow_bulletin bulletin;
+    int rank; /* on the host */
+    stow_post *post;
+    int64_t offers;
+} stow_supplier;
+
+/* The host's rank 0 creates the bulletin, and then the others join. Close it whatever the status.
+ */
+stow_status stow_supplier_create(stow_supplier *supplier, const stow_place *place,
+                                 const stow_form *form, int ranks, const stow_tile_row *rows);
+stow_status stow_supplier_join(stow_supplier *supplier, const stow_place *place, int rank);
+
+void stow_supplier_offer(stow_supplier *supplier, const stow_view *cells, int64_t step);
+void stow_supplier_close(stow_supplier *supplier);
+
+#endif

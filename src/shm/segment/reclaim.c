@@ -1,0 +1,96 @@
+#include "shm/segment/reclaim.h"
+
+#include "shm/segment/locks.h"
+#include "shm/segment/process.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SWEPT_PER_CALL = 16 };
+
+static _Atomic int64_t sweep_debt; /* the segments that the last sweep saw, less those paid for */
+
+static stow_status remove_parcel(void *context, const stow_place *place) {
+    const stow_place *channel = context;
+    const char *name = stow_parcel_channel(place);
+    if (name && strcmp(name, channel->name) == 0 && strcmp(place->space, channel->space) == 0)
+        unlink(stow_place_path(place).text);
+    return STOW_OK;
+}
+
+/* Parcels go with their channel, unless somebody deleted its file. */
+static bool is_stray(const stow_place *parcel) {
+    stow_place channel = *parcel;
+    snprintf(channel.name, sizeof channel.name, "%s", stow_parcel_channel(parcel));
+    return access(stow_place_path(&channel).text, F_OK) != 0 && errno == ENOENT;
+}
+
+static bool is_doomed(const stow_place *place, stow_zeal zeal, stow_status readability,
+                      const stow_sighting *seen) {
+    if (stow_parcel_channel(place)) return is_stray(place);
+    if (readability == STOW_OK && seen->lifetime == STOW_WHILE_USED) return true;
+    return zeal >= (readability == STOW_ERR_DAMAGED ? STOW_DAMAGED_TOO : STOW_EVERYTHING);
+}
+
+static stow_status reclaim_file(int descriptor, const stow_place *place, stow_zeal zeal,
+                                stow_sighting *seen, stow_outcome *outcome) {
+    bool is_alone = false;
+    STOW_TRY(stow_byte_take(descriptor, stow_use_byte(place), STOW_ALONE, &is_alone));
+    stow_status readability = stow_segment_sight(descriptor, place, seen);
+    if (!(is_alone || seen->in_use) || !stow_is_named(descriptor, place)) return STOW_OK;
+    *outcome = STOW_SPARED;
+    if (!is_alone || !is_doomed(place, zeal, readability, seen)) return readability;
+    if (seen->label.kind == STOW_SHM_CHANNEL || readability != STOW_OK)
+        (void)stow_places_visit(place, remove_parcel, (void *)place);
+    if (unlink(stow_place_path(place).text) != 0) return stow_io_error("delete", "it");
+    *outcome = STOW_REMOVED;
+    return STOW_OK;
+}
+
+stow_status stow_reclaim(const stow_place *place, stow_zeal zeal, stow_sighting *seen,
+                         stow_outcome *outcome) {
+    int descriptor = -1;
+    *outcome = STOW_UNSETTLED;
+    *seen = (stow_sighting){0};
+    stow_process_enter();
+    stow_status status = stow_segment_open_file(place, &descriptor);
+    if (status == STOW_OK) {
+        status = reclaim_file(descriptor, place, zeal, seen, outcome);
+        close(descriptor);
+    }
+    stow_process_leave();
+    return status;
+}
+
+void stow_reclaim_quietly(const stow_place *place) {
+    char message[STOW_MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", stow_error_message());
+    stow_sighting seen;
+    stow_outcome outcome;
+    (void)stow_reclaim(place, STOW_LEFTOVERS, &seen, &outcome);
+    if (strcmp(message, stow_error_message()) != 0) stow_set_message("%s", message);
+}
+
+static stow_status sweep_one(void *count, const stow_place *place) {
+    ++*(int64_t *)count;
+    stow_reclaim_quietly(place);
+    return STOW_OK;
+}
+
+void stow_sweep(const stow_place *within) {
+    int64_t count = 0;
+    (void)stow_places_visit(within, sweep_one, &count);
+    sweep_debt = count;
+}
+
+void stow_sweep_if_due(const stow_place *within) {
+    if ((sweep_debt -= SWEPT_PER_CALL) <= 0) stow_sweep(within);
+}
+
+stow_status stow_removal_is_stuck(void) {
+    return STOW_FAIL(STOW_ERR_CONFLICT,
+                     "another process has been about to remove it for %g seconds; is one stopped?",
+                     STOW_REMOVAL_PATIENCE);
+}

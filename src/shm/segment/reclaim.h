@@ -1,0 +1,37 @@
+/* Removing the names of segments that nobody uses. */
+#ifndef STOW_SHM_SEGMENT_RECLAIM_H
+#define STOW_SHM_SEGMENT_RECLAIM_H
+
+#include "shm/segment/header.h"
+
+/* How long to wait for another process to finish a removal, which takes microseconds. */
+#define STOW_REMOVAL_PATIENCE 10.0
+
+typedef enum stow_zeal {
+    STOW_LEFTOVERS, /* those that are neither kept nor handed over */
+    STOW_DAMAGED_TOO,
+    STOW_EVERYTHING
+} stow_zeal;
+
+typedef enum stow_outcome {
+    STOW_REMOVED,
+    STOW_SPARED,   /* the sighting says why */
+    STOW_UNSETTLED /* it is absent, or another process is removing or replacing it */
+} stow_outcome;
+
+/* Never waits. `seen` is what the segment was. */
+stow_status stow_reclaim(const stow_place *place, stow_zeal zeal, stow_sighting *seen,
+                         stow_outcome *outcome);
+
+/* The same for a leftover, when nobody needs to know. It leaves the error message alone. */
+void stow_reclaim_quietly(const stow_place *place);
+
+/* Reclaims this user's leftovers in the directory, of every namespace. */
+void stow_sweep(const stow_place *within);
+
+/* The same, but among many segments only now and then, so that it costs each call little. */
+void stow_sweep_if_due(const stow_place *within);
+
+stow_status stow_removal_is_stuck(void);
+
+#endif
