@@ -6,10 +6,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     stow_file file;
-    int64_t end = -1;
+    stow_h5_header header = {0};
     REQUIRE(stow_file_open(&file, fuzz_file("input", data, size), O_RDONLY) == STOW_OK);
-    stow_status status = stow_h5_check_header(&file, (int64_t)size, 0, &end);
-    REQUIRE(status == STOW_ERR_DAMAGED || (status == STOW_OK && end >= 0 && end <= (int64_t)size));
+    stow_status status = stow_h5_read_header(&file, (int64_t)size, 0, &header);
+    REQUIRE(status == STOW_OK || (status == STOW_ERR_DAMAGED && header.count == 0));
+    for (int64_t i = 0; i < header.count; i++)
+        REQUIRE(header.items[i].offset + header.items[i].bytes <= (int64_t)size);
+    stow_h5_header_free(&header);
     stow_file_drop(&file);
     return 0;
 }

@@ -14,7 +14,7 @@ typedef struct driver_file {
     H5FD_t public_part;
     stow_image *image;
     haddr_t allocated;
-    int64_t header_start, header_end; /* of the object header that was checked last */
+    stow_h5_header header; /* the last that was read */
 } driver_file;
 
 typedef struct driver_info {
@@ -32,6 +32,7 @@ static H5FD_t *open_image(const char *name, unsigned flags, hid_t access, haddr_
 }
 
 static herr_t close_image(H5FD_t *file) {
+    stow_h5_header_free(&((driver_file *)file)->header);
     free(file);
     return 0;
 }
@@ -66,10 +67,12 @@ static herr_t set_size(H5FD_t *file, hid_t transfer, hbool_t closing) {
 }
 
 /* HDF5 comes back for the rest of a long header, where an attribute may look like a new one. */
-static stow_status check_header(driver_file *file, int64_t offset) {
-    if (offset >= file->header_start && offset < file->header_end) return STOW_OK;
-    file->header_start = offset;
-    return stow_h5_check_header(file->image->file, file->image->size, offset, &file->header_end);
+static stow_status read_header(driver_file *file, void *data, int64_t bytes, int64_t offset) {
+    const stow_image *image = file->image;
+    if (stow_h5_header_copy(&file->header, data, bytes, offset)) return STOW_OK;
+    STOW_TRY(stow_h5_read_header(image->file, image->size, offset, &file->header));
+    if (stow_h5_header_copy(&file->header, data, bytes, offset)) return STOW_OK;
+    return stow_file_read(image->file, data, bytes, offset);
 }
 
 /* Where the page that holds `offset` is, or would be inserted. */
@@ -93,8 +96,10 @@ static herr_t read_image(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
     memset(data, 0, bytes);
     if (image->file) {
         int64_t present = stow_min64(end, image->size) - first;
-        if (type == H5FD_MEM_OHDR) STOW_H5_TRY(image->h5, check_header((driver_file *)file, first));
-        STOW_H5_TRY(image->h5, stow_file_read(image->file, data, present, first));
+        if (type == H5FD_MEM_OHDR && present > 0)
+            STOW_H5_TRY(image->h5, read_header((driver_file *)file, data, present, first));
+        else
+            STOW_H5_TRY(image->h5, stow_file_read(image->file, data, present, first));
         return image->h5->status == STOW_OK ? 0 : -1;
     }
     for (int64_t i = page_position(image, first);

@@ -1,7 +1,6 @@
 #include "shelf/format/h5_header.h"
 
 #include "core/box.h"
-#include "core/list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,14 +8,7 @@
 /* From "Version 2 Data Object Header Prefix" in the specification of the HDF5 file format. */
 enum { WIDTH_BITS = 0x03, HAS_CREATION_ORDER = 0x04, HAS_PHASE_CHANGE = 0x10, HAS_TIMES = 0x20 };
 enum { SIGNATURE_BYTES = 4, FLAGS_AT = 5, LONGEST_PREFIX = 34, CHECKSUM_BYTES = 4 };
-enum { CONTINUATION_MESSAGE = 0x10 };
-
-/* As a continuation message has it. The bytes include the checksum. */
-typedef struct chunk {
-    int64_t offset, bytes;
-} chunk;
-
-typedef STOW_LIST(chunk) chunks;
+enum { CONTINUATION_MESSAGE = 0x10, CONTINUATION_BYTES = 16 };
 
 static uint32_t rotate(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
 
@@ -47,13 +39,13 @@ static stow_status damaged(int64_t offset) {
 }
 
 static stow_status list_continuations(const char *messages, int64_t bytes, int flags,
-                                      chunks *list) {
+                                      stow_h5_header *list) {
     int64_t heading = flags & HAS_CREATION_ORDER ? 6 : 4;
-    for (int64_t at = 0; at + heading + (int64_t)sizeof(chunk) <= bytes;) {
+    for (int64_t at = 0; at + heading + CONTINUATION_BYTES <= bytes;) {
         uint16_t size = 0;
-        chunk next;
+        stow_h5_chunk next = {0};
         memcpy(&size, messages + at + 1, sizeof size);
-        memcpy(&next, messages + at + heading, sizeof next);
+        memcpy(&next, messages + at + heading, CONTINUATION_BYTES);
         if (messages[at] == CONTINUATION_MESSAGE) STOW_TRY(STOW_APPEND(list, next));
         at += heading + size;
     }
@@ -61,44 +53,43 @@ static stow_status list_continuations(const char *messages, int64_t bytes, int f
 }
 
 /* Adds the chunks that this one leads to. Its messages begin after `skipped` bytes. */
-static stow_status check_chunk(const stow_file *file, chunk c, int skipped, int flags,
-                               chunks *list) {
+static stow_status read_chunk(const stow_file *file, int64_t which, int skipped, int flags,
+                              stow_h5_header *list) {
+    stow_h5_chunk c = list->items[which];
     int64_t summed = c.bytes - CHECKSUM_BYTES;
-    char *data = malloc((size_t)c.bytes);
+    char *data = list->items[which].data = malloc((size_t)c.bytes);
     if (!data) return STOW_NO_MEMORY();
     stow_status status = stow_file_read(file, data, c.bytes, c.offset);
     if (status == STOW_OK)
         status = memcmp(data + summed, &(uint32_t){lookup3(data, summed)}, CHECKSUM_BYTES) == 0
                      ? list_continuations(data + skipped, summed - skipped, flags, list)
                      : damaged(c.offset);
-    free(data);
     return status;
 }
 
 /* The chunks must fit the file together, which also ends a chain that goes round in a circle. */
-static stow_status check_chunks(const stow_file *file, int64_t file_bytes, chunk first,
-                                int prefix_bytes, int flags) {
-    chunks list = {0};
-    stow_status status = STOW_APPEND(&list, first);
-    for (int64_t i = 0, room = file_bytes; i < list.count && status == STOW_OK; i++) {
-        chunk c = list.items[i];
+static stow_status read_chunks(const stow_file *file, int64_t file_bytes, stow_h5_chunk first,
+                               int prefix_bytes, int flags, stow_h5_header *list) {
+    stow_status status = STOW_APPEND(list, first);
+    for (int64_t i = 0, room = file_bytes; i < list->count && status == STOW_OK; i++) {
+        stow_h5_chunk c = list->items[i];
         int skipped = i == 0 ? prefix_bytes : SIGNATURE_BYTES;
         if (c.bytes < skipped + CHECKSUM_BYTES || c.bytes > room || c.offset < 0 ||
             c.offset > file_bytes - c.bytes) {
             status = damaged(first.offset);
         } else {
-            status = check_chunk(file, c, skipped, flags, &list);
+            status = read_chunk(file, i, skipped, flags, list);
             room -= c.bytes;
         }
     }
-    free(list.items);
+    if (status != STOW_OK) stow_h5_header_free(list);
     return status;
 }
 
-stow_status stow_h5_check_header(const stow_file *file, int64_t file_bytes, int64_t offset,
-                                 int64_t *end) {
+stow_status stow_h5_read_header(const stow_file *file, int64_t file_bytes, int64_t offset,
+                                stow_h5_header *header) {
     uint8_t prefix[LONGEST_PREFIX] = {0};
-    *end = offset;
+    stow_h5_header_free(header);
     STOW_TRY(stow_file_read(file, prefix, stow_min64(file_bytes - offset, sizeof prefix), offset));
     if (memcmp(prefix, "OHDR", SIGNATURE_BYTES) != 0) return STOW_OK;
     int flags = prefix[FLAGS_AT], width = 1 << (flags & WIDTH_BITS);
@@ -106,7 +97,23 @@ stow_status stow_h5_check_header(const stow_file *file, int64_t file_bytes, int6
     uint64_t size = 0;
     memcpy(&size, prefix + size_at, (size_t)width);
     if (size > (uint64_t)file_bytes) return damaged(offset);
-    chunk first = {offset, size_at + width + (int64_t)size + CHECKSUM_BYTES};
-    *end = offset + first.bytes;
-    return check_chunks(file, file_bytes, first, size_at + width, flags);
+    stow_h5_chunk first = {offset, size_at + width + (int64_t)size + CHECKSUM_BYTES, NULL};
+    return read_chunks(file, file_bytes, first, size_at + width, flags, header);
+}
+
+bool stow_h5_header_copy(const stow_h5_header *header, void *data, int64_t bytes, int64_t offset) {
+    for (int64_t i = 0; i < header->count; i++) {
+        const stow_h5_chunk *c = &header->items[i];
+        int64_t skipped = offset - c->offset;
+        if (skipped < 0 || skipped >= c->bytes) continue;
+        memcpy(data, c->data + skipped, (size_t)stow_min64(bytes, c->bytes - skipped));
+        return true;
+    }
+    return false;
+}
+
+void stow_h5_header_free(stow_h5_header *header) {
+    for (int64_t i = 0; i < header->count; i++) free(header->items[i].data);
+    free(header->items);
+    *header = (stow_h5_header){0};
 }
