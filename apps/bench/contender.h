@@ -26,13 +26,14 @@ typedef struct contender {
     void (*teardown)(void *state);
 } contender;
 
-extern const library stowage_library, mpi_library;
+extern const library stowage_library, mpi_library, compiler_library, kernel_library;
 
 extern const contender stowage_ghosts, stowage_copy, stowage_sum, stowage_create;
 extern const contender stowage_commit, stowage_stall, stowage_commit_many;
 extern const contender stowage_first_commit_many, stowage_restore, stowage_map;
 extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_create;
-extern const contender plain_sum, plain_commit;
+extern const contender stowage_channel, stowage_merge, mpi_channel;
+extern const contender plain_sum, plain_commit, plain_channel, plain_merge;
 extern const contender petsc_ghosts, petsc_sum;
 extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
 extern const contender fftw_transpose;

@@ -1,5 +1,6 @@
 /* stowage-bench: times Stowage beside its rivals. To add a case, write its contenders (see
  * contender.h) and give it a row in cases.c. */
+#include "conversation.h"
 #include "report.h"
 #include "scratch.h"
 
@@ -16,7 +17,7 @@ static work work_of(const bench_case *c, const work *job, bool quick) {
     w.directory = job->directory;
     int64_t edge = quick ? c->quick_edge : c->edge;
     for (int a = 0; a < w.ndim; a++) {
-        if (w.shape[a] && !quick) continue;
+        if (w.shape[a] && (!quick || w.is_message)) continue;
         /* Some rivals cannot leave a rank empty. Copies cut both axes of a matrix. */
         bool may_be_cut = a == w.cut_axis || w.ndim == 2;
         w.shape[a] = may_be_cut && edge < w.ranks ? w.ranks : edge;
@@ -36,6 +37,12 @@ static int run_cases(const options *o, work job) {
     if (job.rank == 0) report_heading(o, job.ranks);
     for (int i = 0; i < o->chosen_count; i++) {
         work w = work_of(o->chosen[i], &job, o->quick);
+        if (w.is_message && !any_pair()) {
+            if (job.rank == 0)
+                fprintf(stderr, "stowage-bench: %s needs two ranks on a host\n",
+                        o->chosen[i]->name);
+            continue;
+        }
         outcome result = measure(o->chosen[i], &w, o->quick);
         if (job.rank == 0) report_case(o, o->chosen[i], &w, &result);
         if (!is_right(&result)) status = EXIT_WRONG;

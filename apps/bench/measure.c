@@ -1,5 +1,7 @@
 #include "measure.h"
 
+#include "conversation.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -76,9 +78,9 @@ static int by_value(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static void record_if_fastest(lane *l) {
+static void record_if_fastest(lane *l, int operations) {
     qsort(l->seconds, ROUNDS, sizeof *l->seconds, by_value);
-    double median = l->seconds[ROUNDS / 2];
+    double median = l->seconds[ROUNDS / 2] / operations;
     if (l->variant > 0 && median >= l->score->seconds) return;
     l->score->seconds = median;
     l->score->variant = l->contender->variants[l->variant];
@@ -103,7 +105,8 @@ outcome measure(const bench_case *c, const work *w, bool quick) {
             l->seconds[round] = run_round(l);
         }
 
-    for (int i = 0; i < r.count; i++) record_if_fastest(&r.lanes[i]);
+    for (int i = 0; i < r.count; i++)
+        record_if_fastest(&r.lanes[i], w->is_message ? MESSAGES_PER_RUN : 1);
     for (int i = 0; i < r.count; i++)
         if (r.lanes[i].variant == 0) r.lanes[i].contender->teardown(r.lanes[i].state);
     return result;

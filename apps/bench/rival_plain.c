@@ -25,8 +25,8 @@ static const char *kernel_version(void) {
     return text;
 }
 
-static const library compiler = {.version = compiler_version};
-static const library kernel = {.version = kernel_version};
+const library compiler_library = {.version = compiler_version};
+const library kernel_library = {.version = kernel_version};
 
 typedef struct plain {
     const work *work;
@@ -76,7 +76,7 @@ static bool check_sum(void *state) {
 }
 
 const contender plain_sum = {
-    .library = &compiler,
+    .library = &compiler_library,
     .setup = setup_sum,
     .prepare = prepare_sum,
     .run = run_sum,
@@ -134,7 +134,7 @@ static void teardown_commit(void *state) {
 }
 
 const contender plain_commit = {
-    .library = &kernel,
+    .library = &kernel_library,
     .setup = setup_commit,
     .prepare = prepare_commit,
     .run = run_commit,

@@ -16,6 +16,8 @@ typedef struct work {
     stow_grain grain;
     bool transposes; /* a copy turns the array; otherwise it goes from rows to columns */
     bool uses_files;
+    bool is_message; /* the array is one, which pairs of ranks send to and fro if it `replies` */
+    bool replies;
 
     /* Known only at run time. */
     int rank, ranks;

@@ -1,5 +1,7 @@
 /* Listing, pinning and deleting the generations of the shelf at `path`, which need not be open.
- * Everything here is local and never calls MPI: in a job, let one rank do it. */
+ * Everything here is local and never calls MPI: in a job, let one rank do it. Deleting and pruning
+ * need a shelf that nobody has open for writing, the caller included. To thin out the series of a
+ * running job, pin what should stay, and let its commits prune the rest. */
 #ifndef STOWAGE_GENERATIONS_H
 #define STOWAGE_GENERATIONS_H
 

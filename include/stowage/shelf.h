@@ -35,6 +35,9 @@ typedef struct stow_shelf_options {
     /* Read only what is loaded or copied. By default a writer also verifies, once, what earlier
      * runs stored and it is about to build on, link or delete. */
     bool trusting;
+    /* At every commit, verify again all that it links, and the generations that it deletes or
+     * leaves as the newest. By default that is done only for little data. */
+    bool thorough;
     int64_t max_snapshot_bytes; /* on any node, for asynchronous commits; default: what fits */
     stow_progress progress;     /* optional; may differ between ranks */
     int64_t reserved[14];
@@ -51,8 +54,7 @@ STOW_CHECKED stow_status stow_shelf_open(stow_team *team, const char *path,
                                          const stow_shelf_options *options, stow_shelf **out);
 
 /* Collective. Does not commit. Declared arrays live on. It waits for an asynchronous commit, and
- * fails only if that did; the shelf is closed either way. Wait before MPI_Finalize(), after which
- * the ranks cannot tell each other of a failure. */
+ * fails only if that did, which it also says on stderr. The shelf is closed either way. */
 STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
 
 /* ---- Declaring. All collective. ----
@@ -141,6 +143,7 @@ STOW_CHECKED stow_status stow_shelf_steady(stow_shelf *shelf, const char *name);
 STOW_CHECKED stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed);
 
 /* Create or reattach: stow_shelf_array(), then a restore of that array alone if the shelf has it.
+ * The first also verifies the rest of the generation, as a restore does.
  * `found`, if not NULL, says whether it had. A missing name is STOW_ERR_NOT_FOUND while the
  * shelf is behind a damaged generation, which may have held it. */
 STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,

@@ -87,7 +87,11 @@ static stow_status read_newest_whole(const stow_shelf *shelf, int64_t limit, sto
                              "no generation is whole: %s; bring back a copy, or start afresh",
                              damage);
         if (status == STOW_ERR_DAMAGED)
-            fprintf(stderr, "stowage: warning: %s; trying generation %" PRId64 "\n", damage, limit);
+            fprintf(stderr, "stowage: warning: %s; trying generation %" PRId64 "%s\n", damage,
+                    limit,
+                    stow_spans_have(&shelf->catalog.generation.passed_over, limit)
+                        ? ", which that run had left behind"
+                        : "");
         status = read_choice(shelf, limit, found);
         if (status == STOW_OK && (!*damage || found->catalog.entries.count > 0)) return STOW_OK;
         stow_catalog_free(&found->catalog);

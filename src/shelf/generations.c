@@ -114,7 +114,8 @@ static stow_fate judge(const stow_shelf *shelf, int64_t number, int64_t *keep, i
     if (stow_format_read_record(directory, number, &record, NULL) != STOW_OK)
         return STOW_FATE_DAMAGED;
     if (*keep == 0) *keep = record.keep;
-    if (*keep != STOW_KEEP_ALL && stow_audit(shelf, number) != STOW_OK) return STOW_FATE_DAMAGED;
+    if (*keep != STOW_KEEP_ALL && stow_audit(shelf, number, true) != STOW_OK)
+        return STOW_FATE_DAMAGED;
     ++*kept;
     return is_due ? STOW_FATE_DELETED : STOW_FATE_KEPT;
 }

@@ -7,25 +7,26 @@
 
 /* Of the generations that stay, so many of the newest are known to be whole before any goes. More
  * would make a run that keeps hundreds read them all. */
-enum { CHECKED_SURVIVORS = 3 };
+enum { CHECKED_SURVIVORS = 3, GLANCED_SURVIVORS = 32 };
 
 static bool is_checked_as(const stow_berth *known, const stow_berth *berth) {
     return known->is_checked && stow_same_volume(&known->volume, &berth->volume);
 }
 
 static stow_status list_unchecked(const stow_shelf *shelf, const stow_catalog *catalog,
-                                  stow_cargoes *cargoes) {
+                                  bool rereads, stow_cargoes *cargoes) {
     for (int64_t i = 0; i < catalog->entries.count; i++) {
         stow_entry *entry = catalog->entries.items[i];
         const stow_entry *known = stow_catalog_find(&shelf->catalog, entry->name);
-        if (!known || !(is_checked_as(&known->berth, &entry->berth) ||
-                        is_checked_as(&known->spare, &entry->berth)))
+        if (rereads || !known ||
+            !(is_checked_as(&known->berth, &entry->berth) ||
+              is_checked_as(&known->spare, &entry->berth)))
             STOW_TRY(stow_cargoes_add_stored(cargoes, entry, &entry->berth));
     }
     return STOW_OK;
 }
 
-stow_status stow_audit(const stow_shelf *shelf, int64_t number) {
+stow_status stow_audit(const stow_shelf *shelf, int64_t number, bool rereads) {
     const stow_team *team = shelf->team;
     stow_catalog catalog = {0};
     stow_cargoes cargoes = {0};
@@ -35,21 +36,32 @@ stow_status stow_audit(const stow_shelf *shelf, int64_t number) {
     if (status == STOW_OK) status = stow_catalog_share(team, &catalog);
     if (status == STOW_OK)
         status = stow_shelf_read_cargoes(shelf, &cargoes, true,
-                                         list_unchecked(shelf, &catalog, &cargoes));
+                                         list_unchecked(shelf, &catalog, rereads, &cargoes));
     free(cargoes.items);
     stow_catalog_free(&catalog);
     return status;
 }
 
-/* Collective. What this run wrote or has read through gets only a glance. */
+static stow_status glance(const stow_shelf *shelf, int64_t number) {
+    return stow_agree(shelf->team, shelf->team->rank == 0
+                                       ? stow_format_glance(&shelf->directory, number)
+                                       : STOW_OK);
+}
+
+static bool rereads_generations(const stow_shelf *shelf) {
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
+        bytes += stow_spec_bytes(&shelf->catalog.entries.items[i]->stored);
+    return stow_shelf_rereads(shelf, shelf->catalog.entries.count, bytes);
+}
+
+/* Collective. Of much data, what this run wrote or has read through gets only a glance. */
 static stow_status examine(stow_shelf *shelf, int64_t number) {
+    if (rereads_generations(shelf)) return stow_audit(shelf, number, true);
     if (shelf->options.trusting || (shelf->first_own && number >= shelf->first_own) ||
-        stow_numbers_have(&shelf->audited, number)) {
-        return stow_agree(shelf->team, shelf->team->rank == 0
-                                           ? stow_format_glance(&shelf->directory, number)
-                                           : STOW_OK);
-    }
-    STOW_TRY(stow_audit(shelf, number));
+        stow_numbers_have(&shelf->audited, number))
+        return glance(shelf, number);
+    STOW_TRY(stow_audit(shelf, number, false));
     bool has_room = STOW_RESERVE(&shelf->audited, shelf->audited.count + 1);
     STOW_TRY(stow_agree(shelf->team, has_room ? STOW_OK : STOW_NO_MEMORY()));
     return STOW_APPEND(&shelf->audited, number);
@@ -99,7 +111,9 @@ static void choose_doomed(stow_shelf *shelf, stow_generation *coming, const stow
         int64_t number = stow_abs64(ancestors->items[i]);
         bool is_due = kept >= coming->keep;
         if (is_due && ancestors->items[i] < 0) continue;
-        stow_status status = is_due || kept < CHECKED_SURVIVORS ? examine(shelf, number) : STOW_OK;
+        stow_status status = is_due || kept < CHECKED_SURVIVORS ? examine(shelf, number)
+                             : kept < GLANCED_SURVIVORS         ? glance(shelf, number)
+                                                                : STOW_OK;
         if (status == STOW_ERR_DAMAGED) pass_over(shelf, coming, number);
         if (status != STOW_OK) continue;
         kept++;

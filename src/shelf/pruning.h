@@ -5,8 +5,9 @@
 #include "shelf/disk/clear.h"
 #include "shelf/shelf.h"
 
-/* Collective. Reads all of a generation, except what this run knows to be whole. */
-stow_status stow_audit(const stow_shelf *shelf, int64_t number);
+/* Collective. Reads all of a generation, except, unless it `rereads`, what this run knows to be
+ * whole. */
+stow_status stow_audit(const stow_shelf *shelf, int64_t number, bool rereads);
 
 /* Collective. Gives rank 0 what can go once the manifest's generation is published, and records in
  * that the ancestors that turn out to be damaged. */

@@ -114,7 +114,7 @@ static bool move_on(stow_shelf *shelf, stow_status *status, int *chases) {
  * the generation and prune those before it, so it must know that all of it is whole. */
 static stow_status load(stow_shelf *shelf, const stow_entry *only) {
     bool verifies_all =
-        !only && !shelf->is_anchored && !shelf->options.read_only && !shelf->options.trusting;
+        !shelf->is_anchored && !shelf->options.read_only && !shelf->options.trusting;
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
         stow_entry *entry = shelf->catalog.entries.items[i];
         entry->is_wanted = entry->array && !entry->is_current && (!only || entry == only) &&

@@ -12,6 +12,9 @@
 
 enum { DEFAULT_KEEP = 2 };
 
+/* Reading this much adds milliseconds to a commit. */
+enum { MOST_REREAD_NAMES = 64, MOST_REREAD_BYTES = 16 << 20 };
+
 static stow_status check_open(const char *path, const stow_shelf_options *options) {
     if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
     if (options->keep < STOW_KEEP_ALL)
@@ -21,14 +24,16 @@ static stow_status check_open(const char *path, const stow_shelf_options *option
                          options->generation);
     if (options->max_snapshot_bytes < 0)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "max_snapshot_bytes is negative");
+    if (options->trusting && options->thorough)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf cannot be both trusting and thorough");
     if (options->afresh && options->read_only)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf cannot start afresh");
     return STOW_CHECK_RESERVED(options, "the shelf's options");
 }
 
 static uint64_t hash_options(const stow_shelf_options *o) {
-    int64_t settings[] = {o->keep,   o->generation, o->read_only,         o->must_exist,
-                          o->afresh, o->trusting,   o->max_snapshot_bytes};
+    int64_t settings[] = {o->keep,   o->generation, o->read_only, o->must_exist,
+                          o->afresh, o->trusting,   o->thorough,  o->max_snapshot_bytes};
     return STOW_HASH(settings, 0);
 }
 
@@ -89,7 +94,10 @@ void stow_entry_undeclare(stow_entry *entry) {
 
 stow_status stow_shelf_close(stow_shelf *shelf) {
     if (!shelf) return STOW_OK;
-    stow_status status = stow_shelf_wait(shelf);
+    stow_status status = stow_shelf_wait_aloud(shelf);
+    if (shelf->last_failure != STOW_OK)
+        status = STOW_FAIL(shelf->last_failure, "the last commit to shelf %s failed",
+                           shelf->directory.text);
     stow_lock_release(&shelf->lock);
     stow_file_drop(&shelf->held);
     stow_snapshot_free(&shelf->snapshot);
@@ -134,6 +142,11 @@ stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name,
 void stow_shelf_advance(const stow_shelf *shelf, int64_t bytes) {
     const stow_progress *progress = &shelf->options.progress;
     if (progress->advance) progress->advance(progress->context, bytes);
+}
+
+bool stow_shelf_rereads(const stow_shelf *shelf, int64_t names, int64_t bytes) {
+    return shelf->options.thorough ||
+           (!shelf->options.trusting && names <= MOST_REREAD_NAMES && bytes <= MOST_REREAD_BYTES);
 }
 
 int64_t stow_shelf_keep(const stow_shelf *shelf) {

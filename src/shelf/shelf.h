@@ -39,12 +39,16 @@ struct stow_shelf {
     stow_snapshot snapshot;
     struct stow_template *template; /* on rank 0 */
     stow_commit_report report;
+    stow_status last_failure; /* of a commit that the end of the program waited for */
 };
 
 /* Collective. The first half of opening: it finds and locks the directory, and reads nothing. Close
  * the result, which may be NULL, whatever the status. */
 stow_status stow_shelf_begin(stow_team *team, const char *path, const stow_shelf_options *options,
                              stow_status status, stow_shelf **out);
+
+/* stow_shelf_wait() for when the caller may well ignore the result: a failure is also printed. */
+stow_status stow_shelf_wait_aloud(stow_shelf *shelf);
 
 /* Undeclares the arrays that have been destroyed. Call it first in every local public function. */
 void stow_shelf_sweep(const stow_shelf *shelf);
@@ -76,6 +80,9 @@ stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, cons
 
 /* Tells the caller's hook of progress. */
 void stow_shelf_advance(const stow_shelf *shelf, int64_t bytes);
+
+/* Whether a commit reads again so much of what this run has written or verified. */
+bool stow_shelf_rereads(const stow_shelf *shelf, int64_t names, int64_t bytes);
 
 /* How many generations a commit leaves. */
 int64_t stow_shelf_keep(const stow_shelf *shelf);

@@ -149,7 +149,7 @@ SHELF_TEST(an_empty_generation_is_no_refuge) {
 SHELF_TEST(there_is_no_falling_back_once_something_is_restored) {
     make_generations(2);
     damage_data(2, "large", 0);
-    stow_shelf *shelf = open_shelf();
+    stow_shelf *shelf = open_reader(0);
     stow_array *small = NULL, *large = NULL;
     bool found = true;
     assert_ok(stow_shelf_attach(shelf, "small", NULL, &small, NULL));

@@ -98,7 +98,10 @@ static stow_status commit(stow_shelf *shelf, const stow_commit_options *options,
     STOW_TRY(stow_commit_check(shelf, options));
     STOW_TRY(create_commit(shelf, options, began));
     stow_status status = prepare(shelf->commit, options->asynchronous);
-    if (shelf->report.way != STOW_COMMIT_BACKGROUND) STOW_TRY(stow_commit_settle(shelf, status));
+    if (shelf->report.way == STOW_COMMIT_BACKGROUND)
+        stow_commit_enlist(shelf->commit);
+    else
+        STOW_TRY(stow_commit_settle(shelf, status));
     shelf->report.stall_seconds = stow_seconds() - began;
     return STOW_OK;
 }

@@ -12,6 +12,7 @@
 #include "shelf/shelf.h"
 
 #include <semaphore.h>
+#include <sys/queue.h>
 
 /* What the ranks have learnt, by talking, about all the lanes' writing. */
 typedef enum stow_verdict { STOW_UNDECIDED, STOW_ALL_WRITTEN, STOW_ABANDONED } stow_verdict;
@@ -33,6 +34,9 @@ typedef struct stow_commit {
     _Atomic stow_verdict verdict;
     sem_t news; /* wakes the publisher */
     double began, published;
+
+    pid_t process; /* once enlisted; a forked child has none of the threads */
+    TAILQ_ENTRY(stow_commit) queue;
 } stow_commit;
 
 static inline int64_t stow_commit_number(const stow_commit *commit) {
@@ -65,6 +69,11 @@ stow_status stow_receipts_collect(stow_commit *commit, stow_writer *tables);
 /* The work of the two tasks. */
 stow_status stow_commit_write(void *commit);
 stow_status stow_commit_publish(void *commit);
+
+/* Has MPI_Finalize(), or for one rank the exit, wait for a commit in the background; and undoes
+ * that. */
+void stow_commit_enlist(stow_commit *commit);
+void stow_commit_discharge(stow_commit *commit);
 
 /* Collective. Ends the shelf's commit, waiting for it unless `status`, agreed, is a failure. */
 stow_status stow_commit_settle(stow_shelf *shelf, stow_status status);

@@ -14,6 +14,9 @@
 /* Entries share a linked file up to this size. It bounds what one of them can keep alive. */
 #define SHARED_FILE_BYTES (16 * STOW_MIB)
 
+/* However large the copies are, both are read again once in so many generations. */
+enum { REREADING_PERIOD = 32 };
+
 static bool has_spare(const stow_entry *entry) { return entry->spare.volume.generation != 0; }
 
 static bool is_linked(const stow_item *item) { return item->berth.volume.is_linked; }
@@ -71,13 +74,25 @@ static stow_status forget_missing_spares(const stow_shelf *shelf, const stow_man
     return STOW_OK;
 }
 
-/* What an earlier run left may be the very copy that made this one fall back. */
+static bool is_time_to_reread(const stow_shelf *shelf, const stow_manifest *manifest) {
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < manifest->items.count; i++)
+        if (manifest->items.items[i].origin == STOW_RELINKED)
+            bytes += stow_spec_bytes(&manifest->items.items[i].spec);
+    return stow_shelf_rereads(shelf, 0, bytes) ||
+           (!shelf->options.trusting &&
+            manifest->generation.file.generation % REREADING_PERIOD < 2);
+}
+
+/* What an earlier run left may be the very copy that made this one fall back, and any may rot. */
 static void verify_spares(const stow_shelf *shelf, const stow_manifest *manifest,
                           stow_cargoes *cargoes) {
+    bool rereads = is_time_to_reread(shelf, manifest);
     for (int64_t i = 0; i < manifest->items.count; i++) {
         stow_entry *entry = manifest->items.items[i].entry;
-        bool is_trusted =
-            entry->spare.is_checked || (shelf->options.trusting && !stow_shelf_fell_back(shelf));
+        bool is_trusted = entry->spare.is_checked
+                              ? !rereads
+                              : shelf->options.trusting && !stow_shelf_fell_back(shelf);
         if (manifest->items.items[i].origin == STOW_RELINKED && has_spare(entry) && !is_trusted)
             (void)stow_cargoes_add_stored(cargoes, entry, &entry->spare);
     }

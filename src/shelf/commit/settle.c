@@ -12,22 +12,17 @@ static void announce(stow_commit *c, stow_verdict verdict) {
     sem_post(&c->news);
 }
 
-/* A shelf may be closed after MPI_Finalize(), when each rank knows only its own result. */
-static stow_status agree_if_possible(const stow_team *team, stow_status status) {
-    return stow_team_can_talk(team) ? stow_agree(team, status) : status;
-}
-
 /* A lane can fail after its receipt has been seen, as it closes the file. So a generation that was
  * published is a success whatever the lanes say. */
 static stow_status finish_tasks(stow_commit *c) {
     const stow_team *team = c->shelf->team;
-    stow_status written = agree_if_possible(team, stow_task_finish(&c->writing));
+    stow_status written = stow_agree(team, stow_task_finish(&c->writing));
     char cause[STOW_MESSAGE_BYTES];
     snprintf(cause, sizeof cause, "%s", stow_error_message());
     announce(c, written == STOW_OK ? STOW_ALL_WRITTEN : STOW_ABANDONED);
-    stow_status published = agree_if_possible(team, stow_task_finish(&c->publishing));
+    stow_status published = stow_agree(team, stow_task_finish(&c->publishing));
     if (published == STOW_OK || written == STOW_OK) return published;
-    return agree_if_possible(team, STOW_FAIL(written, "%s", cause));
+    return stow_agree(team, STOW_FAIL(written, "%s", cause));
 }
 
 /* A rival that no lock has stopped deletes this draft, which then fails in all sorts of ways. */
@@ -49,8 +44,8 @@ static stow_status clean_up(stow_commit *c, stow_status failure) {
     snprintf(cause, sizeof cause, "%s", stow_error_message());
     stow_status rivalry = team->rank == 0 ? check_for_rival(c) : STOW_OK;
     if (team->rank == 0) stow_draft_discard(c);
-    STOW_TRY(agree_if_possible(team, rivalry));
-    return agree_if_possible(team, STOW_FAIL(failure, "%s", cause));
+    STOW_TRY(stow_agree(team, rivalry));
+    return stow_agree(team, STOW_FAIL(failure, "%s", cause));
 }
 
 static bool was_removed(const stow_attribute *attribute) {
@@ -83,8 +78,7 @@ static void adopt_generation(stow_commit *c) {
     for (int64_t i = 0; i < c->manifest.items.count; i++) adopt_item(&c->manifest.items.items[i]);
     shelf->report.finished = true;
     shelf->report.total_seconds = c->published - c->began;
-    if (stow_team_can_talk(shelf->team))
-        (void)stow_team_broadcast(shelf->team, &shelf->report.total_seconds, sizeof(double), 0);
+    (void)stow_team_broadcast(shelf->team, &shelf->report.total_seconds, sizeof(double), 0);
 }
 
 static void free_commit(stow_commit *c) {
@@ -100,6 +94,7 @@ static void free_commit(stow_commit *c) {
 
 stow_status stow_commit_settle(stow_shelf *shelf, stow_status status) {
     stow_commit *c = shelf->commit;
+    stow_commit_discharge(c);
     if (status == STOW_OK) status = finish_tasks(c);
     stow_writer_free(&c->writer);
     if (status == STOW_OK) {

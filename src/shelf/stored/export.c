@@ -49,6 +49,24 @@ static stow_status check_export(const stow_shelf *shelf, const char *path) {
     return STOW_OK;
 }
 
+/* Where the file system allows it the draft has no name until it is whole, so a kill leaves
+ * nothing. */
+static bool open_nameless(stow_file *file, const stow_path *parent, const stow_path *draft) {
+    if (access("/proc/self/fd", X_OK) != 0 ||
+        stow_file_open(file, parent->text, O_WRONLY | O_TMPFILE) != STOW_OK)
+        return false;
+    file->path = *draft;
+    return true;
+}
+
+static stow_status give_name(const stow_file *file) {
+    char opened[64];
+    snprintf(opened, sizeof opened, "/proc/self/fd/%d", file->descriptor);
+    return linkat(AT_FDCWD, opened, AT_FDCWD, file->path.text, AT_SYMLINK_FOLLOW) == 0
+               ? STOW_OK
+               : stow_io_error("create", file->path.text);
+}
+
 static stow_status write_out(const stow_shelf *shelf, stow_catalog *catalog, const char *path) {
     stow_manifest manifest = {.generation = catalog->generation};
     manifest.generation.file.identity = stow_random_identity();
@@ -57,8 +75,11 @@ static stow_status write_out(const stow_shelf *shelf, stow_catalog *catalog, con
     snprintf(name, sizeof name, ".export-%016" PRIx64, manifest.generation.file.identity);
     stow_path parent = stow_parent_path(path), draft = stow_member_path(&parent, name);
     stow_file file;
-    STOW_TRY(stow_file_open(&file, draft.text, O_WRONLY | O_CREAT | O_EXCL));
-    stow_status status = stow_file_close(&file, fill(shelf, catalog, &manifest, &file));
+    bool is_nameless = open_nameless(&file, &parent, &draft);
+    if (!is_nameless) STOW_TRY(stow_file_open(&file, draft.text, O_WRONLY | O_CREAT | O_EXCL));
+    stow_status status = fill(shelf, catalog, &manifest, &file);
+    if (status == STOW_OK && is_nameless) status = give_name(&file);
+    status = stow_file_close(&file, status);
     stow_manifest_free(&manifest);
     if (status == STOW_OK && rename(draft.text, path) != 0) status = stow_io_error("replace", path);
     if (status != STOW_OK) unlink(draft.text);
