@@ -8,6 +8,7 @@
 static const char usage[] =
     "usage: stowage-heat (--size N[,N[,N]] | --init FILE[:DATASET]) --steps S\n"
     "                    [--shelf DIR] [--every K] [--async] [--keep N|all] [--grain rank|node]\n"
+    "                    [--publish NAME]\n"
     "\n"
     "Periodic diffusion in 1 to 3 dimensions, which can stop and resume on any number of ranks.\n"
     "\n"
@@ -20,6 +21,7 @@ static const char usage[] =
     "  --async              go on computing while a commit is written\n"
     "  --keep N|all         how many generations stay (default: as before, or 2)\n"
     "  --grain rank|node    one tile for each rank (default) or for each node\n"
+    "  --publish NAME       let \"stowage watch NAME\" look at the field as it evolves\n"
     "\n"
     "example: mpirun -n 4 stowage-heat --size 256,256,256 --steps 1000 --shelf run.shelf\n";
 
@@ -44,6 +46,7 @@ static const char *take_value(int letter, char *value, heat_flags *flags) {
     case 's': return read_count(value, 0, &flags->steps) ? NULL : "a whole number";
     case 'e': return read_count(value, 1, &flags->every) ? NULL : "a positive whole number";
     case 'd': flags->shelf = value; return *value ? NULL : "a directory";
+    case 'p': flags->publish = value; return *value ? NULL : "a name";
     default:
         flags->grain = strcmp(value, "node") == 0 ? STOW_GRAIN_NODE : STOW_GRAIN_RANK;
         return flags->grain == STOW_GRAIN_NODE || strcmp(value, "rank") == 0 ? NULL
@@ -61,12 +64,17 @@ static const char *check_together(const heat_flags *flags) {
 }
 
 bool parse_flags(int argc, char **argv, bool speaks, heat_flags *flags, int *exit_status) {
-    static const struct option options[] = {
-        {"size", required_argument, NULL, 'n'},  {"init", required_argument, NULL, 'i'},
-        {"steps", required_argument, NULL, 's'}, {"shelf", required_argument, NULL, 'd'},
-        {"every", required_argument, NULL, 'e'}, {"grain", required_argument, NULL, 'g'},
-        {"async", no_argument, NULL, 'a'},       {"keep", required_argument, NULL, 'k'},
-        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
+    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
+                                            {"init", required_argument, NULL, 'i'},
+                                            {"steps", required_argument, NULL, 's'},
+                                            {"shelf", required_argument, NULL, 'd'},
+                                            {"every", required_argument, NULL, 'e'},
+                                            {"grain", required_argument, NULL, 'g'},
+                                            {"async", no_argument, NULL, 'a'},
+                                            {"keep", required_argument, NULL, 'k'},
+                                            {"publish", required_argument, NULL, 'p'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {NULL, 0, NULL, 0}};
     *flags = (heat_flags){.steps = -1};
     char problem[512] = "";
     for (int letter, which = 0, at = optind;

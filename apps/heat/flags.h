@@ -13,6 +13,7 @@ typedef struct heat_flags {
     int64_t size[HEAT_MAX_DIMS];
     const char *init_file, *init_dataset; /* the dataset is NULL for a .npy file */
     const char *shelf;
+    const char *publish; /* the live view's name */
     int64_t steps;
     int64_t every; /* 0: only at the end */
     int64_t keep;  /* 0: the shelf's default */

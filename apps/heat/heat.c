@@ -15,6 +15,7 @@ typedef struct heat {
     stow_team *team;
     stow_shelf *shelf;
     stow_array *u, *next;
+    stow_publisher *publisher;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
     bool told_of_no_room;
@@ -93,7 +94,11 @@ static bool resume(heat *h) {
 
 static bool start(heat *h) {
     TRY(h, stow_team_create(MPI_COMM_WORLD, NULL, &h->team));
-    if (!create_arrays(h) || (h->flags.shelf && !resume(h))) return false;
+    if (!create_arrays(h)) return false;
+    /* Before the field is read, which may take longer than a viewer waits for the name. */
+    if (h->flags.publish)
+        TRY(h, stow_publisher_create(h->u, h->flags.publish, NULL, &h->publisher));
+    if (h->flags.shelf && !resume(h)) return false;
     if (h->shelved_step >= 0) return true;
     if (h->flags.init_file)
         TRY(h, stow_import(h->u, h->flags.init_file, h->flags.init_dataset));
@@ -118,11 +123,13 @@ static bool commit(heat *h) {
 
 static bool simulate(heat *h) {
     h->progress = progress_start(h->speaks, h->step, h->flags.steps);
+    if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
     while (h->step < h->flags.steps) {
         TRY(h, stow_ghosts_update(h->u));
         diffuse(stow_array_local(h->u), stow_array_local(h->next));
         TRY(h, stow_array_swap(h->u, h->next));
         progress_show(&h->progress, ++h->step);
+        if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
         if (h->flags.every > 0 && h->step % h->flags.every == 0 && !commit(h)) return false;
     }
     progress_clear(&h->progress);
@@ -142,6 +149,7 @@ int main(int argc, char **argv) {
     if (parse_flags(argc, argv, h.speaks, &h.flags, &exit_status) && !(start(&h) && simulate(&h)))
         exit_status = h.failure_status;
     fflush(stdout);
+    stow_publisher_destroy(h.publisher);
     stow_shelf_close(h.shelf);
     stow_array_destroy(h.next);
     stow_array_destroy(h.u);
