@@ -6,3 +6,6 @@ target_link_libraries(stowage-adopt-before PRIVATE MPI::MPI_C)
 
 add_executable(stowage-adopt-after adopt_after.c)
 target_link_libraries(stowage-adopt-after PRIVATE Stowage::stowage)
+
+add_executable(stowage-loader loader.c)
+target_link_libraries(stowage-loader PRIVATE Stowage::stowage)
