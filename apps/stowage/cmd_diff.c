@@ -159,13 +159,8 @@ static void diff_shelves(differ *d, char *const *names, int count) {
 
 static bool read_tolerance(const arguments *given, const char *name, tolerance *allowed,
                            double *number) {
-    char *text = flag_value(given, name), *end = NULL;
-    if (!text) return true;
-    allowed->is_given = true;
-    *number = strtod(text, &end);
-    if (*end == '\0' && isfinite(*number) && *number >= 0) return true;
-    misuse(given, "--%s needs a number from 0 up, such as 1e-12, not \"%s\"", name, text);
-    return false;
+    allowed->is_given |= flag_value(given, name) != NULL;
+    return read_real_flag(given, name, "1e-12", number);
 }
 
 static int run(const arguments *given) {

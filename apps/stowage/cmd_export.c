@@ -12,12 +12,21 @@ static bool export_hdf5(const stow_shelf *shelf, const char *path) {
     return true;
 }
 
+static bool export_array(const stow_shelf *shelf, const char *name, const char *path) {
+    item it;
+    if (!find_item(shelf, name, &it)) return false;
+    selection all = select_all(&it.info.spec);
+    progress_begin("exporting", it.bytes);
+    if (!export_npy(&it, &all, path)) return false;
+    say("wrote %s: %s of generation %" PRId64 ", %s", path, name, stow_shelf_generation(shelf),
+        type_text(&it.info.spec).text);
+    return true;
+}
+
 static bool export_generation(const place *where, const char *name, const char *path) {
     stow_shelf *shelf = open_for_reading(where);
     if (!shelf) return false;
-    item it;
-    bool is_done =
-        name ? find_item(shelf, name, &it) && export_npy(&it, path) : export_hdf5(shelf, path);
+    bool is_done = name ? export_array(shelf, name, path) : export_hdf5(shelf, path);
     stow_shelf_close(shelf);
     return is_done;
 }
@@ -27,7 +36,7 @@ static int run(const arguments *given) {
     const char *path = given->operands[given->count - 1];
     bool is_npy = ends_with(path, ".npy");
     bool is_xdmf = ends_with(path, ".xmf") || ends_with(path, ".xdmf");
-    if (!is_npy && !is_xdmf && !ends_with(path, ".h5") && !ends_with(path, ".hdf5"))
+    if (!is_npy && !is_xdmf && !is_hdf5_name(path))
         return misuse(given, "%s must end in .h5, .hdf5, .npy, .xmf or .xdmf", path);
     if (is_npy && !name) return misuse(given, "a .npy file holds one array, so give its name");
     if (name && !is_npy) return misuse(given, "only a .npy file takes the name of an array");

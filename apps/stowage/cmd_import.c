@@ -168,6 +168,8 @@ const command import_command = {
         "the attributes. The array of a .npy file is named after the file. Values arrive as "
         "stored.\n"
         "What a shelf cannot hold is skipped with a line, or refused if it was asked for by name.\n"
+        "Attributes of the file and of groups, and the labels of enums, are dropped without a\n"
+        "line. An attribute of several dimensions becomes a flat list.\n"
         "It creates the shelf if there is none.\n",
     .examples = "  stowage import run.shelf mesh.npy\n"
                 "  stowage import run.shelf input.h5:/fields/density --as rho\n"

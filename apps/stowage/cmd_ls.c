@@ -5,29 +5,12 @@
 #include "place.h"
 #include "say.h"
 
-#include <time.h>
-
 #define GENERATION_ROW "%10s  %10s  %12s  %-20s  %5s%s"
 
 enum { MOST_NUMBERS_SHOWN = 12 }; /* of an attribute, as text */
 
-static phrase date_text(int64_t seconds) {
-    phrase out = {""};
-    struct tm parts;
-    if (gmtime_r(&(time_t){seconds}, &parts))
-        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return out;
-}
-
 static phrase optional_text(bool is_there, long double value, stow_dtype dtype) {
     return is_there ? number_text(value, dtype) : (phrase){"-"};
-}
-
-static void json_optional(const char *key, bool is_there, long double value, bool is_integer) {
-    if (is_there)
-        json_number(key, value, is_integer);
-    else
-        json_null(key);
 }
 
 static void print_generation(const stow_generation_info *g, const char *problem) {

@@ -54,7 +54,8 @@ const command prune_command = {
     .description =
         "Verifies the generations, keeps the newest N that are whole, and deletes the other whole\n"
         "ones and what killed jobs left behind. Pinned and damaged generations stay, as do those\n"
-        "that a program is reading. It is refused while a job writes to the shelf.\n",
+        "that a program is reading. Where locks work, it is refused while a job writes to the\n"
+        "shelf.\n",
     .examples = "  stowage prune run.shelf --keep 3 --dry-run\n"
                 "  stowage prune run.shelf --keep 1\n",
     .flags = {{"keep", "N", "a number, or all; by default what the latest commit kept"},

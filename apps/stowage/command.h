@@ -41,13 +41,17 @@ struct arguments {
 };
 
 extern const command diff_command, export_command, import_command, ls_command, pin_command,
-    prune_command, rm_command, show_command, verify_command;
+    prune_command, rm_command, shm_command, show_command, verify_command, watch_command;
 
 /* argv[0] is the subcommand. Flags may stand anywhere before "--". Returns 0 or EXIT_USAGE. */
 int parse_arguments(const command *c, int argc, char **argv, arguments *given);
 
 /* NULL if the flag was not given; "" for a switch that was. */
 char *flag_value(const arguments *given, const char *name);
+
+/* Sets `number`, from 0 up, if the flag was given. After false the subcommand returns EXIT_USAGE.
+ */
+bool read_real_flag(const arguments *given, const char *name, const char *example, double *number);
 
 /* Complains of the command line, and returns EXIT_USAGE. */
 __attribute__((format(printf, 2, 3))) int misuse(const arguments *given, const char *format, ...);

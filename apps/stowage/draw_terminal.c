@@ -21,9 +21,10 @@ static const char *variable(const char *name) {
     return value ? value : "";
 }
 
+bool takes_escapes(void) { return isatty(STDOUT_FILENO) && strcmp(variable("TERM"), "dumb") != 0; }
+
 static palette find_palette(void) {
-    if (!isatty(STDOUT_FILENO) || *variable("NO_COLOR") || strcmp(variable("TERM"), "dumb") == 0)
-        return PLAIN_CHARACTERS;
+    if (!takes_escapes() || *variable("NO_COLOR")) return PLAIN_CHARACTERS;
     const char *depth = variable("COLORTERM");
     return strcmp(depth, "truecolor") == 0 || strcmp(depth, "24bit") == 0 ? TRUE_COLOUR
                                                                           : COLOURS_256;
@@ -52,7 +53,7 @@ static void draw_characters(const picture *p) {
     for (int64_t row = 0; row < p->pixels[DOWN]; row++) {
         for (int64_t x = 0; x < 2 * p->pixels[ACROSS]; x++)
             putchar(character_of(picture_shade(p, row, x / 2)));
-        putchar('\n');
+        say("%s", "");
     }
 }
 
@@ -69,7 +70,8 @@ static void draw_colours(const picture *p, const screen *on) {
                 set_colour(on->palette, BACKGROUND, picture_shade(p, (y + 1) / zoom_down, column));
             for (int64_t i = 0; i < zoom; i++) fputs(UPPER_HALF, stdout);
         }
-        puts(RESET);
+        fputs(RESET, stdout);
+        say("%s", "");
     }
 }
 

@@ -4,8 +4,9 @@
 
 #include "item.h"
 #include "place.h"
+#include "selection.h"
 
-bool export_npy(const item *it, const char *path);
+bool export_npy(const item *it, const selection *cells, const char *path);
 
 /* The series ends at the generation named, or at the newest that can be read. */
 bool export_xdmf(const place *where, const char *path);

@@ -2,7 +2,6 @@
 #include "element.h"
 #include "export.h"
 #include "outfile.h"
-#include "progress.h"
 #include "say.h"
 #include "slabs.h"
 
@@ -49,20 +48,17 @@ static bool write_slab(outfile *out, const stow_view *slab) {
     return true;
 }
 
-bool export_npy(const item *it, const char *path) {
-    const stow_spec *spec = &it->info.spec;
-    selection all = select_all(spec);
+bool export_npy(const item *it, const selection *cells, const char *path) {
+    stow_spec spec = it->info.spec;
+    spec.ndim = selected_shape(cells, spec.shape);
     outfile out;
     slabs reader;
     if (!outfile_open(path, &out)) return false;
-    bool is_written = write_header(&out, spec);
-    progress_begin("exporting", it->bytes);
-    for (slabs_begin(&reader, it, &all); is_written && slabs_next(&reader);)
+    bool is_written = write_header(&out, &spec);
+    for (slabs_begin(&reader, it, cells); is_written && slabs_next(&reader);)
         is_written = write_slab(&out, &reader.view);
     if (!outfile_close(&out, slabs_end(&reader) && is_written)) return false;
-    if (spec->dtype == STOW_BF16)
+    if (spec.dtype == STOW_BF16)
         note("NumPy has no bfloat16, so %s holds float32, with the same values", path);
-    say("wrote %s: %s of generation %" PRId64 ", %s", path, it->name,
-        stow_shelf_generation(it->shelf), type_text(spec).text);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "say.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,6 +69,15 @@ char *flag_value(const arguments *given, const char *name) {
     return NULL;
 }
 
+bool read_real_flag(const arguments *given, const char *name, const char *example, double *number) {
+    char *text = flag_value(given, name), *end = NULL;
+    if (!text) return true;
+    *number = strtod(text, &end);
+    if (*end == '\0' && isfinite(*number) && *number >= 0) return true;
+    misuse(given, "--%s needs a number from 0 up, such as %s, not \"%s\"", name, example, text);
+    return false;
+}
+
 void print_help(const command *c) {
     for (const char *form = c->usage; *form; form = strchr(form, '\n') + 1)
         printf("%-6s stowage %s %.*s\n", form == c->usage ? "usage:" : "", c->name,
@@ -76,7 +86,7 @@ void print_help(const command *c) {
     for (const flag *f = c->flags; f < c->flags + flag_count(c); f++) {
         char both[64];
         snprintf(both, sizeof both, "--%s %s", f->name, f->value ? f->value : "");
-        printf("  %-16s %s\n", both, f->help);
+        printf("  %-18s %s\n", both, f->help);
     }
-    printf("  %-16s %s\n\nexamples:\n%s", "--help", "print this text", c->examples);
+    printf("  %-18s %s\n\nexamples:\n%s", "--help", "print this text", c->examples);
 }

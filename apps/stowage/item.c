@@ -3,19 +3,64 @@
 #include "json.h"
 #include "say.h"
 
+#include <math.h>
+#include <string.h>
+
+static void measure(item *it) {
+    const stow_spec *spec = &it->info.spec;
+    it->count = 1;
+    for (int a = 0; a < spec->ndim; a++) {
+        if (spec->shape[a] == 0) it->count = 0;
+        if (it->geometry.spacing[a] == 0) it->geometry.spacing[a] = 1;
+    }
+    for (int a = 0; a < spec->ndim; a++) it->count *= spec->shape[a];
+    it->bytes = it->count * spec->itemsize;
+}
+
 bool find_item(const stow_shelf *shelf, const char *name, item *out) {
-    *out = (item){.shelf = shelf, .name = name, .count = 1};
+    *out = (item){.shelf = shelf, .name = name};
     if (!succeeded(stow_shelf_describe(shelf, name, &out->info)) ||
         !succeeded(stow_shelf_geometry(shelf, name, &out->geometry)))
         return false;
-    const stow_spec *spec = &out->info.spec;
-    for (int a = 0; a < spec->ndim; a++) {
-        if (spec->shape[a] == 0) out->count = 0;
-        if (out->geometry.spacing[a] == 0) out->geometry.spacing[a] = 1;
-    }
-    for (int a = 0; a < spec->ndim; a++) out->count *= spec->shape[a];
-    out->bytes = out->count * spec->itemsize;
+    measure(out);
     return true;
+}
+
+item live_item(const stow_viewer *viewer, const char *name) {
+    item it = {.viewer = viewer, .name = name, .info.spec = spec_of_form(stow_viewer_form(viewer))};
+    measure(&it);
+    return it;
+}
+
+/* NULL if the dtype has none. */
+static const void *not_a_number(stow_dtype dtype) {
+    static const uint16_t half = 0x7e00, bfloat = 0x7fc0;
+    static const float singles[] = {NAN, NAN};
+    static const double doubles[] = {NAN, NAN};
+    switch (dtype) {
+    case STOW_F16: return &half;
+    case STOW_BF16: return &bfloat;
+    case STOW_F32:
+    case STOW_C64: return singles;
+    case STOW_F64:
+    case STOW_C128: return doubles;
+    default: return NULL;
+    }
+}
+
+bool read_item(const item *it, const stow_box *box, const stow_view *packed) {
+    if (it->shelf) return succeeded(stow_shelf_read(it->shelf, it->name, box, packed));
+    const void *blank = not_a_number(packed->dtype);
+    if (!blank) memset(packed->data, 0, (size_t)(stow_view_count(packed) * packed->itemsize));
+    return (!blank || succeeded(stow_view_fill(packed, blank))) &&
+           succeeded(stow_viewer_read(it->viewer, box, packed));
+}
+
+stow_spec spec_of_form(const stow_form *form) {
+    stow_spec spec = {
+        .dtype = form->dtype, .itemsize = form->itemsize, .ndim = form->ndim, .order = form->order};
+    memcpy(spec.shape, form->shape, sizeof spec.shape);
+    return spec;
 }
 
 int64_t shelf_bytes(const stow_shelf *shelf) {

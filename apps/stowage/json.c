@@ -88,6 +88,13 @@ void json_number(const char *key, long double value, bool is_integer) {
         json_real(key, (double)value);
 }
 
+void json_optional(const char *key, bool is_there, long double value, bool is_integer) {
+    if (is_there)
+        json_number(key, value, is_integer);
+    else
+        json_null(key);
+}
+
 void json_element(const char *key, stow_dtype dtype, const void *element) {
     if (dtype == STOW_OPAQUE) {
         json_null(key);

@@ -20,6 +20,8 @@ void json_text(const char *key, const char *text); /* null for NULL */
 /* NaN and the infinities, for which JSON has no numbers, become strings. */
 void json_real(const char *key, double value);
 void json_number(const char *key, long double value, bool is_integer);
+void json_optional(const char *key, bool is_there, long double value,
+                   bool is_integer); /* or null */
 
 /* One element of any dtype; null for an opaque one. */
 void json_element(const char *key, stow_dtype dtype, const void *element);

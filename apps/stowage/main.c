@@ -1,4 +1,5 @@
-/* stowage: looks into shelves, and looks after them. It is one process, and never starts MPI. */
+/* stowage: looks into shelves and shared memory, and looks after them. It is one process, and never
+ * starts MPI. */
 #include "command.h"
 #include "json.h"
 #include "progress.h"
@@ -11,18 +12,20 @@
 #include <string.h>
 #include <unistd.h>
 
-static const command *const commands[] = {
-    &ls_command,     &verify_command, &diff_command, &show_command, &import_command,
-    &export_command, &prune_command,  &pin_command,  &rm_command,   NULL};
+static const command *const commands[] = {&ls_command,    &verify_command, &diff_command,
+                                          &show_command,  &import_command, &export_command,
+                                          &prune_command, &pin_command,    &rm_command,
+                                          &watch_command, &shm_command,    NULL};
 
 static void print_overview(FILE *to) {
-    fputs("usage: stowage COMMAND [ARGUMENT...]\n"
-          "       stowage help [COMMAND]\n"
-          "       stowage --version\n"
-          "\n"
-          "Looks into shelves, and looks after them. It needs no mpirun.\n"
-          "\n",
-          to);
+    fputs(
+        "usage: stowage COMMAND [ARGUMENT...]\n"
+        "       stowage help [COMMAND]\n"
+        "       stowage --version\n"
+        "\n"
+        "Looks into shelves and a node's shared memory, and looks after them. It needs no mpirun.\n"
+        "\n",
+        to);
     for (const command *const *c = commands; *c; c++)
         fprintf(to, "  %-8s %s\n", (*c)->name, (*c)->summary);
     fputs("\n"
@@ -33,6 +36,7 @@ static void print_overview(FILE *to) {
           "  stowage ls run.shelf\n"
           "  stowage show run.shelf u --slice 10,:,:\n"
           "  stowage diff run.shelf@41 run.shelf@42\n"
+          "  stowage watch heat\n"
           "  stowage help export\n",
           to);
 }

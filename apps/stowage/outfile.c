@@ -17,11 +17,12 @@ static void remove_and_stop(int number) {
     raise(number);
 }
 
+/* A subcommand that defers these signals closes the file itself. */
 static void remove_when_stopped(void) {
     static const int stops[] = {SIGHUP, SIGINT, SIGTERM};
     struct sigaction before, action = {.sa_handler = remove_and_stop, .sa_flags = SA_RESETHAND};
     for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
-        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(stops[i], &action, NULL);
 }
 

@@ -37,6 +37,9 @@ typedef struct screen {
     int64_t pixels[2]; /* that there is room for */
 } screen;
 
+/* Whether stdout is a terminal that understands escape sequences. */
+bool takes_escapes(void);
+
 /* What stdout can show, leaving some lines for text. */
 screen find_screen(int lines_of_text);
 

@@ -2,6 +2,7 @@
 
 #include "progress.h"
 #include "say.h"
+#include "text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -15,8 +16,9 @@ bool read_place(const arguments *given, int operand, place *out) {
     struct stat about;
     *out = (place){.path = word};
     if (!at || at == word || (stat(word, &about) == 0 && S_ISDIR(about.st_mode))) return true;
-    if (at[1 + strspn(at + 1, "-0123456789")] != '\0') return true;
-    if (!read_count(at + 1, 1, &out->generation)) {
+    char *end = at + 1 + strspn(at + 1, "-0123456789"), *number = at + 1;
+    if (end[strspn(end, "/")] != '\0') return true;
+    if (!read_number(&number, 1, &out->generation) || number != end) {
         misuse(given, "in %s, the @ needs a generation's number, from 1 up", word);
         return false;
     }
@@ -32,14 +34,27 @@ bool read_whole_shelf(const arguments *given, int operand, place *out) {
     return false;
 }
 
+bool is_hdf5_name(const char *path) { return ends_with(path, ".h5") || ends_with(path, ".hdf5"); }
+
 static void add_number(void *context, int64_t generation) {
     numbers *list = context;
     list->items = with_room(list->items, list->count, &list->room, sizeof *list->items);
     list->items[list->count++] = generation;
 }
 
+static bool is_hdf5_file(const char *path) {
+    struct stat about;
+    return is_hdf5_name(path) && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
 static bool list_generations(const char *path, numbers *list) {
     list->count = 0;
+    if (is_hdf5_file(path)) {
+        fail("%s is a file, and a shelf is a directory: look at it with h5dump, or copy it "
+             "onto a shelf with \"stowage import SHELF %s\"",
+             path, path);
+        return false;
+    }
     if (!succeeded(stow_generations_list(path, add_number, list))) return false;
     if (list->count == 0) fail("%s has no generation: nothing was committed there", path);
     return list->count > 0;

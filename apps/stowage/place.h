@@ -11,12 +11,15 @@ typedef struct place {
     int64_t generation; /* 0 if none was named */
 } place;
 
-/* Reads an operand, and cuts off its @N unless a directory has that very name. After false the
- * subcommand returns EXIT_USAGE. */
+/* Reads an operand, and cuts off its @N or @N/ unless a directory has that very name. After false
+ * the subcommand returns EXIT_USAGE. */
 bool read_place(const arguments *given, int operand, place *out);
 
 /* The same, for a subcommand that takes no @N. */
 bool read_whole_shelf(const arguments *given, int operand, place *out);
+
+/* Whether it ends as an exported generation's file does. */
+bool is_hdf5_name(const char *path);
 
 /* Fails unless the shelf exists and has a generation, and the one named. */
 bool check_place(const place *where);

@@ -4,6 +4,9 @@
 
 #include <stowage/shelf.h>
 
+/* On a clock that never goes back. */
+double seconds_now(void);
+
 void progress_allow(bool is_watched);
 
 /* Starts counting anew. `activity` is a literal, and `total` is 0 where it is not known. */

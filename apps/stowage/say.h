@@ -13,6 +13,10 @@
 LIKE_PRINTF void say(const char *format, ...);
 LIKE_PRINTF void say_part(const char *format, ...);
 
+/* For a terminal: the lines said between these two replace those said between the last two. */
+void begin_redrawing(void);
+void end_redrawing(void);
+
 /* A line on stderr. */
 LIKE_PRINTF void note(const char *format, ...);
 

@@ -1,6 +1,7 @@
 #include "slabs.h"
 
 #include "say.h"
+#include "stopping.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ void slabs_begin(slabs *s, const item *source, const selection *cells) {
         int a = stored_axis(spec, position);
         s->extent[a] = smaller(cells->count[a], (room / spanned - 1) / imaxabs(cells->step[a]) + 1);
         spanned *= span(s->extent[a], cells->step[a]);
+        if (s->extent[a] < cells->count[a]) room = spanned; /* which keeps the stored order */
         has_steps |= cells->step[a] != 1;
     }
     s->spanned = zeroed(spanned, (size_t)spec->itemsize);
@@ -44,8 +46,7 @@ static bool read_slab(slabs *s) {
         box.hi[a] = box.lo[a] + spans[a];
         steps[a] = stow_range(STOW_NONE, STOW_NONE, step);
     }
-    if (!wrap(spec, s->spanned, spans, &s->view) ||
-        !succeeded(stow_shelf_read(s->source->shelf, s->source->name, &box, &s->view)))
+    if (!wrap(spec, s->spanned, spans, &s->view) || !read_item(s->source, &box, &s->view))
         return false;
     stow_view stepped;
     return !s->picked || (succeeded(stow_view_slice(&s->view, spec->ndim, steps, &stepped)) &&
@@ -66,7 +67,7 @@ static bool advance(slabs *s) {
 
 bool slabs_next(slabs *s) {
     if (s->is_done) return false;
-    s->has_failed = !read_slab(s);
+    s->has_failed = is_stopping() || !read_slab(s);
     for (int a = 0; a < s->cells.ndim; a++) s->view.start[a] = s->next[a];
     s->is_done = s->has_failed || !advance(s);
     return !s->has_failed;

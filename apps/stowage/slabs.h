@@ -1,9 +1,9 @@
-/* Reading stored cells a few MiB at a time, verified, so that memory does not grow with the array.
+/* Reading an item's cells a few MiB at a time, so that memory does not grow with the array.
  *
  *     for (slabs_begin(&s, it, &cells); slabs_next(&s);) use(&s.view);
  *     bool read_all = slabs_end(&s);
  *
- * The slabs of a whole array come in stored order, and depend only on its dataset's shape. */
+ * Slabs come in stored order. Those of a whole array depend only on its dataset's shape. */
 #ifndef COMMAND_SLABS_H
 #define COMMAND_SLABS_H
 
@@ -26,7 +26,7 @@ void slabs_begin(slabs *s, const item *source, const selection *cells);
 /* False at the end, and after failing. */
 bool slabs_next(slabs *s);
 
-/* False if it failed. */
+/* False if it failed, or gave up because the program is stopping. */
 bool slabs_end(slabs *s);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 enum { NOT_UTF8 = -1 };
 
@@ -102,5 +103,13 @@ phrase tuple_text(int count, const int64_t *numbers) {
     phrase out = {"("};
     for (int i = 0; i < count; i++) extend(&out, "%s%" PRId64, i ? ", " : "", numbers[i]);
     extend(&out, ")");
+    return out;
+}
+
+phrase date_text(int64_t seconds) {
+    phrase out = {""};
+    struct tm parts;
+    if (gmtime_r(&(time_t){seconds}, &parts))
+        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
     return out;
 }

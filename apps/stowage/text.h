@@ -31,5 +31,6 @@ __attribute__((format(printf, 2, 3))) void extend(phrase *p, const char *format,
 
 phrase size_text(int64_t bytes);                      /* 1.5 MiB */
 phrase tuple_text(int count, const int64_t *numbers); /* (3, 4) */
+phrase date_text(int64_t seconds);                    /* since 1970, as 2026-12-25T08:47:44Z */
 
 #endif

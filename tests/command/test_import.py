@@ -206,3 +206,14 @@ def test_every_numeric_dataset_of_the_samples():
         else:
             stowage("import", shelf, path)
             assert_same(newest(shelf)[path.stem], np.load(path))
+
+
+def test_what_the_help_says_is_dropped_or_flattened():
+    with h5py.File("a.h5", "w") as file:
+        file["g/e"] = np.array([1, 0], h5py.enum_dtype({"off": 0, "on": 1}, "i2"))
+        file.attrs["title"] = file["g"].attrs["title"] = "dropped"
+        file["g/e"].attrs["matrix"] = np.arange(6).reshape(2, 3)
+    assert as_json("import", "s", "a.h5")["skipped"] == []
+    [array] = as_json("ls", "s")["arrays"]
+    assert array["dtype"] == "int16"
+    assert array["attributes"] == {"matrix": {"dtype": "int64", "value": [0, 1, 2, 3, 4, 5]}}

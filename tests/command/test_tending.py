@@ -74,3 +74,25 @@ def test_rm_gets_rid_of_damage():
     stowage("rm", "s@1")
     stowage("rm", "s@2")
     stowage("verify", "s")
+
+
+def test_rm_takes_the_only_whole_generation_and_the_last_only_by_force():
+    commit("s", {"u": np.ones(4)}, times=4)
+    damage_metadata("s", 1)
+    for damaged in 2, 4:
+        damage_array("s", damaged, "u", 0)
+    assert "s@3 is the only whole generation; --force" in complaint("rm", "s@3")
+    assert generations("s") == [1, 2, 3, 4]
+    stowage("rm", "s@3", "--force")
+    stowage("rm", "s@1")
+    stowage("rm", "s@4")
+    assert "s@2 is the only generation; --force" in complaint("rm", "s@2")
+    assert generations("s") == [2]
+    stowage("rm", "s@2", "--force")
+    assert generations("s") == []
+
+
+def test_the_number_of_a_deleted_newest_generation_is_used_again():
+    commit("s", {"u": np.ones(4)}, times=2)
+    stowage("rm", "s@2")
+    assert lines("rm", "s", "u")[-1] == "committed s@2"

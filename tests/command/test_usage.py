@@ -12,7 +12,19 @@ from command import FAILURE, STOWAGE, USAGE, as_json, complaint, lines, on_a_ter
 from programs import SOURCE, run
 from shelves import commit, generations
 
-COMMANDS = ["ls", "verify", "diff", "show", "import", "export", "prune", "pin", "rm"]
+COMMANDS = [
+    "ls",
+    "verify",
+    "diff",
+    "show",
+    "import",
+    "export",
+    "prune",
+    "pin",
+    "rm",
+    "watch",
+    "shm",
+]
 MISTAKES = {
     "list s": '"list" is not a command',
     "help list": '"list" is not a command',
@@ -24,6 +36,8 @@ MISTAKES = {
     "ls s --json=1": "--json=1 is not an option",
     "ls s@0": "from 1 up",
     "ls s@": "from 1 up",
+    "ls s@/": "from 1 up",
+    "ls s@1-2/": "from 1 up",
     "ls s@-1": "from 1 up",
     "ls s@99999999999999999999": "from 1 up",
     "diff s": "too few arguments",
@@ -48,11 +62,30 @@ MISTAKES = {
     "prune s@1": "without @1",
     "rm s": "say what to remove",
     "rm s@1 u": "either @N or names",
+    "rm s u --force": "--force goes with @N",
+    "watch": "too few arguments",
+    "watch x --frames 0": "--frames needs",
+    "watch x --frames 2 --npy o.npy": "does not go with",
+    "watch x --interval -1": "--interval needs",
+    "watch x --wait soon": "--wait needs",
+    "watch x --slice 1.5": "--slice needs",
+    "shm": "too few arguments",
+    "shm list": "none of ls, clean and rm",
+    "shm ls x": 'unexpected argument "x"',
+    "shm clean x": 'unexpected argument "x"',
+    "shm ls --all": "only shm clean",
+    "shm rm": "which segments",
+    "shm rm x --json": "--json is not an option",
 }
 ON_A_SHELF = [
     *("ls {}", "verify {}", "diff {} {}", "show {} u", "export {} o.h5", "export {} u o.npy"),
     *("export {} o.xmf", "prune {}", "pin {}", "pin {}@1", "rm {} u", "rm {}@1"),
 ]
+
+
+@pytest.fixture(autouse=True)
+def away_from_real_segments(monkeypatch):
+    monkeypatch.setenv("STOW_SHM_DIR", "absent")
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
@@ -98,6 +131,14 @@ def test_what_is_no_shelf_is_a_failure_and_stays_as_it_is(words):
     assert (sorted(os.listdir()), os.listdir("empty")) == (["empty", "file"], [])
 
 
+def test_an_exported_file_is_no_shelf_and_the_message_says_what_to_do():
+    stowage("export", commit("s.h5", {"u": np.ones(3)}), "o.h5")
+    for name in "ls", "verify":
+        assert re.search('h5dump.*"stowage import SHELF o.h5"', complaint(name, "o.h5"))
+    stowage("import", "t", "o.h5")
+    stowage("diff", "s.h5", "t")
+
+
 def test_a_failure_is_json_too():
     assert "absent" in as_json("ls", "absent", status=FAILURE)["error"]
 
@@ -116,6 +157,7 @@ def test_a_directory_with_an_at_sign_is_itself():
     for shelf, value in ("x", 1), ("x", 2), ("x@1", 3), ("x@1", 4), ("a@b", 5):
         commit(shelf, {"v": np.int8(value)})
     words = {"x": 2, "x@2": 2, "x/@1": 1, "x@1": 4, "x@1@1": 3, "a@b": 5, "a@b@1": 5}
+    words |= {"x@2/": 2, "x/@1/": 1, "x/@1//": 1, "x@1/": 4, "x@1@1/": 3}
     assert {word: as_json("show", word, "v")["value"] for word in words} == words
     assert "no generation 3; its oldest is 1 and its newest 2" in complaint("ls", "x@3")
 
