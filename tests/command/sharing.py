@@ -10,6 +10,9 @@ from pathlib import Path
 from programs import BUILD, TIMEOUT
 
 SHARER = BUILD / "tests/bin/command_sharer"
+# Runs an MPI program as a single process, which a test can then signal. As in testbed/launch, MPI's
+# own leaks are overlooked.
+ALONE = "env", "ASAN_OPTIONS=detect_leaks=0", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self"
 
 
 @contextlib.contextmanager

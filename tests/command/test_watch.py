@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from command import FAILURE, STOWAGE, USAGE, complaint, lines, on_a_terminal, stowage
 from programs import TIMEOUT, launch
-from sharing import SHARER, full_pipe, outcome, started, wait_until, wait_until_asking
+from sharing import ALONE, SHARER, full_pipe, outcome, started, wait_until, wait_until_asking
 from shelves import assert_same, commit
 
 CELLS = 1 + 10 * np.arange(8)[:, None] + np.arange(3)
@@ -21,7 +21,7 @@ QUICKLY = "--interval", 0
 
 @pytest.fixture
 def job(shm):
-    with started(SHARER, "publish", "last") as publisher:
+    with started(*ALONE, SHARER, "publish", "last") as publisher:
         assert publisher.stdout.readline() == "ready\n"
         yield publisher
         assert publisher.poll() is not None or not list(shm.glob("*:snapshot-*"))

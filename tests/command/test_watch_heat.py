@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from command import STOWAGE, stowage
 from programs import BUILD, LAUNCH, TIMEOUT, launch
-from sharing import full_pipe, outcome, started, wait_until_asking
+from sharing import ALONE, full_pipe, outcome, started, wait_until_asking
 from shelves import assert_same, newest
 
 HEAT = BUILD / "bin/stowage-heat"
@@ -47,7 +47,7 @@ def test_stopped_and_killed_watchers_change_nothing(shm):
     reader, writer = full_pipe()
     flags = "--steps", 40, "--shelf", "watched", "--publish", "u"
     with (
-        started(HEAT, *SIZE, *flags, stdout=writer) as job,
+        started(*ALONE, HEAT, *SIZE, *flags, stdout=writer) as job,
         reader,
         started(STOWAGE, *WATCH) as stopped,
         started(STOWAGE, *WATCH) as killed,
@@ -60,7 +60,7 @@ def test_stopped_and_killed_watchers_change_nothing(shm):
         killed.kill()
         killed.wait()
         printed = reader.read().splitlines()[-1]
-        assert job.wait() == 0
+        assert job.wait() == 0, job.stderr.read()
         assert outcome(saver) == (0, "step=3\n", "")
         stopped.send_signal(signal.SIGCONT)
         status, drawn, _ = outcome(stopped)
