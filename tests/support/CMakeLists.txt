@@ -5,7 +5,8 @@ function(stowage_support_library name)
     target_link_libraries(${name} PUBLIC Stowage::stowage PkgConfig::CMOCKA m)
 endfunction()
 
-stowage_support_library(test_support cells.c check.c derived.c generate.c numbers.c property.c random.c)
+stowage_support_library(test_support cells.c check.c derived.c generate.c numbers.c peer.c
+    property.c random.c shm_directory.c)
 
 if(STOWAGE_MPI)
     stowage_support_library(test_support_mpi arrays.c boundaries.c crew.c scratch.c wrapped.c)
