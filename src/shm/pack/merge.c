@@ -108,7 +108,8 @@ stow_status stow_pack_merge(const char *name, int64_t count, stow_pack **sources
     stow_status status = stow_place_for_new(name, options, &place);
     if (status == STOW_OK) status = merge(&place, count, sources, options, &merged);
     if (stow_pack_keep_if(status, &merged) == STOW_OK && release) release_all(count, sources);
-    bool is_a_source = (uintptr_t)out - (uintptr_t)sources < (uintptr_t)count * sizeof(stow_pack *);
+    bool is_a_source =
+        count > 0 && (uintptr_t)out - (uintptr_t)sources < (uintptr_t)count * sizeof(stow_pack *);
     if (status == STOW_OK || !is_a_source) *out = merged;
     return stow_segment_explain(status, "merge into", STOW_SHM_PACK, &place);
 }

@@ -19,6 +19,7 @@ static stow_status check_state(const attempt *a, const stow_sighting *seen) {
     const stow_label *label = &seen->label;
     if (seen->state == STOW_SHM_ABANDONED)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such segment, only a leftover");
+    if (a->entrance->wants_header && stow_has_header(seen)) return STOW_OK;
     if (seen->state == STOW_SHM_STARTING)
         return STOW_FAIL(STOW_ERR_NOT_READY, "its creator has not made it ready yet");
     if (seen->state == STOW_SHM_OWNER_DEAD && !(a->options->salvage && seen->is_ready))
@@ -65,6 +66,7 @@ static stow_status look_and_enter(attempt *a) {
     STOW_TRY(stow_segment_sight(probe, a->found_at, &seen));
     STOW_TRY(check_state(a, &seen));
     segment->label = seen.label;
+    if (a->entrance->wants_header) return move_in(a);
     segment->is_ready = true;
     segment->is_read_only = a->options->read_only;
     STOW_TRY(stow_segment_read_table(probe, &seen.label, &segment->table));

@@ -93,8 +93,8 @@ static stow_status check_room(const stow_segment *segment) {
     int64_t bytes = stow_segment_file_bytes(&segment->label);
     struct statfs about;
     if (statfs(segment->place.directory, &about) != 0) return STOW_OK;
-    if (about.f_blocks > 0 && stow_divide_up(bytes, about.f_bsize) > (int64_t)about.f_bavail)
-        return no_room(segment);
+    int64_t blocks = stow_divide_up(bytes, about.f_bsize) - (segment->header ? 1 : 0);
+    if (about.f_blocks > 0 && blocks > (int64_t)about.f_bavail) return no_room(segment);
     if (about.f_type != TMPFS_MAGIC || bytes < LEAST_CHECKED_MEMORY) return STOW_OK;
     int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room(""));
     return bytes <= room ? STOW_OK : stow_no_memory_room(bytes, room);

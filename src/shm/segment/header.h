@@ -56,6 +56,8 @@ typedef struct stow_sighting {
     int64_t file_bytes;
 } stow_sighting;
 
+static inline bool stow_has_header(const stow_sighting *seen) { return seen->label.version != 0; }
+
 /* For reading and writing. Refuses a file that is not private to this user. */
 stow_status stow_segment_open_file(const stow_place *place, int *descriptor);
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +35,13 @@ static bool is_doomed(const stow_place *place, stow_zeal zeal, stow_status reada
     return zeal >= (readability == STOW_ERR_DAMAGED ? STOW_DAMAGED_TOO : STOW_EVERYTHING);
 }
 
+static stow_status check_table(int descriptor, const stow_label *label) {
+    char *table = NULL;
+    stow_status status = stow_segment_read_table(descriptor, label, &table);
+    free(table);
+    return status;
+}
+
 static stow_status reclaim_file(int descriptor, const stow_place *place, stow_zeal zeal,
                                 stow_sighting *seen, stow_outcome *outcome) {
     bool is_alone = false;
@@ -41,6 +49,8 @@ static stow_status reclaim_file(int descriptor, const stow_place *place, stow_ze
     stow_status readability = stow_segment_sight(descriptor, place, seen);
     if (!(is_alone || seen->in_use) || !stow_is_named(descriptor, place)) return STOW_OK;
     *outcome = STOW_SPARED;
+    if (zeal == STOW_DAMAGED_TOO && readability == STOW_OK && seen->lifetime != STOW_WHILE_USED)
+        readability = check_table(descriptor, &seen->label);
     if (!is_alone || !is_doomed(place, zeal, readability, seen)) return readability;
     if (seen->label.kind == STOW_SHM_CHANNEL || readability != STOW_OK)
         (void)stow_places_visit(place, remove_parcel, (void *)place);

@@ -45,6 +45,7 @@ stow_status stow_segment_make(const stow_place *place, const stow_contents *cont
 typedef struct stow_entrance {
     stow_shm_kind kind; /* STOW_SHM_UNKNOWN: any */
     bool is_guest;      /* no user, and so no obstacle to the next creator */
+    bool wants_header;  /* and no table or data, so it need not be ready, nor its creator alive */
     /* Called with a descriptor for stow_byte_take(), once the table has been read. With it the
      * segment keeps its probe. */
     stow_status (*take_role)(void *context, const stow_segment *segment, int descriptor);

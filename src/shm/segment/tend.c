@@ -102,10 +102,10 @@ stow_status stow_shm_clean(const stow_shm_options *options, bool everything,
                                      .context = context});
 }
 
-static stow_status set_lifetime(const stow_place *place, const stow_shm_options *options,
-                                stow_lifetime lifetime) {
+static stow_status set_lifetime(const stow_place *place, stow_entrance entrance,
+                                const stow_shm_options *options, stow_lifetime lifetime) {
     stow_segment *segment = NULL;
-    STOW_TRY(stow_segment_join(place, &(stow_entrance){0}, options, &segment));
+    STOW_TRY(stow_segment_join(place, &entrance, options, &segment));
     stow_status status = stow_segment_set_lifetime(segment, lifetime);
     stow_segment_close(segment);
     return status;
@@ -117,7 +117,7 @@ stow_status stow_shm_set_lifetime(const char *name, const stow_shm_options *opti
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a lifetime", (int)lifetime);
     stow_place place;
     stow_status status = stow_place_of_name(name, options, &place);
-    if (status == STOW_OK) status = set_lifetime(&place, options, lifetime);
+    if (status == STOW_OK) status = set_lifetime(&place, (stow_entrance){0}, options, lifetime);
     return stow_segment_explain(status, "set the lifetime of", STOW_SHM_UNKNOWN, &place);
 }
 
@@ -126,11 +126,12 @@ static stow_status remove_segment(const stow_place *place) {
     stow_sighting seen;
     stow_outcome outcome;
     do STOW_TRY(stow_reclaim(place, STOW_EVERYTHING, &seen, &outcome));
-    while (outcome == STOW_UNSETTLED && stow_nap(&deadline));
+    while (outcome != STOW_REMOVED && (outcome == STOW_UNSETTLED || !stow_has_header(&seen)) &&
+           stow_nap(&deadline));
     if (outcome == STOW_UNSETTLED) return stow_removal_is_stuck();
     if (outcome == STOW_REMOVED || (seen.is_ready && seen.lifetime == STOW_WHILE_USED))
         return STOW_OK;
-    return set_lifetime(place, NULL, STOW_WHILE_USED);
+    return set_lifetime(place, (stow_entrance){.wants_header = true}, NULL, STOW_WHILE_USED);
 }
 
 stow_status stow_shm_remove(const char *name, const stow_shm_options *options) {
