@@ -2,6 +2,7 @@ include(Harness.cmake)
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(shm)
 if(STOWAGE_MPI)
     add_subdirectory(array)
     add_subdirectory(shelf)

@@ -47,6 +47,33 @@ def members():
     yield from [b"00000007.h5", b"00000007.pin", b".draft-" + unique, unique + b".h5", b".lock"]
 
 
+def segment():
+    """Kept segments of each kind. The target fills in the checksums, the tenure and the zeros."""
+
+    def form(dtype, itemsize, *shape, order=0):
+        extents = (*shape, *[0] * (8 - len(shape)))
+        return struct.pack("<ii9qi36x", dtype, len(shape), *extents, itemsize, order)
+
+    def file(kind, table, data_bytes, data=b""):
+        label = struct.pack("<8sII3q48x", b"STOWSHM", 1, 2**32 - 2, kind, len(table), data_bytes)
+        return b"\x0f" + label + struct.pack("<II32x", 1, 1) + table + data
+
+    def key(text, first, count):
+        return struct.pack("<256sqq", text, first, count)
+
+    grid, records = form(4, 4, 3, 5, order=1), form(16, 7, 2)
+    yield file(1, b"", 100)
+    yield from [file(2, grid, 60), file(2, records, 14), file(2, form(13, 8), 8)]
+    yield file(3, bytes(16), 0)
+    keys = struct.pack("<qq", 3, 2) + key(b"x", 0, 1) + key(b"none", 1, 0) + key(b"y", 1, 1)
+    yield file(3, keys + grid + bytes(8) + records + struct.pack("<q", 64), 78)
+    ring = struct.pack("<I380x", 2)  # the sender has closed, after one message
+    yield file(4, grid + struct.pack("<qq", 0, 2), 640, ring + struct.pack("<3q", 1, 2, 5))
+    yield file(4, form(0, 0) + struct.pack("<qq", 1, 1), 512, ring + struct.pack("<q", 1))
+    tiles = [struct.pack("<qq48xqq48xq", lo, 0, hi, 5, 1) for lo, hi in [(0, 1), (1, 3)]]
+    yield file(5, grid + b"".join(tiles), 384)
+
+
 def text():
     yield from (name.encode() for name in ["a/b", "é€😀", '<"\\\x1b>', "stowage_kind"])
 
@@ -60,7 +87,9 @@ def words():
         yield line.replace(" ", "\0").encode()
 
 
-TARGETS = {f.__name__: f for f in [attributes, cgroup, h5_header, members, npy, text, words]}
+TARGETS = {
+    f.__name__: f for f in [attributes, cgroup, h5_header, members, npy, segment, text, words]
+}
 
 
 def write(inputs, directory):

@@ -149,10 +149,14 @@ bool tell_and_hold(peer *p, const char *line, int call) {
     assert_system(ptrace(PTRACE_INTERRUPT, p->pid, 0L, 0L) == 0);
     await(p, 0);
     tell(p, "%s", line);
+    return advance_peer(p, call + 1);
+}
+
+bool advance_peer(peer *p, int calls) {
     for (;;) {
         struct __ptrace_syscall_info next = run_to_next_call(p);
         if (is_call(&next, SYS_write, STDOUT_FILENO)) break;
-        if (!is_call(&next, SYS_read, STDIN_FILENO) && call-- == 0) return true;
+        if (!is_call(&next, SYS_read, STDIN_FILENO) && --calls == 0) return true;
     }
     release_peer(p);
     return false;

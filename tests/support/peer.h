@@ -62,6 +62,9 @@ void finish_peer(peer *p);
 bool tell_and_hold(peer *p, const char *line, int call);
 void release_peer(peer *p);
 
+/* Lets a peer that is held make one or more calls, and gives what tell_and_hold() would. */
+bool advance_peer(peer *p, int calls);
+
 /* A test with a directory of its own under /dev/shm, which $STOW_SHM_DIR names for it and its
  * peers. It fails if anything is left there. */
 #define SHM_TEST(name) cmocka_unit_test_setup_teardown(name, make_shm_directory, end_shm_directory)

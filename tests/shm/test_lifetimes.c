@@ -1,0 +1,157 @@
+/* The states that an attach tells apart, and when a segment goes. */
+#include "shm/puppet.h"
+
+#include <stdio.h>
+
+static void assert_attach_gives(stow_status status, const char *why) {
+    assert_refused(try_attaching("a", NULL), status, why, "\"a\"");
+    assert_refused(try_attaching("a", WITH(.timeout = 0.002)), status, why, "0.002 seconds");
+}
+
+TEST(absent_starting_live_and_owner_dead_are_told_apart) {
+    assert_state("a", STOW_SHM_ABSENT);
+    assert_attach_gives(STOW_ERR_NOT_FOUND, "no such");
+    peer creator = puppet_after("begin a");
+    assert_state("a", STOW_SHM_STARTING);
+    assert_attach_gives(STOW_ERR_NOT_READY, "ready");
+    int64_t mark = command(&creator, "ready").mark;
+    stop_peer(&creator);
+    assert_state("a", STOW_SHM_LIVE);
+    assert_refused(try_creating("a", NULL), STOW_ERR_CONFLICT, "in use");
+    assert_int_equal(read_mark("a", NULL), mark);
+    kill_peer(&creator);
+    assert_state("a", STOW_SHM_OWNER_DEAD);
+    assert_attach_gives(STOW_ERR_PEER_DIED, "has died");
+    assert_int_equal(read_mark("a", WITH(.salvage = true)), mark);
+}
+
+TEST(what_was_never_ready_is_not_salvaged_kept_or_handed_over) {
+    for (int lifetime = STOW_WHILE_USED; lifetime <= STOW_UNTIL_REMOVED; lifetime++) {
+        peer creator = start_puppet();
+        tell(&creator, "begin a %d", lifetime);
+        assert_int_equal(hear_answer(&creator).status, STOW_OK);
+        kill_peer(&creator);
+        assert_refused(try_attaching("a", WITH(.salvage = true)), STOW_ERR_PEER_DIED, "before");
+        assert_ok(try_creating("a", WITH(.lifetime = (stow_lifetime)lifetime)));
+        assert_int_equal(count_shm_files(), 0);
+    }
+}
+
+/* The attacher is stepped past several of its attempts in each state. */
+TEST(a_waiting_attach_outlasts_absence_a_dead_creator_and_a_slow_one) {
+    enum { CALLS = 40 };
+    peer waiter = start_puppet();
+    assert_true(tell_and_hold(&waiter, "attach a -1", CALLS));
+    peer first = puppet_after("begin a");
+    assert_true(advance_peer(&waiter, CALLS));
+    kill_peer(&first);
+    assert_true(advance_peer(&waiter, CALLS));
+    stow_segment *second = create_marked("a", 2, NULL);
+    release_peer(&waiter);
+    assert_int_equal(hear_answer(&waiter).mark, 2);
+    stow_segment_close(second);
+    finish_peer(&waiter);
+}
+
+TEST(it_goes_with_its_last_user_whether_that_closes_or_exits) {
+    peer creator = puppet_after("create a"), user = puppet_after("attach a");
+    int64_t mark = creator.pid;
+    finish_peer(&creator);
+    assert_int_equal(read_mark("a", NULL), mark);
+    assert_refused(try_creating("a", NULL), STOW_ERR_CONFLICT, "in use");
+    command(&user, "close");
+    assert_int_equal(count_shm_files(), 0);
+    command(&user, "begin a 2");
+    finish_peer(&user);
+}
+
+TEST(writes_are_seen_both_ways) {
+    peer creator = puppet_after("create a");
+    stow_segment *segment = NULL;
+    assert_ok(stow_segment_attach("a", NULL, &segment));
+    assert_int_equal(mark_of(stow_segment_data(segment)), creator.pid);
+    put_mark(stow_segment_data(segment), -7);
+    assert_int_equal(command(&creator, "ready").mark, -7);
+    stow_segment_close(segment);
+    finish_peer(&creator);
+}
+
+TEST(users_outlive_a_killed_creator_and_keep_the_name_until_they_leave) {
+    peer creator = puppet_after("create a"), user = puppet_after("attach a");
+    int64_t mark = creator.pid;
+    kill_peer(&creator);
+    assert_state("a", STOW_SHM_OWNER_DEAD);
+    assert_refused(try_creating("a", NULL), STOW_ERR_CONFLICT, "in use");
+    assert_int_equal(command(&user, "clean").mark, mark);
+    assert_int_equal(count_shm_files(), 1);
+    finish_peer(&user);
+}
+
+TEST(one_whose_last_user_was_killed_is_absent_and_any_creator_reclaims_it) {
+    stow_segment *segment = create_marked("a", 1, NULL), *live = create_marked("live", 2, NULL);
+    peer user = puppet_after("attach a");
+    stow_segment_close(segment);
+    kill_peer(&user);
+    assert_state("a", STOW_SHM_ABANDONED);
+    assert_refused(try_attaching("a", WITH(.salvage = true)), STOW_ERR_NOT_FOUND, "leftover");
+    assert_ok(try_creating(NULL, WITH(.space = "another job")));
+    assert_state("a", STOW_SHM_ABSENT);
+    assert_int_equal(read_mark("live", NULL), 2);
+    stow_segment_close(live);
+}
+
+TEST(one_that_is_handed_over_waits_for_one_attach_however_its_creator_ends) {
+    void (*const endings[])(peer *) = {finish_peer, kill_peer};
+    for (int i = 0; i < COUNT_OF(endings); i++) {
+        peer worker = puppet_after("create a 1");
+        int64_t mark = worker.pid;
+        endings[i](&worker);
+        stow_pack *pack = NULL;
+        assert_refused(try_creating("a", NULL), STOW_ERR_CONFLICT, "waiting to be taken");
+        assert_refused(stow_pack_attach("a", NULL, &pack), STOW_ERR_MISMATCH, "another kind");
+        assert_int_equal(info_of("a").lifetime, STOW_UNTIL_TAKEN);
+        peer taker = puppet_after("attach a");
+        assert_int_equal(info_of("a").lifetime, STOW_WHILE_USED);
+        assert_int_equal(read_mark("a", NULL), mark);
+        finish_peer(&taker);
+        assert_int_equal(count_shm_files(), 0);
+    }
+}
+
+TEST(one_that_is_kept_outlasts_all_users_until_it_is_removed) {
+    peer creator = puppet_after("create a 2");
+    int64_t mark = creator.pid;
+    kill_peer(&creator);
+    for (int i = 0; i < 2; i++) {
+        assert_refused(try_creating("a", NULL), STOW_ERR_CONFLICT, "is kept");
+        assert_int_equal(read_mark("a", NULL), mark);
+    }
+    assert_ok(stow_shm_remove("a", NULL));
+    assert_refused(stow_shm_remove("a", NULL), STOW_ERR_NOT_FOUND, "\"a\"");
+}
+
+TEST(a_user_whose_file_was_deleted_spares_its_successor) {
+    peer first = puppet_after("create a");
+    assert_system(remove(shm_file("a")) == 0);
+    stow_segment *second = create_marked("a", 2, NULL);
+    finish_peer(&first);
+    assert_int_equal(read_mark("a", NULL), 2);
+    stow_segment_close(second);
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    const struct CMUnitTest tests[] = {
+        SHM_TEST(absent_starting_live_and_owner_dead_are_told_apart),
+        SHM_TEST(what_was_never_ready_is_not_salvaged_kept_or_handed_over),
+        SHM_TEST(a_waiting_attach_outlasts_absence_a_dead_creator_and_a_slow_one),
+        SHM_TEST(it_goes_with_its_last_user_whether_that_closes_or_exits),
+        SHM_TEST(writes_are_seen_both_ways),
+        SHM_TEST(users_outlive_a_killed_creator_and_keep_the_name_until_they_leave),
+        SHM_TEST(one_whose_last_user_was_killed_is_absent_and_any_creator_reclaims_it),
+        SHM_TEST(one_that_is_handed_over_waits_for_one_attach_however_its_creator_ends),
+        SHM_TEST(one_that_is_kept_outlasts_all_users_until_it_is_removed),
+        SHM_TEST(a_user_whose_file_was_deleted_spares_its_successor),
+    };
+    return RUN_WITH_PUPPETS(argv, tests);
+}
