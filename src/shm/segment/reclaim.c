@@ -96,7 +96,7 @@ void stow_sweep(const stow_place *within) {
 }
 
 void stow_sweep_if_due(const stow_place *within) {
-    if ((sweep_debt -= SWEPT_PER_CALL) <= 0) stow_sweep(within);
+    if (atomic_fetch_sub(&sweep_debt, SWEPT_PER_CALL) <= SWEPT_PER_CALL) stow_sweep(within);
 }
 
 stow_status stow_removal_is_stuck(void) {
