@@ -2,6 +2,7 @@
 #include "shm/fixture.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -79,10 +80,12 @@ TEST(a_child_that_attaches_is_a_user) {
 }
 
 static atomic_bool is_over;
+static sem_t rounds;
 
 /* A lock that a child took along would keep the name from going. */
 static void *churn(void *name) {
     do {
+        sem_post(&rounds);
         stow_segment *segment = create_marked(name, 1, NULL);
         assert_int_equal(read_mark(name, NULL), 1);
         assert_int_equal(read_mark("shared", NULL), 7);
@@ -108,10 +111,12 @@ TEST(a_fork_beside_busy_threads_takes_no_lock_along) {
     int gate[2];
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     stow_segment *shared = create_marked("shared", 7, NULL);
-    assert_system(pipe(gate) == 0);
+    assert_system(pipe(gate) == 0 && sem_init(&rounds, 0, 0) == 0);
     for (int i = 0; i < COUNT_OF(names); i++)
         assert_int_equal(pthread_create(&threads[i], NULL, churn, names[i]), 0);
     for (int i = 0; i < COUNT_OF(children); i++) {
+        while (sem_trywait(&rounds) == 0) continue;
+        sem_wait(&rounds);
         children[i] = (peer){.pid = fork(), .to = -1, .from = -1};
         assert_system(children[i].pid >= 0);
         if (children[i].pid == 0) close(gate[1]), work_and_linger(gate[0]);

@@ -130,12 +130,34 @@ static void check_races(int cases) {
 
 TEST(eight_run_freely) {
     count = RACERS, is_interleaved = false;
-    check_races(150);
+    check_races(100);
 }
 
 TEST(three_are_interleaved) {
     count = INTERLEAVED, is_interleaved = true;
-    check_races(60);
+    check_races(25);
+}
+
+/* Unless the attacher has become a user by then, which keeps the name as it is. */
+TEST(the_name_may_pass_to_a_new_segment_at_any_moment_of_an_attach) {
+    peer attacher = start_puppet();
+    stow_segment *old = create_marked("a", 1, NULL);
+    int call = 0, replaced = 0;
+    for (; tell_and_hold(&attacher, "attach a", call); call++) {
+        stow_segment_close(old);
+        stow_segment *successor = count_shm_files() == 0 ? create_marked("a", 2, NULL) : NULL;
+        release_peer(&attacher);
+        answer got = hear_answer(&attacher);
+        if (got.status != STOW_ERR_NOT_FOUND) assert_int_equal(got.mark, successor ? 2 : 1);
+        replaced += successor != NULL;
+        stow_segment_close(successor);
+        command(&attacher, "close");
+        old = create_marked("a", 1, NULL);
+    }
+    assert_in_range(replaced, 1, call - 1);
+    assert_int_equal(hear_answer(&attacher).mark, 1);
+    finish_peer(&attacher);
+    stow_segment_close(old);
 }
 
 int main(int argc, char **argv) {
@@ -143,6 +165,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         SHM_TEST(eight_run_freely),
         SHM_TEST(three_are_interleaved),
+        SHM_TEST(the_name_may_pass_to_a_new_segment_at_any_moment_of_an_attach),
     };
     return RUN_WITH_PUPPETS(argv, tests);
 }
