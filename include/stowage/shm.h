@@ -123,8 +123,8 @@ STOW_CHECKED stow_status stow_shm_describe(const char *name, const stow_shm_opti
 
 typedef void stow_shm_visitor(void *context, const stow_shm_info *info);
 
-/* Visits this user's segments, by namespace and name: of every namespace, unless the options name
- * one. A pack that waits in a channel has a name that starts with a dot. */
+/* Visits this user's segments, by namespace and name: of every namespace, unless the options or
+ * the environment name one. A pack that waits in a channel has a name that starts with a dot. */
 STOW_CHECKED stow_status stow_shm_list(const stow_shm_options *options, stow_shm_visitor *visit,
                                        void *context);
 

@@ -85,7 +85,7 @@ static stow_status call_on(void *context, const stow_place *place) {
 static stow_status make_tour(const stow_shm_options *options, tour r) {
     stow_place within;
     STOW_TRY(stow_place_of_options(options, &within));
-    r.space = options ? options->space : NULL;
+    r.space = (options && options->space) || *within.space ? within.space : NULL;
     return stow_places_visit(&within, call_on, &r);
 }
 
