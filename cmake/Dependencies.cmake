@@ -7,6 +7,18 @@ if(NOT XXHASH_INCLUDE_DIR)
     message(FATAL_ERROR "xxhash.h (0.8 or later) was not found: install it or set XXHASH_INCLUDE_DIR")
 endif()
 
+find_path(HWLOC_INCLUDE_DIR hwloc.h)
+find_library(HWLOC_LIBRARY hwloc)
+if(NOT HWLOC_INCLUDE_DIR OR NOT HWLOC_LIBRARY)
+    message(FATAL_ERROR "hwloc (2.1 or later) was not found: install it or set CMAKE_PREFIX_PATH")
+endif()
+
+# The drivers are loaded at run time, so only OpenCL's headers are needed, and nothing of CUDA's.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+if(NOT OPENCL_INCLUDE_DIR)
+    message(STATUS "CL/cl.h was not found, so there will be no OpenCL back end")
+endif()
+
 if(STOWAGE_MPI)
     find_package(MPI 3 REQUIRED COMPONENTS C)
     # The library works with either build of HDF5; the benchmark's rival needs the parallel one.

@@ -24,7 +24,7 @@ set(pc_includes ${MPI_C_INCLUDE_DIRS})
 list(TRANSFORM pc_includes PREPEND -I)
 list(JOIN pc_includes " " pc_includes)
 list(JOIN MPI_C_LIBRARIES " " pc_mpi)
-set(pc_private ${HDF5_C_LIBRARIES} pthread m)
+set(pc_private ${HDF5_C_LIBRARIES} ${HWLOC_LIBRARY} pthread ${CMAKE_DL_LIBS} m)
 list(TRANSFORM pc_private PREPEND -l REGEX "^[^-/]")
 list(JOIN pc_private " " pc_private)
 # Paths relative to the file itself let the tree be installed under any prefix, and moved.

@@ -21,7 +21,9 @@ typedef enum stow_memory {
     STOW_MEMORY_PRIVATE = 1,
     /* Private and zero, but with no page touched, so that the caller's threads place the pages.
      * Shared memory cannot be left so: an untouched page might not be there when it is needed. */
-    STOW_MEMORY_UNTOUCHED = 2
+    STOW_MEMORY_UNTOUCHED = 2,
+    /* On the rank's accelerators: see on_devices.h. Rank grain only. */
+    STOW_MEMORY_DEVICE = 3
 } stow_memory;
 
 /* Everything about an array. Only the dtype and the shape have no default. */

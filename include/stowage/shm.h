@@ -10,7 +10,7 @@
 #ifndef STOWAGE_SHM_H
 #define STOWAGE_SHM_H
 
-#include <stowage/view.h>
+#include <stowage/form.h>
 
 #define STOW_MAX_SHM_NAME 128
 #define STOW_MAX_SHM_SPACE 64 /* bytes in a namespace */
@@ -33,19 +33,6 @@ typedef struct stow_shm_options {
     bool salvage;           /* attach although the creator has died, if it had made it ready */
     int64_t reserved[12];
 } stow_shm_options;
-
-/* The dtype and the shape of an array that has no memory yet. */
-typedef struct stow_form {
-    stow_dtype dtype;
-    int ndim;
-    int64_t shape[STOW_MAX_DIMS];
-    int64_t itemsize; /* needed for STOW_OPAQUE only */
-    stow_order order;
-    int64_t reserved[4];
-} stow_form;
-
-/* Column-major if the view's first axis lies closer in memory than its last. */
-STOW_API stow_form stow_form_of(const stow_view *view);
 
 /* Every call that creates a segment reserves its memory, reclaims what killed processes left, and
  * may give:

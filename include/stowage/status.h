@@ -20,7 +20,8 @@ typedef enum stow_status {
     STOW_ERR_CLOSED = 12,     /* the other process has closed its side */
     STOW_ERR_PEER_DIED = 13,  /* the other process has ended without doing so */
     STOW_ERR_NOT_READY = 14,  /* a segment's creator is still at work on it */
-    STOW_ERR_DENIED = 15      /* a segment is not private to this user */
+    STOW_ERR_DENIED = 15,     /* a segment is not private to this user */
+    STOW_ERR_DEVICE = 16      /* an accelerator's driver reported an error */
 } stow_status;
 
 /* What the calling thread's latest failed call has to say; "" before any failure. The text belongs

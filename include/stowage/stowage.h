@@ -43,5 +43,11 @@
 #include <stowage/view.h>
 #include <stowage/viewer.h>
 #include <stowage/wrap.h>
+#include <stowage/on_devices.h>
+#include <stowage/multi_array.h>
+#include <stowage/form.h>
+#include <stowage/device_array.h>
+#include <stowage/device.h>
+#include <stowage/affinity.h>
 
 #endif

@@ -29,7 +29,7 @@ static stow_view tile_view(const stow_array *array, int rank) {
     stow_box box = stow_partition_tile(&array->partition, rank);
     stow_tile tile = stow_tile_of(spec, &box);
     stow_view view = {.dtype = spec->dtype, .ndim = spec->ndim, .itemsize = spec->itemsize};
-    if (tile.bytes > 0)
+    if (tile.bytes > 0 && !stow_is_on_devices(array))
         view.data = array->storage.pieces[stow_array_piece(array, rank)] + tile.first;
     for (int a = 0; a < spec->ndim; a++) {
         view.shape[a] = box.hi[a] - box.lo[a];
@@ -45,6 +45,28 @@ stow_view stow_array_cells_of(const stow_array *array, int rank) {
     return stow_view_of_box(&tile, &box);
 }
 
+stow_status stow_array_write_cells(const stow_array *array, const stow_view *from) {
+    if (array->tiles) return stow_tiles_move(array->tiles, from, STOW_UPLOAD);
+    stow_box box = stow_view_box(from);
+    stow_view to = stow_view_of_box(&array->local, &box);
+    stow_copy_elements(&to, from);
+    return STOW_OK;
+}
+
+stow_status stow_array_read_cells(const stow_array *array, const stow_view *to) {
+    if (array->tiles) return stow_tiles_move(array->tiles, to, STOW_DOWNLOAD);
+    stow_box box = stow_view_box(to);
+    stow_view from = stow_view_of_box(&array->local, &box);
+    stow_copy_elements(to, &from);
+    return STOW_OK;
+}
+
+void stow_array_release_storage(stow_array *array) {
+    stow_arena_release(array->team, &array->storage);
+    stow_tiles_free(array->tiles);
+    array->tiles = NULL;
+}
+
 void stow_array_destroy(stow_array *array) {
     if (!array) return;
     stow_plan_destroy(array->ghosts);
@@ -53,7 +75,7 @@ void stow_array_destroy(stow_array *array) {
     array->is_destroyed = true;
     array->team->arrays_gone++;
     /* A plan that is under way still needs the memory, and releases it when it ends. */
-    if (array->plans_under_way == 0) stow_arena_release(array->team, &array->storage);
+    if (array->plans_under_way == 0) stow_array_release_storage(array);
     stow_team_destroy(array->team);
     stow_array_drop(array);
 }
@@ -74,7 +96,7 @@ static const stow_view no_view = {.ndim = 1};
 stow_view stow_array_local(const stow_array *array) { return array ? array->local : no_view; }
 
 stow_view stow_array_with_ghosts(const stow_array *array) {
-    if (!array || !array->local.data) return stow_array_local(array);
+    if (!array || stow_view_count(&array->local) == 0) return stow_array_local(array);
     stow_box box = stow_partition_box(&array->partition, array->team->rank);
     for (int a = 0; a < array->spec.ndim; a++) {
         const int *width =
@@ -113,6 +135,8 @@ stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) 
         return STOW_FAIL(STOW_ERR_ARGUMENT,
                          "rank %d cannot view the cells of rank %d, which is on another node",
                          array->team->rank, rank);
+    if (stow_is_on_devices(array))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the cells are on devices, where no view reaches");
     if (array->is_private && rank != array->team->rank)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the cells of rank %d are in its private memory", rank);
     *view = stow_array_cells_of(array, rank);
@@ -137,9 +161,18 @@ stow_status stow_check_teammates(const stow_array *a, const stow_array *b) {
     return STOW_FAIL(STOW_ERR_MISMATCH, "the arrays belong to different teams");
 }
 
+static stow_status fill_devices(const stow_array *array, const void *value) {
+    STOW_NEED(value);
+    stow_view repeated = array->local;
+    repeated.data = (void *)value;
+    for (int a = 0; a < repeated.ndim; a++) repeated.strides[a] = 0;
+    return stow_array_write_cells(array, &repeated);
+}
+
 stow_status stow_array_fill(stow_array *array, const void *value) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
+    if (array->tiles) return fill_devices(array, value);
     bool shares_tile = array->partition.by_node;
     if (shares_tile) STOW_TRY(stow_array_sync(array));
     stow_status status = stow_view_fill(&array->local, value);
@@ -163,6 +196,9 @@ stow_status stow_array_swap(stow_array *a, stow_array *b) {
     STOW_TRY(stow_array_check_idle(b));
     stow_block storage = a->storage;
     void *data = a->local.data;
+    stow_device_tiles *tiles = a->tiles;
+    a->tiles = b->tiles;
+    b->tiles = tiles;
     a->storage = b->storage;
     a->local.data = b->local.data;
     b->storage = storage;

@@ -18,15 +18,16 @@ struct stow_array {
     stow_team *team;
     stow_spec spec;
     stow_partition partition;
-    uint64_t serial;       /* the same on every rank, and different for each array of the team */
-    uint64_t geometry;     /* equal for arrays whose storage is interchangeable */
-    stow_block storage;    /* what a swap exchanges */
-    stow_view local;       /* into the storage */
-    stow_plan *ghosts;     /* NULL if there are none */
-    stow_plan *ghost_adds; /* made at the first stow_ghosts_add() */
-    bool is_private;       /* the storage is one piece, which only this rank can address */
-    bool is_wrapped;       /* and it is the caller's, with `local` as the caller gave it */
-    stow_widths *widths;   /* of a wrapped array's ghosts, by rank */
+    uint64_t serial;          /* the same on every rank, and different for each array of the team */
+    uint64_t geometry;        /* equal for arrays whose storage is interchangeable */
+    stow_block storage;       /* what a swap exchanges */
+    stow_device_tiles *tiles; /* instead, on devices; `local` then has no data */
+    stow_view local;          /* into the storage */
+    stow_plan *ghosts;        /* NULL if there are none */
+    stow_plan *ghost_adds;    /* made at the first stow_ghosts_add() */
+    bool is_private;          /* the storage is one piece, which only this rank can address */
+    bool is_wrapped;          /* and it is the caller's, with `local` as the caller gave it */
+    stow_widths *widths;      /* of a wrapped array's ghosts, by rank */
     /* The fixed boundaries' values as elements, by stow_fixed_number(), and a block over them. */
     double fixed_values[1 + 2 * STOW_MAX_DIMS][2];
     char *fixed_piece;
@@ -37,6 +38,17 @@ struct stow_array {
     int references;
     bool is_destroyed;
 };
+
+static inline bool stow_is_on_devices(const stow_array *array) {
+    return array && array->spec.memory == STOW_MEMORY_DEVICE;
+}
+
+/* Collective over the node. */
+void stow_array_release_storage(stow_array *array);
+
+/* Copies a view, whose `start` says where it goes, into this rank's own cells; and the reverse. */
+stow_status stow_array_write_cells(const stow_array *array, const stow_view *from);
+stow_status stow_array_read_cells(const stow_array *array, const stow_view *to);
 
 /* Collective. stow_array_create(), leaving the caller to say what the array was for. */
 stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out);

@@ -1,19 +1,63 @@
 #include "array/batch.h"
 
 #include "core/dtype.h"
+#include "team/agree.h"
+
+enum { WINDOW_ELEMENTS = 512 * STOW_EXACT_BATCH };
 
 void stow_batches_start(stow_batches *batches, const stow_array *array, stow_order order) {
     batches->cursor = stow_cursor_over(&array->local, order);
     batches->dtype = array->spec.dtype;
+    batches->array = array;
+    batches->order = order;
+    batches->window = NULL;
+    batches->status = STOW_OK;
     if (!stow_partition_is_first_clone(&array->partition, array->team->rank))
         batches->cursor.count = 0;
+}
+
+static stow_status fill_window(stow_batches *b) {
+    const stow_array *array = b->array;
+    const stow_view *cells = &array->local;
+    int64_t first = b->cursor.position,
+            count = stow_min64(b->cursor.count - first, WINDOW_ELEMENTS);
+    if (!b->window)
+        STOW_TRY(
+            stow_pinned_take(array->team->devices.devices[0], count * cells->itemsize, &b->window));
+    for (int64_t done = 0; done < count;) {
+        stow_box box =
+            stow_leading_box(cells->ndim, cells->shape, b->order, first + done, count - done);
+        stow_view part = *cells;
+        part.data = (char *)b->window->data + done * cells->itemsize;
+        stow_box_shape(part.ndim, &box, part.shape);
+        for (int a = 0; a < part.ndim; a++) part.start[a] += box.lo[a];
+        stow_packed_strides(part.ndim, part.shape, part.itemsize, b->order, part.strides);
+        STOW_TRY(stow_array_read_cells(array, &part));
+        done += stow_view_count(&part);
+    }
+    return STOW_OK;
+}
+
+static bool next_from_devices(stow_batches *b) {
+    int64_t within = b->cursor.position % WINDOW_ELEMENTS;
+    if (within == 0 && b->status == STOW_OK) b->status = fill_window(b);
+    if (b->status != STOW_OK) return false;
+    b->elements = (char *)b->window->data + within * b->array->spec.itemsize;
+    b->cursor.position += b->count;
+    return true;
 }
 
 bool stow_batches_next(stow_batches *batches) {
     stow_cursor *cursor = &batches->cursor;
     batches->count = stow_min64(cursor->count - cursor->position, STOW_EXACT_BATCH);
+    if (batches->array->tiles) return batches->count > 0 && next_from_devices(batches);
     batches->elements = stow_cursor_read(cursor, batches->count, batches->gathered);
     return batches->count > 0;
+}
+
+stow_status stow_batches_end(stow_batches *batches) {
+    stow_pinned_give_back(batches->window);
+    return batches->array->tiles ? stow_agree(batches->array->team, batches->status) : STOW_OK;
 }
 
 const double *stow_batches_doubles(stow_batches *batches) {

@@ -1,5 +1,5 @@
 /* Creating arrays: first a design that the ranks agree on, then the storage. */
-#include "array/array.h"
+#include "array/on_devices.h"
 #include "array/spec.h"
 #include "core/dtype.h"
 #include "core/hash.h"
@@ -12,7 +12,7 @@ uint64_t stow_array_hash_geometry(const stow_array *array) {
     uint64_t hash = STOW_HASH(spec->strides, stow_partition_hash(&array->partition));
     hash = STOW_HASH(spec->alignment, STOW_HASH(spec->order, hash));
     for (int a = 0; a < spec->ndim; a++) hash = STOW_HASH(spec->axis[a].width, hash);
-    return STOW_HASH(array->is_private, hash);
+    return STOW_HASH(array->is_private, hash + stow_is_on_devices(array));
 }
 
 static void convert_fixed_values(stow_array *array) {
@@ -79,19 +79,23 @@ stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_statu
     return status;
 }
 
-static stow_status allocate(stow_array *array) {
+static stow_status take_host_memory(stow_array *array) {
     stow_team *team = array->team;
     const stow_spec *spec = &array->spec;
-    if (stow_spec_is_ragged(spec)) STOW_TRY(stow_array_count_rows(array));
     stow_demand demand = {.bytes = stow_tile_share(spec, &array->partition, team->rank),
                           .alignment = spec->alignment,
                           .adjacent = array->partition.by_node,
                           .zeroed = !spec->uninitialised};
     bool untouched = spec->memory == STOW_MEMORY_UNTOUCHED;
-    STOW_TRY(stow_agree(team, array->is_private
-                                  ? stow_block_take_private(&demand, untouched, &array->storage)
-                                  : stow_arena_take(team, &demand, &array->storage)));
-    array->local = stow_array_cells_of(array, team->rank);
+    return stow_agree(team, array->is_private
+                                ? stow_block_take_private(&demand, untouched, &array->storage)
+                                : stow_arena_take(team, &demand, &array->storage));
+}
+
+static stow_status allocate(stow_array *array) {
+    if (stow_spec_is_ragged(&array->spec)) STOW_TRY(stow_array_count_rows(array));
+    STOW_TRY(stow_is_on_devices(array) ? stow_array_take_devices(array) : take_host_memory(array));
+    array->local = stow_array_cells_of(array, array->team->rank);
     array->geometry = stow_array_hash_geometry(array);
     return stow_array_plan_ghosts(array);
 }

@@ -93,6 +93,7 @@ static stow_status find_best_key(search *s) {
     s->place = NOWHERE;
     stow_batches_start(&s->batches, s->array, s->array->spec.order);
     while (stow_batches_next(&s->batches)) search_batch(s);
+    STOW_TRY(stow_batches_end(&s->batches));
     int64_t mine = s->key;
     STOW_TRY(stow_team_reduce(s->array->team, &s->key, 1, MPI_MAX));
     if (mine != s->key) s->place = NOWHERE;

@@ -1,3 +1,4 @@
+#include "array/on_devices.h"
 #include "array/route.h"
 #include "array/spec.h"
 #include "core/dtype.h"
@@ -15,6 +16,7 @@ static stow_status describe_array(stow_exchange *exchange, const stow_array *arr
                         .adds_back = exchange->adds};
     stow_planner planner = stow_route_planner(&route);
     STOW_TRY(stow_moves_ghosts(&planner, &halo));
+    if (array->tiles) return stow_stage_inner_ghosts(&exchange->stage, array);
     if (!array->partition.by_node) return STOW_OK;
     exchange->needs_their_writes |=
         exchange->adds || stow_halo_needs_neighbours_margin(&halo, rank);
@@ -42,6 +44,8 @@ static stow_status check_addable(const stow_array *array) {
     if (array->spec.dtype == STOW_BOOL || array->spec.dtype == STOW_OPAQUE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s cannot be added",
                          STOW_TYPE_TEXT(&array->spec));
+    if (stow_is_on_devices(array))
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "the array is on devices; copy it to the host");
     const int *clones = stow_box_set_find_clones(&layout->custom);
     if (!clones || layout->custom.group_count == 1) return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT, "parts %d and %d are clones of only part of the array",

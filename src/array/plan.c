@@ -57,8 +57,7 @@ stow_status stow_plan_end(stow_plan *plan) {
     plan->is_under_way = false;
     for (int64_t i = 0; i < plan->arrays.count; i++) {
         stow_array *array = plan->arrays.items[i];
-        if (--array->plans_under_way == 0 && array->is_destroyed)
-            stow_arena_release(array->team, &array->storage);
+        if (--array->plans_under_way == 0 && array->is_destroyed) stow_array_release_storage(array);
     }
     return status;
 }

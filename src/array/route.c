@@ -1,5 +1,7 @@
 #include "array/route.h"
 
+#include "array/on_devices.h"
+
 #include <string.h>
 
 /* A reader that takes less than this from each of another core's cache lines is better served by a
@@ -27,6 +29,7 @@ static stow_end fixed_value(const stow_array *array, int number) {
 static stow_end locate_end(const stow_end *end, int rank) {
     if (!end->array) return *end;
     const stow_array *array = end->array;
+    if (stow_is_on_devices(array)) return (stow_end){0}; /* another rank's: see stage_end() */
     if (array->is_private) return own_private_tile(array);
     stow_box box = stow_partition_tile(&array->partition, rank);
     stow_tile tile = stow_tile_of(&array->spec, &box);
@@ -50,11 +53,49 @@ static int64_t contiguous_run(const stow_transfer *t) {
     return t->itemsize;
 }
 
-static stow_transfer transfer_of(const stow_route *route, const stow_move *move) {
+/* A move's two ends, as buffers. */
+typedef struct ends {
+    stow_end to, from;
+} ends;
+
+static ends locate_ends(const stow_route *route, const stow_move *move) {
+    return (ends){locate_end(&route->to, move->target),
+                  move->fixed ? fixed_value(route->to.array, move->fixed)
+                              : locate_end(&route->from, move->source)};
+}
+
+/* This rank's cells on devices become room in the exchange's stage. */
+static stow_status stage_end(const stow_route *route, const stow_array *array, const stow_box *box,
+                             stow_direction direction, stow_end *end) {
+    stow_stage *stage = &route->exchange->stage;
+    stow_staging staging = {stage, array, route->skipped,
+                            route->bytes ? route->bytes : array->spec.itemsize};
+    stow_view room;
+    int64_t at = 0;
+    STOW_TRY(stow_stage_box(&staging, box, direction, &room, &at));
+    *end = (stow_end){.origin = {&stage->block, 0, at - route->skipped}};
+    memcpy(end->start, room.start, sizeof end->start);
+    memcpy(end->strides, room.strides, sizeof end->strides);
+    return STOW_OK;
+}
+
+static stow_status stage_ends(const stow_route *route, const stow_move *move, ends *e) {
+    const int rank = route->exchange->team->rank;
+    const stow_array *to = route->to.array, *from = route->from.array;
+    if (stow_is_on_devices(from) && move->source == rank && !move->fixed)
+        STOW_TRY(stage_end(route, from, &move->from, STOW_DOWNLOAD, &e->from));
+    if (!stow_is_on_devices(to) || move->target != rank) return STOW_OK;
+    stow_box written = {{0}, {0}};
+    for (int s = 0; s < to->spec.ndim; s++) {
+        written.lo[target_axis(route, s)] = move->to[s];
+        written.hi[target_axis(route, s)] = move->to[s] + move->from.hi[s] - move->from.lo[s];
+    }
+    return stage_end(route, to, &written, STOW_UPLOAD, &e->to);
+}
+
+static stow_transfer transfer_of(const stow_route *route, const stow_move *move, const ends *e) {
     const stow_spec *spec = &(route->from.array ? route->from.array : route->to.array)->spec;
-    stow_end to = locate_end(&route->to, move->target);
-    stow_end from = move->fixed ? fixed_value(route->to.array, move->fixed)
-                                : locate_end(&route->from, move->source);
+    const stow_end to = e->to, from = e->from;
     stow_transfer t = {.source = move->source, .target = move->target, .ndim = spec->ndim};
     t.itemsize = route->bytes ? route->bytes : spec->itemsize;
     t.to = to.origin;
@@ -83,6 +124,7 @@ static bool is_private(const stow_end *end) {
 }
 
 static bool can_push(const stow_route *route, const stow_move *move) {
+    if (stow_is_on_devices(route->to.array)) return false;
     if (is_private(&route->to)) return move->source == move->target;
     return stays_on_node(route->to.array->team, move);
 }
@@ -103,7 +145,9 @@ static stow_status add_transfer(void *context, const stow_move *move) {
     const stow_route *route = context;
     if ((route->is_pushed && can_push(route, move)) || (route->adds_back && move->fixed))
         return STOW_OK;
-    stow_transfer t = transfer_of(route, move);
+    ends e = locate_ends(route, move);
+    STOW_TRY(stage_ends(route, move, &e));
+    stow_transfer t = transfer_of(route, move, &e);
     if (route->adds_back) t = reversed(t, route->to.array->spec.dtype);
     t.direct = stays_on_node(route->exchange->team, move) && !is_private(&route->from) &&
                !(route->packs_thin_boxes && contiguous_run(&t) < SHORTEST_DIRECT_RUN);
@@ -113,7 +157,8 @@ static stow_status add_transfer(void *context, const stow_move *move) {
 static stow_status push(void *context, const stow_move *move) {
     const stow_pusher *pusher = context;
     if (!can_push(&pusher->route, move)) return STOW_OK;
-    stow_transfer t = transfer_of(&pusher->route, move);
+    ends e = locate_ends(&pusher->route, move);
+    stow_transfer t = transfer_of(&pusher->route, move, &e);
     stow_strided copy;
     stow_strided_compile(&copy, t.ndim, t.shape, t.itemsize, t.to_strides, t.from_strides,
                          pusher->streaming);
@@ -127,6 +172,8 @@ stow_planner stow_pusher_planner(stow_pusher *pusher) {
 }
 
 stow_planner stow_route_planner(stow_route *route) {
+    route->exchange->uses_devices |=
+        stow_is_on_devices(route->to.array) || stow_is_on_devices(route->from.array);
     return (stow_planner){route->exchange->team->rank, add_transfer, route};
 }
 

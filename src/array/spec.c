@@ -24,7 +24,7 @@ bool stow_spec_has_strides(const stow_spec *spec) {
 static stow_status check_memory(const stow_spec *spec) {
     if (spec->grain != STOW_GRAIN_RANK && spec->grain != STOW_GRAIN_NODE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "grain %d is neither rank nor node", (int)spec->grain);
-    if ((unsigned)spec->memory > STOW_MEMORY_UNTOUCHED)
+    if ((unsigned)spec->memory > STOW_MEMORY_DEVICE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of memory", (int)spec->memory);
     if (spec->memory != STOW_MEMORY_SHARED && spec->grain == STOW_GRAIN_NODE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "node grain needs shared memory");
@@ -60,6 +60,8 @@ static stow_status check_ragged(const stow_spec *spec) {
         stow_spec_has_strides(spec))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a ragged array needs at least one dimension, and "
                                             "cannot have ghosts, strides or node grain");
+    if (spec->memory == STOW_MEMORY_DEVICE)
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a ragged array cannot be on devices");
     int64_t shape[STOW_MAX_DIMS];
     memcpy(shape, spec->shape, sizeof shape);
     shape[stow_row_axis(spec)] = spec->splay.rows;

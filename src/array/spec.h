@@ -5,7 +5,7 @@
 #include "core/box.h"
 
 #include <stowage/array.h>
-#include <stowage/shm.h>
+#include <stowage/form.h>
 
 enum { STOW_LEAST_ALIGNMENT = 64 };
 

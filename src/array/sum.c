@@ -62,7 +62,6 @@ static void add_squares(job *j) {
 }
 
 static void add_products(job *j) {
-    stow_batches_next(&j->b);
     const double *a = stow_batches_doubles(&j->a), *b = stow_batches_doubles(&j->b);
     add_real_products(j, a, b);
     if (!stow_dtype_is_complex(j->a.dtype)) return;
@@ -88,10 +87,13 @@ static stow_status reduce(reduction r, double *result) {
     fesetenv(FE_DFL_ENV);
     stow_batches_start(&j.a, r.a, r.a->spec.order);
     if (r.b) stow_batches_start(&j.b, r.b, r.a->spec.order);
-    while (stow_batches_next(&j.a)) r.add(&j);
+    while (stow_batches_next(&j.a) && (!r.b || stow_batches_next(&j.b))) r.add(&j);
+    stow_status status = stow_batches_end(&j.a), of_b = r.b ? stow_batches_end(&j.b) : STOW_OK;
+    if (of_b != STOW_OK) status = of_b;
     for (int part = 0; part < r.parts; part++) stow_exact_carry(&j.sums[part]);
-    stow_status status = stow_team_reduce(r.a->team, (int64_t *)j.sums,
-                                          r.parts * (int)(sizeof *j.sums / 8), MPI_SUM);
+    if (status == STOW_OK)
+        status = stow_team_reduce(r.a->team, (int64_t *)j.sums, r.parts * (int)(sizeof *j.sums / 8),
+                                  MPI_SUM);
     if (status == STOW_OK) status = STOW_CHECK_OUT(result);
     for (int part = 0; part < r.parts && status == STOW_OK; part++) {
         double sum = stow_exact_round(j.sums[part]);

@@ -8,17 +8,6 @@ static void padded_shape(const stow_spec *spec, const stow_box *box, int64_t *sh
         shape[a] = box->hi[a] - box->lo[a] + spec->axis[a].width[0] + spec->axis[a].width[1];
 }
 
-bool stow_strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize) {
-    for (int a = 0; a < ndim; a++) {
-        int64_t inside = itemsize, stride = stow_abs64(strides[a]);
-        for (int other = 0; other < ndim; other++)
-            if (other != a && stow_abs64(strides[other]) <= stride)
-                inside += (shape[other] - 1) * stow_abs64(strides[other]);
-        if (shape[a] > 1 && stride < inside) return false;
-    }
-    return true;
-}
-
 stow_status stow_tile_check(const stow_spec *spec, const stow_box *box) {
     int64_t shape[STOW_MAX_DIMS] = {0};
     padded_shape(spec, box, shape);

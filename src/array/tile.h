@@ -13,9 +13,6 @@ typedef struct stow_tile {
     int64_t bytes; /* with the ghosts; 0 if the box is empty */
 } stow_tile;
 
-/* True if each axis steps over everything that the axes with shorter strides span. */
-bool stow_strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize);
-
 /* Refuses a tile that is too large, or that the spec's strides would fold onto itself. */
 stow_status stow_tile_check(const stow_spec *spec, const stow_box *box);
 

@@ -24,6 +24,13 @@
         if (!(pointer)) return STOW_FAIL(STOW_ERR_ARGUMENT, "%s: %s is NULL", __func__, #pointer); \
     } while (0)
 
+/* For the pointer to a new handle. */
+#define STOW_CLEAR_OUT(out)                                                                        \
+    do {                                                                                           \
+        STOW_NEED(out);                                                                            \
+        *(out) = NULL;                                                                             \
+    } while (0)
+
 #define STOW_CHECK_RESERVED(options, what)                                                         \
     stow_check_reserved((options)->reserved, sizeof(options)->reserved, what)
 

@@ -5,19 +5,14 @@
 
 enum { LONGEST_TRANSPOSED_RUN = 32, SHORTEST_TRANSPOSED_SIDE = 4, SHORTEST_VECTOR_RUN = 32 };
 
-typedef struct nest {
-    int depth;
-    stow_loop loops[STOW_MAX_DIMS];
-} nest;
-
 /* Keeps the loops ordered so that the destination is written from low addresses to high. */
-static void insert_loop(nest *n, stow_loop loop) {
+static void insert_loop(stow_nest *n, stow_loop loop) {
     int at = n->depth++;
     for (; at > 0 && n->loops[at - 1].to < loop.to; at--) n->loops[at] = n->loops[at - 1];
     n->loops[at] = loop;
 }
 
-static void merge_adjacent_loops(nest *n) {
+static void merge_adjacent_loops(stow_nest *n) {
     int kept = 0;
     for (int i = 0; i < n->depth; i++) {
         stow_loop loop = n->loops[i];
@@ -29,15 +24,38 @@ static void merge_adjacent_loops(nest *n) {
     n->depth = kept;
 }
 
-static stow_loop take_loop(nest *n, int at) {
+stow_loop stow_nest_take(stow_nest *n, int at) {
     if (at < 0) return (stow_loop){1, 0, 0};
     stow_loop loop = n->loops[at];
     for (n->depth--; at < n->depth; at++) n->loops[at] = n->loops[at + 1];
     return loop;
 }
 
+stow_nest stow_nest_of(int ndim, const int64_t *shape, const int64_t *to_strides,
+                       const int64_t *from_strides) {
+    stow_nest n = {0};
+    for (int a = 0; a < ndim; a++) {
+        if (shape[a] == 1) continue;
+        stow_loop loop = {shape[a], to_strides[a], from_strides[a]};
+        if (loop.to < 0) {
+            n.to_shift += (loop.count - 1) * loop.to;
+            n.from_shift += (loop.count - 1) * loop.from;
+            loop = (stow_loop){loop.count, -loop.to, -loop.from};
+        }
+        insert_loop(&n, loop);
+    }
+    merge_adjacent_loops(&n);
+    return n;
+}
+
+int64_t stow_nest_take_run(stow_nest *n, int64_t itemsize) {
+    const stow_loop *last = n->depth > 0 ? &n->loops[n->depth - 1] : NULL;
+    bool is_run = last && last->to == itemsize && last->from == itemsize;
+    return itemsize * stow_nest_take(n, is_run ? n->depth - 1 : -1).count;
+}
+
 /* The loop that makes a transposition with the plane's inner one, or -1. */
-static int find_transposed_loop(const nest *n, const stow_plane *plane) {
+static int find_transposed_loop(const stow_nest *n, const stow_plane *plane) {
     if (plane->run > LONGEST_TRANSPOSED_RUN || plane->inner.to != plane->run ||
         plane->inner.count < SHORTEST_TRANSPOSED_SIDE)
         return -1;
@@ -47,14 +65,12 @@ static int find_transposed_loop(const nest *n, const stow_plane *plane) {
     return -1;
 }
 
-static void choose_plane(stow_strided *copy, nest *n) {
+static void choose_plane(stow_strided *copy, stow_nest *n) {
     stow_plane *plane = &copy->plane;
-    const stow_loop *last = n->depth > 0 ? &n->loops[n->depth - 1] : NULL;
-    if (last && last->to == plane->run && last->from == plane->run)
-        plane->run *= take_loop(n, n->depth - 1).count;
-    plane->inner = take_loop(n, n->depth - 1);
+    plane->run = stow_nest_take_run(n, plane->run);
+    plane->inner = stow_nest_take(n, n->depth - 1);
     int transposed = find_transposed_loop(n, plane);
-    plane->outer = take_loop(n, transposed >= 0 ? transposed : n->depth - 1);
+    plane->outer = stow_nest_take(n, transposed >= 0 ? transposed : n->depth - 1);
     if (transposed >= 0)
         copy->function =
             plane->run == 4 || plane->run == 8 ? STOW_BEST(stow_transpose) : stow_transpose;
@@ -67,18 +83,9 @@ void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, in
                           const int64_t *to_strides, const int64_t *from_strides, bool streaming) {
     *copy = (stow_strided){.plane = {.run = itemsize, .streaming = streaming}};
     if (stow_shape_count(ndim, shape) == 0) return;
-    nest n = {0};
-    for (int a = 0; a < ndim; a++) {
-        if (shape[a] == 1) continue;
-        stow_loop loop = {shape[a], to_strides[a], from_strides[a]};
-        if (loop.to < 0) {
-            copy->to_shift += (loop.count - 1) * loop.to;
-            copy->from_shift += (loop.count - 1) * loop.from;
-            loop = (stow_loop){loop.count, -loop.to, -loop.from};
-        }
-        insert_loop(&n, loop);
-    }
-    merge_adjacent_loops(&n);
+    stow_nest n = stow_nest_of(ndim, shape, to_strides, from_strides);
+    copy->to_shift = n.to_shift;
+    copy->from_shift = n.from_shift;
     choose_plane(copy, &n);
     for (; copy->depth < n.depth; copy->depth++) copy->loops[copy->depth] = n.loops[copy->depth];
 }

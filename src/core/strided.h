@@ -13,6 +13,22 @@ typedef struct stow_loop {
     int64_t count, to, from; /* iterations, and the two strides in bytes */
 } stow_loop;
 
+/* The fewest loops that do a copy, outermost first, with the destination going upwards. */
+typedef struct stow_nest {
+    int depth;
+    stow_loop loops[STOW_MAX_DIMS];
+    int64_t to_shift, from_shift; /* from element (0, ..., 0) to where the loops begin */
+} stow_nest;
+
+stow_nest stow_nest_of(int ndim, const int64_t *shape, const int64_t *to_strides,
+                       const int64_t *from_strides);
+
+/* Removes a loop; for -1 it gives one of a single turn. */
+stow_loop stow_nest_take(stow_nest *nest, int at);
+
+/* Removes the innermost loop if it is contiguous on both sides, and gives the bytes of a run. */
+int64_t stow_nest_take_run(stow_nest *nest, int64_t itemsize);
+
 /* Two nested loops around a contiguous run of bytes. */
 typedef struct stow_plane {
     stow_loop outer, inner;

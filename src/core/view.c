@@ -57,7 +57,7 @@ stow_view stow_view_of_box(const stow_view *view, const stow_box *box) {
         part.start[a] = box->lo[a];
         part.shape[a] = box->hi[a] - box->lo[a];
     }
-    part.data = stow_view_count(&part) > 0 ? (char *)view->data + offset : NULL;
+    part.data = view->data && stow_view_count(&part) > 0 ? (char *)view->data + offset : NULL;
     return part;
 }
 
@@ -88,14 +88,12 @@ static stow_status resolve_slice(stow_slice *slice, int axis, int64_t extent) {
     return STOW_OK;
 }
 
-stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *slices,
-                            stow_view *out) {
-    STOW_NEED(out);
-    STOW_TRY(stow_check_view(view));
+stow_status stow_slice_layout(const stow_view *view, int count, const stow_slice *slices,
+                              stow_view *out, int64_t *moved) {
     if (count < 0 || count > view->ndim)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d subscripts for a view of %d dimensions", count,
                          view->ndim);
-    if (count > 0) STOW_NEED(slices);
+    if (count > 0 && !slices) return STOW_FAIL(STOW_ERR_ARGUMENT, "the list of slices is NULL");
     stow_view part = {.data = view->data, .dtype = view->dtype, .itemsize = view->itemsize};
     int64_t offset = 0;
     for (int a = 0; a < view->ndim; a++) {
@@ -107,8 +105,18 @@ stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *
         part.strides[part.ndim] = slice.step * view->strides[a];
         part.start[part.ndim++] = view->start[a] + slice.start;
     }
-    if (stow_view_count(&part) > 0) part.data = (char *)part.data + offset;
+    *moved = stow_view_count(&part) > 0 ? offset : 0;
     *out = part;
+    return STOW_OK;
+}
+
+stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *slices,
+                            stow_view *out) {
+    STOW_NEED(out);
+    STOW_TRY(stow_check_view(view));
+    int64_t moved = 0;
+    STOW_TRY(stow_slice_layout(view, count, slices, out, &moved));
+    if (moved) out->data = (char *)out->data + moved;
     return STOW_OK;
 }
 
@@ -134,12 +142,26 @@ void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, 
         *(strides[a] < 0 ? lowest : highest) += (shape[a] - 1) * strides[a];
 }
 
-bool stow_may_overlap(const stow_view *a, const stow_view *b) {
+bool stow_reaches_overlap(const stow_view *a, const stow_view *b, int64_t apart) {
     int64_t a_lowest, a_highest, b_lowest, b_highest;
     stow_strides_reach(a->ndim, a->shape, a->strides, &a_lowest, &a_highest);
     stow_strides_reach(b->ndim, b->shape, b->strides, &b_lowest, &b_highest);
-    int64_t apart = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data);
     return apart + b_lowest < a_highest + a->itemsize && a_lowest < apart + b_highest + b->itemsize;
+}
+
+bool stow_may_overlap(const stow_view *a, const stow_view *b) {
+    return stow_reaches_overlap(a, b, (int64_t)((uintptr_t)b->data - (uintptr_t)a->data));
+}
+
+bool stow_strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize) {
+    for (int a = 0; a < ndim; a++) {
+        int64_t inside = itemsize, stride = stow_abs64(strides[a]);
+        for (int other = 0; other < ndim; other++)
+            if (other != a && stow_abs64(strides[other]) <= stride)
+                inside += (shape[other] - 1) * stow_abs64(strides[other]);
+        if (shape[a] > 1 && stride < inside) return false;
+    }
+    return true;
 }
 
 void stow_copy_elements(const stow_view *to, const stow_view *from) {

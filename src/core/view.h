@@ -27,7 +27,15 @@ void stow_strides_reach(int ndim, const int64_t *shape, const int64_t *strides, 
 /* Refuses strides whose reach is beyond STOW_MAX_BYTES. */
 stow_status stow_check_reach(int ndim, const int64_t *shape, const int64_t *strides);
 
-/* Neither may be empty. */
+/* True if each axis steps over everything that the axes with shorter strides span. */
+bool stow_strides_nest(int ndim, const int64_t *shape, const int64_t *strides, int64_t itemsize);
+
+/* stow_view_slice(), but leaving `data` as it is, and giving the bytes by which it would move. */
+stow_status stow_slice_layout(const stow_view *view, int count, const stow_slice *slices,
+                              stow_view *out, int64_t *moved);
+
+/* Neither may be empty. The first ignores their data: that of `b` lies `apart` bytes further on. */
+bool stow_reaches_overlap(const stow_view *a, const stow_view *b, int64_t apart);
 bool stow_may_overlap(const stow_view *a, const stow_view *b);
 
 /* The two must be alike and must not overlap. */

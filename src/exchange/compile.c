@@ -66,6 +66,7 @@ stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status) {
     stow_ints_make_set(&exchange->sharers);
     if (status == STOW_OK) status = stow_exchange_make_links(exchange);
     if (status == STOW_OK) status = allocate_remote_buffers(exchange);
+    if (status == STOW_OK) status = stow_stage_allocate(&exchange->stage, &team->devices);
     forget_transfers(exchange);
     if (team->node_size > 1 && !exchange->only_messages) {
         stow_demand demand = {.bytes = status == STOW_OK ? lay_out_mailboxes(exchange, NULL) : 0,
@@ -90,12 +91,16 @@ void stow_exchange_free(stow_exchange *exchange) {
     free(exchange->chunks.items);
     free(exchange->links.items);
     free(exchange->remote_buffers);
+    stow_stage_free(&exchange->stage);
 }
 
 stow_status stow_exchange_once(stow_exchange *exchange, stow_status status) {
     status = stow_exchange_compile(exchange, status);
     if (status == STOW_OK) status = stow_exchange_begin(exchange);
-    if (status == STOW_OK) status = stow_exchange_end(exchange);
+    if (status == STOW_OK) {
+        status = stow_exchange_end(exchange);
+        if (exchange->uses_devices) status = stow_agree(exchange->team, status);
+    }
     stow_exchange_free(exchange);
     return status;
 }

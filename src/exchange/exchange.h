@@ -5,6 +5,7 @@
 #define STOW_EXCHANGE_EXCHANGE_H
 
 #include "core/strided.h"
+#include "exchange/stage.h"
 #include "team/wait.h"
 
 /* An address that is looked up at each run, so that it follows a swap of the block. */
@@ -85,6 +86,8 @@ typedef struct stow_exchange {
     /* Some transfers add. The target then takes them in a fixed order: its own, then link by link.
      * The sharers may have been writing what it sends, so it sends only once they have begun. */
     bool adds;
+    stow_stage stage;
+    bool uses_devices; /* the same on every rank */
 
     /* What it compiles to. */
     STOW_LIST(stow_step) steps;
@@ -110,7 +113,7 @@ stow_status stow_exchange_end(stow_exchange *exchange);
 /* Waits until the sharers have made the same call. */
 void stow_exchange_release(stow_exchange *exchange);
 
-/* Compiles, runs and frees. */
+/* Compiles, runs and frees. A device's failure is agreed on. */
 stow_status stow_exchange_once(stow_exchange *exchange, stow_status status);
 
 /* The local half of compiling: groups the transfers into links, chunks and steps. */

@@ -112,6 +112,7 @@ static bool starts_late(const stow_exchange *x) { return x->adds && x->sharers.c
 
 stow_status stow_exchange_begin(stow_exchange *exchange) {
     exchange->runs++;
+    if (exchange->stage.pinned) stow_stage_download(&exchange->stage);
     if (exchange->sharers.count > 0)
         stow_counter_publish(&board_of(exchange, exchange->team->rank)->entered, exchange->runs);
     return starts_late(exchange) ? STOW_OK : start_links(exchange);
@@ -139,7 +140,7 @@ stow_status stow_exchange_end(stow_exchange *exchange) {
         stow_counter_publish(&board_of(exchange, team->rank)->filled, exchange->runs);
     for (int64_t i = 0; i < sharers->count && exchange->needs_their_writes; i++)
         stow_counter_await(team, &board_of(exchange, sharers->items[i])->filled, exchange->runs);
-    return STOW_OK;
+    return exchange->stage.pinned ? stow_stage_upload(&exchange->stage) : STOW_OK;
 }
 
 void stow_exchange_release(stow_exchange *exchange) {

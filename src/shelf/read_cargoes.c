@@ -11,8 +11,10 @@
 /* True if a lane cannot address every tile. */
 static bool needs_exchange(const stow_team *team, const stow_cargoes *cargoes) {
     bool any_private = false;
-    for (int64_t i = 0; i < cargoes->count; i++)
+    for (int64_t i = 0; i < cargoes->count; i++) {
+        if (stow_is_on_devices(cargoes->items[i].entry->array)) return true;
         any_private |= cargoes->items[i].entry->array->is_private;
+    }
     return team->nodes.count > 1 || (any_private && team->size > 1);
 }
 

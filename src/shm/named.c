@@ -7,29 +7,14 @@
 
 #define RIVAL_PATIENCE 60.0
 
-static stow_status check_same_type(const stow_form *has, const stow_form *wanted) {
-    if (STOW_SAME_TYPE(has, wanted)) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_MISMATCH, "it is %s, but the caller has %s", STOW_TYPE_TEXT(has),
-                     STOW_TYPE_TEXT(wanted));
-}
-
 /* The order makes no difference to an array with one long axis. */
 static stow_status check_same_form(const stow_form *has, const stow_form *wanted) {
-    STOW_TRY(check_same_type(has, wanted));
+    STOW_TRY(stow_form_check_type(has, wanted));
     int long_axes = 0;
     for (int a = 0; a < has->ndim; a++) long_axes += has->shape[a] > 1;
     if (has->order == wanted->order || long_axes < 2) return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH, "it is %s-major, but the caller has the other order",
                      has->order == STOW_ROW_MAJOR ? "row" : "column");
-}
-
-static stow_status choose_form(const stow_form *form, const stow_view *from, stow_form *chosen) {
-    if (!form && !from) return STOW_FAIL(STOW_ERR_ARGUMENT, "it needs a form or a view to copy");
-    if (!from) return stow_form_resolve(form, chosen);
-    STOW_TRY(stow_form_resolve_view(from, chosen));
-    stow_form of_view = *chosen;
-    if (form) STOW_TRY(stow_form_resolve(form, chosen));
-    return check_same_type(chosen, &of_view);
 }
 
 /* Takes over the segment, and closes it after a failure. */
@@ -81,7 +66,7 @@ stow_status stow_named_create(const char *name, const stow_form *form, const sto
     stow_place place;
     stow_form chosen;
     stow_status status = stow_place_for_new(name, options, &place);
-    if (status == STOW_OK) status = choose_form(form, from, &chosen);
+    if (status == STOW_OK) status = stow_form_choose(form, from, &chosen);
     if (status == STOW_OK) status = create(&place, &chosen, from, options, out);
     return stow_segment_explain(status, "create", STOW_SHM_ARRAY, &place);
 }
@@ -125,7 +110,7 @@ stow_status stow_named_open(const char *name, const stow_form *form, const stow_
     stow_place place;
     stow_form chosen;
     stow_status status = stow_place_for_new(name, options, &place);
-    if (status == STOW_OK) status = choose_form(form, from, &chosen);
+    if (status == STOW_OK) status = stow_form_choose(form, from, &chosen);
     if (status == STOW_OK) status = create_or_attach(&place, &chosen, from, options, out);
     if (created && *out) *created = (*out)->segment->is_creator;
     return stow_segment_explain(status, "open", STOW_SHM_ARRAY, &place);

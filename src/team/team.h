@@ -6,6 +6,7 @@
 #include "core/partition.h"
 #include "team/arena.h"
 
+#include <stowage/device.h>
 #include <stowage/team.h>
 
 struct stow_team {
@@ -19,6 +20,7 @@ struct stow_team {
     uint64_t arrays_ever, arrays_gone;
     int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
+    stow_device_list devices; /* this rank's, once they are chosen */
 };
 
 /* NULL becomes the team of this process alone. */

@@ -11,7 +11,7 @@
 #include <stowage/import.h>
 
 typedef struct importer {
-    stow_view cells; /* this rank's, with the file's axes */
+    const stow_array *array;
     STOW_LIST(double) widened;
 } importer;
 
@@ -31,19 +31,20 @@ static stow_status check_exact(const stow_view *slab) {
 
 static stow_status take_slab(void *context, const stow_view *slab) {
     importer *im = context;
-    stow_box box = stow_view_box(slab);
-    stow_view to = stow_view_of_box(&im->cells, &box), from = to;
-    from.data = slab->data;
+    stow_view from = *slab;
+    from.dtype = im->array->spec.dtype;
+    from.itemsize = im->array->spec.itemsize;
     for (int a = 0; a < slab->ndim; a++)
-        from.strides[a] = slab->strides[a] / slab->itemsize * to.itemsize;
-    if (slab->dtype != to.dtype) {
+        from.strides[a] = slab->strides[a] / slab->itemsize * from.itemsize;
+    if (slab->dtype != from.dtype) {
         STOW_TRY(check_exact(slab));
         if (!STOW_RESERVE(&im->widened, stow_view_count(slab))) return STOW_NO_MEMORY();
         stow_as_doubles(slab->dtype, slab->data, stow_view_count(slab), im->widened.items);
         from.data = im->widened.items;
     }
-    stow_copy_elements(&to, &from);
-    return STOW_OK;
+    if (im->array->spec.order == STOW_COLUMN_MAJOR)
+        STOW_TRY(stow_view_transpose(&from, NULL, &from));
+    return stow_array_write_cells(im->array, &from);
 }
 
 static bool needs_widening(const stow_spec *in_file, const stow_spec *wanted) {
@@ -62,11 +63,15 @@ static stow_status check_fit(const stow_spec *in_file, const stow_spec *wanted) 
 }
 
 static stow_status read_cells(stow_source *source, const stow_array *array) {
-    importer im = {.cells = array->local};
-    if (stow_view_count(&im.cells) == 0) return STOW_OK;
-    if (array->spec.order == STOW_COLUMN_MAJOR)
-        STOW_TRY(stow_view_transpose(&im.cells, NULL, &im.cells));
-    stow_box box = stow_view_box(&im.cells);
+    importer im = {.array = array};
+    const stow_view *cells = &array->local;
+    if (stow_view_count(cells) == 0) return STOW_OK;
+    stow_box box = {{0}, {0}};
+    for (int depth = 0; depth < cells->ndim; depth++) {
+        int a = stow_nested_axis(array->spec.order, cells->ndim, depth);
+        box.lo[depth] = cells->start[a];
+        box.hi[depth] = cells->start[a] + cells->shape[a];
+    }
     stow_status status = stow_source_scan(source, &box, take_slab, &im);
     free(im.widened.items);
     return status;

@@ -7,7 +7,7 @@
 #define STOW_SHM_CHANNEL_CHANNEL_H
 
 #include "core/cpu.h"
-#include "shm/form.h"
+#include "core/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/channel.h>

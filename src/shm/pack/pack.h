@@ -3,7 +3,7 @@
 #ifndef STOW_SHM_PACK_PACK_H
 #define STOW_SHM_PACK_PACK_H
 
-#include "shm/form.h"
+#include "core/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/pack.h>

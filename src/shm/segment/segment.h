@@ -91,10 +91,4 @@ typedef _Atomic uint32_t stow_seat;
 /* It makes a system call, to tell the present from the dead. */
 stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_seat *seat);
 
-#define STOW_CLEAR_OUT(out)                                                                        \
-    do {                                                                                           \
-        STOW_NEED(out);                                                                            \
-        *(out) = NULL;                                                                             \
-    } while (0)
-
 #endif

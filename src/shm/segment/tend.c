@@ -1,6 +1,6 @@
 /* Describing, listing, keeping and removing segments by name. */
+#include "core/form.h"
 #include "shm/deadline.h"
-#include "shm/form.h"
 #include "shm/segment/reclaim.h"
 #include "shm/segment/segment.h"
 

@@ -1,17 +1,23 @@
-/* Forms, which the tables of segments also hold as they are. */
-#ifndef STOW_SHM_FORM_H
-#define STOW_SHM_FORM_H
+/* Checking forms, and making views of them. */
+#ifndef STOW_CORE_FORM_H
+#define STOW_CORE_FORM_H
 
 #include "core/dtype.h"
 #include "core/view.h"
 
-#include <stowage/shm.h>
+#include <stowage/form.h>
 
 /* Checks a form, and gives it with its item size, and zero in all that is unused. */
 stow_status stow_form_resolve(const stow_form *form, stow_form *resolved);
 
 /* The same for the form of a view. */
 stow_status stow_form_resolve_view(const stow_view *view, stow_form *resolved);
+
+/* For a new array that has a form, or copies a view, or both. */
+stow_status stow_form_choose(const stow_form *form, const stow_view *from, stow_form *chosen);
+
+/* Refuses another dtype or shape, showing both. */
+stow_status stow_form_check_type(const stow_form *has, const stow_form *wanted);
 
 /* These need a resolved form. */
 static inline int64_t stow_form_bytes(const stow_form *form) {

@@ -1,4 +1,4 @@
-#include "shm/form.h"
+#include "core/form.h"
 
 #include <string.h>
 
@@ -34,6 +34,21 @@ stow_status stow_form_resolve_view(const stow_view *view, stow_form *resolved) {
     STOW_TRY(stow_check_view(view));
     stow_form form = stow_form_of(view);
     return stow_form_resolve(&form, resolved);
+}
+
+stow_status stow_form_check_type(const stow_form *has, const stow_form *wanted) {
+    if (STOW_SAME_TYPE(has, wanted)) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_MISMATCH, "it is %s, but the caller has %s", STOW_TYPE_TEXT(has),
+                     STOW_TYPE_TEXT(wanted));
+}
+
+stow_status stow_form_choose(const stow_form *form, const stow_view *from, stow_form *chosen) {
+    if (!form && !from) return STOW_FAIL(STOW_ERR_ARGUMENT, "it needs a form or a view to copy");
+    if (!from) return stow_form_resolve(form, chosen);
+    STOW_TRY(stow_form_resolve_view(from, chosen));
+    stow_form of_view = *chosen;
+    if (form) STOW_TRY(stow_form_resolve(form, chosen));
+    return stow_form_check_type(chosen, &of_view);
 }
 
 stow_view stow_form_view(const stow_form *form, void *data) {

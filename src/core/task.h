@@ -1,6 +1,6 @@
 /* Work that runs on a thread of its own or, if it was never started, when its result is wanted. */
-#ifndef STOW_SHELF_COMMIT_TASK_H
-#define STOW_SHELF_COMMIT_TASK_H
+#ifndef STOW_CORE_TASK_H
+#define STOW_CORE_TASK_H
 
 #include "core/error.h"
 

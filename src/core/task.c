@@ -1,4 +1,4 @@
-#include "shelf/commit/task.h"
+#include "core/task.h"
 
 #include <signal.h>
 #include <stdio.h>

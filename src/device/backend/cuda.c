@@ -1,0 +1,154 @@
+/* The CUDA back end: the driver API of CUDA 11.4 or later, in each device's primary context. */
+#include "device/backend/backend.h"
+#include "device/backend/cuda_driver.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define MEMBER(name, ...) int (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
+#define SYMBOL(name, ...) {#name, &driver.name},
+#define CALL(function, ...) verdict(driver.function(__VA_ARGS__), #function)
+
+static struct {
+    STOW_CU_FUNCTIONS(MEMBER)
+} driver;
+
+static void *loaded;
+
+static stow_status verdict(int result, const char *function) {
+    if (result == 0) return STOW_OK;
+    const char *text = NULL;
+    driver.cuGetErrorString(result, &text);
+    return STOW_FAIL(result == STOW_CU_OUT_OF_MEMORY ? STOW_ERR_MEMORY : STOW_ERR_DEVICE,
+                     "%s failed: %s (error %d)", function, text ? text : "unknown error", result);
+}
+
+static void *as_pointer(stow_cu_address number) {
+    return (void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static int handle_of(const stow_device *device) { return (int)(intptr_t)device->info.native; }
+
+static stow_status describe(stow_device *device, int ordinal) {
+    stow_device_info *info = &device->info;
+    int handle = 0, pitch = 0;
+    size_t bytes = 0;
+    unsigned char uuid[16] = {0};
+    STOW_TRY(CALL(cuDeviceGet, &handle, ordinal));
+    STOW_TRY(CALL(cuDeviceGetName, info->name, sizeof info->name - 1, handle));
+    STOW_TRY(CALL(cuDeviceTotalMem_v2, &bytes, handle));
+    STOW_TRY(CALL(cuDeviceGetAttribute, &pitch, STOW_CU_ATTRIBUTE_MAX_PITCH, handle));
+    if (driver.cuDeviceGetPCIBusId(info->pci, sizeof info->pci - 1, handle) != 0) *info->pci = '\0';
+    for (char *at = info->pci; *at; at++) *at = (char)tolower((unsigned char)*at);
+    if (driver.cuDeviceGetUuid_v2(uuid, handle) == 0) stow_uuid_text(uuid, info->uuid);
+    info->native = as_pointer((stow_cu_address)handle);
+    info->memory_bytes = device->largest_buffer = (int64_t)bytes;
+    device->largest_pitch = pitch;
+    return STOW_OK;
+}
+
+static stow_status discover(stow_device *devices, int *count) {
+    static const stow_symbol symbols[] = {STOW_CU_FUNCTIONS(SYMBOL)};
+    STOW_TRY(stow_driver_load("libcuda.so.1", symbols, sizeof symbols / sizeof *symbols, &loaded));
+    STOW_TRY(CALL(cuInit, 0));
+    STOW_TRY(CALL(cuDeviceGetCount, count));
+    if (*count > STOW_MAX_DEVICES) *count = STOW_MAX_DEVICES;
+    for (int i = 0; i < *count; i++) STOW_TRY(describe(&devices[i], i));
+    return *count > 0 ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "the driver shows no device");
+}
+
+static void *library(void) { return loaded; }
+
+static stow_status open_device(stow_device *device) {
+    return CALL(cuDevicePrimaryCtxRetain, &device->context, handle_of(device));
+}
+
+static stow_status enter(stow_device *device) { return CALL(cuCtxPushCurrent_v2, device->context); }
+
+static void leave(void) { driver.cuCtxPopCurrent_v2(&(void *){NULL}); }
+
+static stow_status allocate(stow_device *device, int64_t bytes, void **buffer) {
+    (void)device;
+    stow_cu_address address = 0;
+    STOW_TRY(CALL(cuMemAlloc_v2, &address, (size_t)bytes));
+    *buffer = as_pointer(address);
+    return STOW_OK;
+}
+
+static void release(void *buffer) { driver.cuMemFree_v2((uintptr_t)buffer); }
+
+static stow_status measure(stow_device *device, void *buffer, int64_t *bytes) {
+    stow_cu_address address = (uintptr_t)buffer, base = 0;
+    size_t size = 0;
+    int ordinal = -1;
+    if (driver.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address) != 0 ||
+        ordinal != device->info.ordinal)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is not in this device's memory");
+    bool is_known = driver.cuMemGetAddressRange_v2(&base, &size, address) == 0;
+    *bytes = is_known ? (int64_t)(base + size - address) : -1;
+    return STOW_OK;
+}
+
+static stow_status pin(stow_pinned *pinned) {
+    return CALL(cuMemHostAlloc, &pinned->data, (size_t)pinned->bytes, STOW_CU_HOST_ALLOC_PORTABLE);
+}
+
+static void unpin(stow_pinned *pinned) { driver.cuMemFreeHost(pinned->data); }
+
+/* The device's own waits for the legacy default stream, where cuBLAS and plain launches go. */
+static stow_status create_queue(stow_device *device, bool is_own, void **queue) {
+    (void)device;
+    return CALL(cuStreamCreate, queue, is_own ? 0 : STOW_CU_STREAM_NON_BLOCKING);
+}
+
+static stow_status check_queue(stow_device *device, void *queue) {
+    void *context = NULL;
+    STOW_TRY(CALL(cuStreamGetCtx, queue, &context));
+    if (context == device->context) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "the stream is not of this device's primary context");
+}
+
+static void destroy_queue(void *queue) { driver.cuStreamDestroy_v2(queue); }
+
+static stow_status finish(void *queue) { return CALL(cuStreamSynchronize, queue); }
+
+static stow_status zero(void *queue, void *buffer, int64_t bytes) {
+    return CALL(cuMemsetD8Async, (uintptr_t)buffer, 0, (size_t)bytes, queue);
+}
+
+static stow_cu_side side_of(const stow_rect_side *side) {
+    char *address = stow_side_address(side);
+    return (stow_cu_side){.memory_type = side->is_host ? STOW_CU_MEMORY_HOST : STOW_CU_MEMORY_DEVICE,
+                          .host = side->is_host ? address : NULL,
+                          .device = side->is_host ? 0 : (uintptr_t)address,
+                          .pitch = (size_t)side->row_pitch,
+                          .height = (size_t)(side->slice_pitch / side->row_pitch)};
+}
+
+/* The 2-D call may refuse, within a device, pitches that the driver did not choose. */
+static stow_status copy(void *queue, const stow_rect *rect) {
+    stow_cu_copy c = {side_of(&rect->from), side_of(&rect->to), (size_t)rect->width,
+                      (size_t)rect->height, (size_t)rect->depth};
+    if (c.height > 1 || c.depth > 1) return CALL(cuMemcpy3DAsync_v2, &c, queue);
+    if (c.from.host) return CALL(cuMemcpyHtoDAsync_v2, c.to.device, c.from.host, c.width, queue);
+    if (c.to.host) return CALL(cuMemcpyDtoHAsync_v2, c.to.host, c.from.device, c.width, queue);
+    return CALL(cuMemcpyDtoDAsync_v2, c.to.device, c.from.device, c.width, queue);
+}
+
+const stow_operations stow_cuda = {.discover = discover,
+                                   .library = library,
+                                   .open = open_device,
+                                   .enter = enter,
+                                   .leave = leave,
+                                   .allocate = allocate,
+                                   .release = release,
+                                   .measure = measure,
+                                   .pin = pin,
+                                   .unpin = unpin,
+                                   .create_queue = create_queue,
+                                   .check_queue = check_queue,
+                                   .destroy_queue = destroy_queue,
+                                   .finish = finish,
+                                   .zero = zero,
+                                   .copy = copy,
+                                   .buffers_are_addresses = true};

@@ -1,0 +1,35 @@
+/* Using a device through its back end. */
+#ifndef STOW_DEVICE_DEVICE_H
+#define STOW_DEVICE_DEVICE_H
+
+#include "device/backend/backend.h"
+
+/* Opens it if need be, and makes it current until stow_device_leave(). */
+stow_status stow_device_enter(stow_device *device);
+
+/* Returns `status`. */
+stow_status stow_device_leave(const stow_device *device, stow_status status);
+
+/* Evaluates to the status of a call to the back end. */
+#define STOW_ON_DEVICE(device, call)                                                               \
+    (stow_device_enter(device) == STOW_OK ? stow_device_leave(device, (device)->ops->call) : STOW_ERR_DEVICE)
+
+/* Waits for every queue that the library knows of. */
+void stow_device_settle(stow_device *device);
+
+/* "CUDA device 1 (NAME)" */
+stow_text stow_device_text(const stow_device *device);
+
+/* The given queue, checked, or for NULL the device's own. */
+stow_status stow_queue_for(stow_device *device, stow_queue *given, stow_queue **queue);
+
+/* Waits for the queue whatever `status` is, so that nothing is left using the host's memory. A
+ * failure in `status` keeps its message. */
+stow_status stow_queue_drain(stow_queue *queue, stow_status status);
+
+/* Pinned memory for the library's own use, of at least so many bytes. Pinning is slow, so a few
+ * blocks that were given back are kept. */
+stow_status stow_pinned_take(stow_device *device, int64_t bytes, stow_pinned **out);
+void stow_pinned_give_back(stow_pinned *pinned);
+
+#endif

@@ -1,0 +1,170 @@
+/* Dealing a host's devices to a team's ranks there. All of them work out the same plan. */
+#include "core/system.h"
+#include "device/affinity/plan.h"
+#include "team/agree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <stowage/on_devices.h>
+
+enum { MOST_CPUS = 8192, CPU_WORDS = MOST_CPUS / (8 * sizeof(unsigned long)) };
+
+/* What a rank tells the others of its host. */
+typedef struct report {
+    unsigned long cpus[CPU_WORDS];
+    int device_count;
+    stow_device_id ids[STOW_MAX_DEVICES];
+} report;
+
+typedef struct wish {
+    stow_selection allowed;
+    bool takes_all;
+} wish;
+
+typedef struct meeting {
+    stow_team *team;
+    int position; /* on the host */
+    MPI_Comm host;
+    stow_device_list devices;
+    char why_none[STOW_MESSAGE_BYTES];
+    report *reports;
+    wish *wishes;
+    stow_affinity *plan;
+} meeting;
+
+static stow_status check_options(const stow_affinity_options *o) {
+    if (o->xml || o->ranks || o->cpus || o->bindings || o->visible)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a team takes only the options backend, devices and bind");
+    return STOW_CHECK_RESERVED(o, "the options");
+}
+
+static stow_status look_around(meeting *m, const stow_affinity_options *options) {
+    STOW_TRY(check_options(options));
+    m->reports = calloc((size_t)m->team->host_size, sizeof *m->reports);
+    m->wishes = calloc((size_t)m->team->host_size, sizeof *m->wishes);
+    if (!m->reports || !m->wishes) return STOW_NO_MEMORY();
+    report *own = &m->reports[m->position];
+    STOW_TRY(stow_identify_devices(options->backend, &m->devices, own->ids));
+    own->device_count = m->devices.count;
+    snprintf(m->why_none, sizeof m->why_none, "%s",
+             m->devices.count ? "the list of devices gives it none" : stow_error_message());
+    STOW_TRY(stow_affinity_begin(NULL, &m->plan));
+    hwloc_bitmap_t cpus = m->plan->job_cpus;
+    if (hwloc_get_cpubind(m->plan->machine, cpus, HWLOC_CPUBIND_THREAD) != 0) hwloc_bitmap_fill(cpus);
+    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(m->plan->machine));
+    hwloc_bitmap_to_ulongs(cpus, CPU_WORDS, own->cpus);
+    return stow_affinity_add_ranks(m->plan, m->team->host_size);
+}
+
+/* Collective; first agrees on `status`. */
+static stow_status tell_host(const meeting *m, stow_status status, void *items, size_t item_bytes) {
+    STOW_TRY(stow_agree(m->team, status));
+    if (m->team->size == 1) return STOW_OK;
+    return stow_agree(m->team, STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, items, (int)item_bytes, MPI_BYTE, m->host));
+}
+
+/* A rank that may run wherever any of them may is not bound. */
+static void note_bindings(const meeting *m) {
+    stow_affinity *plan = m->plan;
+    for (int r = 0; r < plan->rank_count; r++) {
+        plan->ranks[r].info.rank = m->team->host_ranks[r];
+        hwloc_bitmap_from_ulongs(plan->ranks[r].cpus, CPU_WORDS, m->reports[r].cpus);
+        hwloc_bitmap_or(plan->job_cpus, plan->job_cpus, plan->ranks[r].cpus);
+    }
+    for (int r = 0; r < plan->rank_count; r++)
+        if (hwloc_bitmap_isequal(plan->ranks[r].cpus, plan->job_cpus)) hwloc_bitmap_zero(plan->ranks[r].cpus);
+}
+
+static stow_status note_devices(const meeting *m) {
+    stow_affinity *plan = m->plan;
+    for (int is_sorted = 0; is_sorted < 2; is_sorted++) {
+        for (int r = 0; r < plan->rank_count; r++) {
+            stow_selection *visible = &plan->ranks[r].visible;
+            visible->count = m->reports[r].device_count;
+            for (int i = 0; i < visible->count; i++)
+                if ((visible->members[i] = stow_affinity_enter(plan, &m->reports[r].ids[i])) < 0)
+                    return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a host has more than %d devices", STOW_MAX_DEVICES);
+        }
+        stow_affinity_sort(plan);
+    }
+    return STOW_OK;
+}
+
+/* Each reads its own list, since a wrapper script may have set one for each. */
+static stow_status make_wish(const meeting *m, const char *devices) {
+    note_bindings(m);
+    STOW_TRY(note_devices(m));
+    const stow_claimant *own = &m->plan->ranks[m->position];
+    if (m->devices.count > 0) STOW_TRY(stow_affinity_restrict(m->plan, m->position, devices));
+    m->wishes[m->position] = (wish){own->allowed, own->takes_all};
+    return STOW_OK;
+}
+
+static stow_status meet(meeting *m, const stow_affinity_options *options, stow_status status) {
+    stow_team *team = m->team;
+    while (team->host_ranks[m->position] != team->rank) m->position++;
+    stow_status split = team->size == 1 ? STOW_OK
+                                        : STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED,
+                                                   team->rank, MPI_INFO_NULL, &m->host);
+    if (status == STOW_OK) status = split;
+    if (status == STOW_OK) status = look_around(m, options);
+    STOW_TRY(tell_host(m, status, m->reports, sizeof *m->reports));
+    STOW_TRY(tell_host(m, make_wish(m, options->devices), m->wishes, sizeof *m->wishes));
+    for (int r = 0; r < team->host_size; r++) {
+        m->plan->ranks[r].allowed = m->wishes[r].allowed;
+        m->plan->ranks[r].takes_all = m->wishes[r].takes_all;
+    }
+    return stow_agree(team, stow_affinity_finish(m->plan));
+}
+
+static void adjourn(meeting *m) {
+    if (m->host != MPI_COMM_NULL) MPI_Comm_free(&m->host);
+    free(m->reports);
+    free(m->wishes);
+    stow_affinity_destroy(m->plan);
+}
+
+static const stow_affinity_options defaults;
+
+stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options *options, stow_affinity **out) {
+    if (out) *out = NULL;
+    meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
+    stow_status status = meet(&m, options ? options : &defaults, STOW_CHECK_OUT(out));
+    if (status == STOW_OK && out) {
+        *out = m.plan;
+        m.plan = NULL;
+    }
+    adjourn(&m);
+    return stow_explain(status, "cannot plan the team's devices");
+}
+
+/* Binding comes first, so that the threads which a driver starts are bound too. */
+static stow_status take_devices(const meeting *m, bool binds, stow_device_list *taken) {
+    const stow_claimant *own = &m->plan->ranks[m->position];
+    if (own->given.count == 0) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s", m->why_none);
+    if (binds && own->info.is_proposed && hwloc_set_cpubind(m->plan->machine, own->cpus, HWLOC_CPUBIND_PROCESS) != 0)
+        return stow_io_error("bind to the CPUs", own->info.cpus);
+    for (; taken->count < own->given.count; taken->count++) {
+        int ordinal = 0;
+        while (own->visible.members[ordinal] != own->given.members[taken->count]) ordinal++;
+        taken->devices[taken->count] = m->devices.devices[ordinal];
+        STOW_TRY(stow_device_queue(m->devices.devices[ordinal], &(stow_queue *){NULL}));
+    }
+    return STOW_OK;
+}
+
+stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_options *options) {
+    if (!options) options = &defaults;
+    meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
+    stow_device_list taken = {0};
+    stow_status status = meet(&m, options,
+                              m.team->devices.count ? STOW_FAIL(STOW_ERR_STATE, "they are chosen already") : STOW_OK);
+    if (status == STOW_OK) status = stow_agree(m.team, take_devices(&m, options->bind, &taken));
+    if (status == STOW_OK) m.team->devices = taken;
+    adjourn(&m);
+    return stow_explain(status, "cannot choose the team's devices");
+}
+
+const stow_device_list *stow_team_devices(const stow_team *team) {
+    return &stow_team_or_solo((stow_team *)team)->devices;
+}
