@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include "conversation.h"
+
 #ifdef HAVE_PETSC
 #define IF_PETSC(contender) (contender)
 #else
@@ -168,12 +170,14 @@ const bench_case cases[] = {
      .summary = "one way of a ping-pong",
      .target = 2.5,
      .work = {.ndim = 1, .shape = {1}, .is_message = true, .replies = true},
+     .obstacle = conversation_obstacle,
      .stowage = &stowage_channel,
      .rivals = {{"MPI_Send", &mpi_channel}}},
     {.name = "channel-stream",
      .summary = "one message of a stream, copied in and out",
      .target = 1.5,
      .work = {.ndim = 1, .shape = {512}, .is_message = true},
+     .obstacle = conversation_obstacle,
      .stowage = &stowage_channel,
      .rivals = {{"MPI_Send", &mpi_channel}, {"one slot with a spin flag", &plain_channel}}},
     {.name = "merge",
@@ -185,6 +189,15 @@ const bench_case cases[] = {
      .runs_once = true,
      .stowage = &stowage_merge,
      .rivals = {{"memcpy into a fresh POSIX segment", &plain_merge}}},
+    {.name = "upload",
+     .summary = "from pinned memory to the ranks' devices",
+     .target = 0.9,
+     .work = {.ndim = 2, .shape = {8192}},
+     .edge = 4096,
+     .quick_edge = 64,
+     .obstacle = upload_obstacle,
+     .stowage = &stowage_upload,
+     .rivals = {{"the driver's own writes", &driver_upload}}},
 };
 
 const int case_count = sizeof cases / sizeof *cases;

@@ -39,4 +39,9 @@ extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
 extern const contender fftw_transpose;
 extern const contender hdf5_commit, hdf5_write, hdf5_commit_many, hdf5_restore;
 
+extern const contender stowage_upload, driver_upload;
+
+/* Collective. Why the upload cannot run, or NULL. */
+const char *upload_obstacle(const work *w);
+
 #endif

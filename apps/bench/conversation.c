@@ -18,12 +18,13 @@ static int find_partner(MPI_Comm *pair) {
     return size == 2 ? rank % 2 : -1;
 }
 
-bool any_pair(void) {
+const char *conversation_obstacle(const work *w) {
+    (void)w;
     MPI_Comm pair = MPI_COMM_NULL;
     int side = find_partner(&pair);
     MPI_Comm_free(&pair);
     MPI_Allreduce(MPI_IN_PLACE, &side, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    return side >= 0;
+    return side >= 0 ? NULL : "it needs two ranks on a host";
 }
 
 static double content(int64_t position) { return 1 / (3 + (double)position); }

@@ -31,7 +31,7 @@ void conversation_run(void *state, int variant);
 bool conversation_check(void *state);
 void conversation_end(void *state);
 
-/* Collective. Whether any host has two ranks. */
-bool any_pair(void);
+/* Collective. Why no conversation can be had, or NULL. */
+const char *conversation_obstacle(const work *w);
 
 #endif

@@ -1,6 +1,5 @@
 /* stowage-bench: times Stowage beside its rivals. To add a case, write its contenders (see
  * contender.h) and give it a row in cases.c. */
-#include "conversation.h"
 #include "report.h"
 #include "scratch.h"
 
@@ -37,10 +36,10 @@ static int run_cases(const options *o, work job) {
     if (job.rank == 0) report_heading(o, job.ranks);
     for (int i = 0; i < o->chosen_count; i++) {
         work w = work_of(o->chosen[i], &job, o->quick);
-        if (w.is_message && !any_pair()) {
+        const char *obstacle = o->chosen[i]->obstacle ? o->chosen[i]->obstacle(&w) : NULL;
+        if (obstacle) {
             if (job.rank == 0)
-                fprintf(stderr, "stowage-bench: %s needs two ranks on a host\n",
-                        o->chosen[i]->name);
+                fprintf(stderr, "stowage-bench: skipping %s: %s\n", o->chosen[i]->name, obstacle);
             continue;
         }
         outcome result = measure(o->chosen[i], &w, o->quick);
