@@ -12,6 +12,7 @@ option(STOWAGE_APPS "Build the programs and examples" ${is_top_level})
 option(STOWAGE_TESTS "Build the tests, which need cmocka, NumPy and h5py" OFF)
 option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOWAGE_SANITIZE_THREADS "Build with ThreadSanitizer instead" OFF)
 option(STOWAGE_FUZZ "Build the fuzz targets for libFuzzer, with Clang" OFF)
 set(STOWAGE_SAMPLES "" CACHE PATH "A folder whose samples/ holds HDF5 files for the tests to read")
 
