@@ -20,7 +20,8 @@ static stow_view row_of(int64_t *numbers, int64_t length) {
 }
 
 static stow_channel *create_receiver(int64_t slots) {
-    stow_channel_spec spec = {.largest = {STOW_I64, 1, {LONGEST}}, .slots = slots};
+    stow_channel_spec spec = {.largest = {.dtype = STOW_I64, .ndim = 1, .shape = {LONGEST}},
+                              .slots = slots};
     stow_channel *channel = NULL;
     assert_ok(stow_channel_create("stream", STOW_RECEIVER, &spec, NULL, &channel));
     return channel;
