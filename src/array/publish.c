@@ -59,6 +59,10 @@ static stow_status publish(stow_publisher *publisher, const stow_array *array,
     return stow_agree(team, position > 0 ? stow_supplier_join(supplier, place, position) : STOW_OK);
 }
 
+static stow_status read_cells(const void *array, const stow_view *to) {
+    return stow_array_read_cells(array, to);
+}
+
 stow_status stow_publisher_create(stow_array *array, const char *name,
                                   const stow_shm_options *options, stow_publisher **out) {
     if (out) *out = NULL;
@@ -70,6 +74,8 @@ stow_status stow_publisher_create(stow_array *array, const char *name,
     status = publish(publisher, array, &place, status);
     if (status == STOW_OK) {
         publisher->array = stow_array_hold(array);
+        publisher->supplier.read_cells = read_cells;
+        publisher->supplier.source = array;
         *out = publisher;
     } else {
         stow_publisher_destroy(publisher);
@@ -85,7 +91,7 @@ stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
         return STOW_FAIL(STOW_ERR_STATE,
                          "the array that was published as \"%s\" has been destroyed",
                          segment->place.name);
-    stow_supplier_offer(&publisher->supplier, &publisher->array->local, step);
+    stow_supplier_offer(&publisher->supplier, step);
     return STOW_OK;
 }
 

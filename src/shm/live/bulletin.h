@@ -21,7 +21,7 @@ typedef struct stow_desks {
 typedef struct stow_post {
     _Alignas(128) _Atomic int64_t offers; /* that are over */
     stow_seat seat;
-    _Atomic uint64_t unreachable[STOW_MAX_VIEWERS]; /* a snapshot that it failed to open */
+    _Atomic uint64_t unreachable[STOW_MAX_VIEWERS]; /* a snapshot that it failed to fill */
 } stow_post;
 
 /* A snapshot's data is one of these for each rank, then the tiles. */

@@ -33,38 +33,38 @@ stow_status stow_supplier_join(stow_supplier *s, const stow_place *place, int ra
     return STOW_OK;
 }
 
-static void fill(const stow_supplier *s, const stow_segment *snapshot, const stow_view *cells,
-                 int64_t step) {
+static stow_status fill(const stow_supplier *s, const stow_segment *snapshot, int64_t step) {
     if (s->bulletin.rows[s->rank].is_tile) {
         stow_view tile = stow_snapshot_tile(&s->bulletin, snapshot, s->rank);
         /* The pages exist. This maps them all in one call, rather than fault by fault. */
         stow_pages_populate(tile.data, stow_view_count(&tile) * tile.itemsize, false);
-        stow_copy_elements(&tile, cells);
+        STOW_TRY(s->read_cells(s->source, &tile));
     }
     stow_answer *answer = (stow_answer *)snapshot->data + s->rank;
     answer->step = step;
     answer->offer = s->offers;
+    return STOW_OK;
 }
 
-static void serve(const stow_supplier *s, int desk, const stow_view *cells, int64_t step) {
+static void serve(const stow_supplier *s, int desk, int64_t step) {
     uint64_t number = stow_bulletin_desks(&s->bulletin)->snapshots[desk];
     stow_place place = stow_snapshot_place(&s->bulletin, number);
     stow_entrance entrance = {.kind = STOW_SHM_SNAPSHOT, .is_guest = true};
     stow_segment *snapshot = NULL;
     bool is_usable = stow_segment_join(&place, &entrance, NULL, &snapshot) == STOW_OK &&
-                     snapshot->label.data_bytes == s->bulletin.offsets[s->bulletin.ranks];
-    if (is_usable) fill(s, snapshot, cells, step);
+                     snapshot->label.data_bytes == s->bulletin.offsets[s->bulletin.ranks] &&
+                     fill(s, snapshot, step) == STOW_OK;
     if (!snapshot) stow_reclaim_quietly(&place);
     s->post->unreachable[desk] = is_usable ? 0 : number;
     stow_segment_close(snapshot);
 }
 
-void stow_supplier_offer(stow_supplier *s, const stow_view *cells, int64_t step) {
+void stow_supplier_offer(stow_supplier *s, int64_t step) {
     const stow_desks *desks = stow_bulletin_desks(&s->bulletin);
     s->offers++;
     for (int desk = 0; desk < STOW_MAX_VIEWERS; desk++)
         if (atomic_load_explicit(&desks->wanted[desk], memory_order_acquire) == s->offers)
-            serve(s, desk, cells, step);
+            serve(s, desk, step);
     atomic_store_explicit(&s->post->offers, s->offers, memory_order_release);
 }
 

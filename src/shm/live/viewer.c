@@ -100,7 +100,7 @@ static stow_status hear_from(stow_viewer *v, int rank) {
         return STOW_FAIL(STOW_ERR_PEER_DIED, "the node's rank %d has died", rank);
     if (!has_passed) return STOW_ERR_TIMEOUT;
     if (post->unreachable[v->desk] == v->number)
-        return STOW_FAIL(STOW_ERR_IO, "the node's rank %d could not map %s", rank,
+        return STOW_FAIL(STOW_ERR_IO, "the node's rank %d could not write to %s", rank,
                          stow_place_path(&v->snapshot->place).text);
     v->lead = stow_min64(2 * v->lead, LONGEST_LEAD);
     ask(v);
