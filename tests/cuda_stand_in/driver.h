@@ -1,0 +1,100 @@
+/* The inside of the stand-in. To add functions, put a file in this folder that declares them with
+ * EXPORT, starts each with BEGIN_CALL, and gives its work to enqueue(). */
+#ifndef TESTS_CUDA_STAND_IN_DRIVER_H
+#define TESTS_CUDA_STAND_IN_DRIVER_H
+
+#include "device/backend/cuda_driver.h"
+#include "stand_in.h"
+
+#include <stdbool.h>
+
+#define EXPORT(name, ...) __attribute__((visibility("default"))) int name(__VA_ARGS__);
+
+STOW_CU_FUNCTIONS(EXPORT)
+EXPORT(cuCtxGetCurrent, void **)
+EXPORT(cuCtxSetCurrent, void *)
+EXPORT(cuCtxSynchronize, void)
+
+enum {
+    SUCCESS = 0,
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    NOT_INITIALIZED = 3,
+    NO_DEVICE = 100,
+    INVALID_DEVICE = 101,
+    INVALID_CONTEXT = 201,
+    INVALID_HANDLE = 400,
+    NOT_FOUND = 500,
+    UNKNOWN = 999
+};
+
+/* Calls. One lock is held from BEGIN_CALL until the function returns, and so while work runs. */
+typedef enum need { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT } need;
+
+int begin_call(const char *function, need needed);
+void end_call(const int *result);
+
+#define HOLD_CALL(needed)                                                                          \
+    __attribute__((cleanup(end_call))) const int begun = begin_call(__func__, needed)
+#define BEGIN_CALL(needed)                                                                         \
+    HOLD_CALL(needed);                                                                             \
+    if (begun != SUCCESS) return begun
+
+/* Both name the call and the rule on the standard error. The first returns `error`. */
+__attribute__((format(printf, 2, 3))) int refuse(int error, const char *format, ...);
+__attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
+
+void *allocate_or_die(size_t bytes); /* zeroed */
+
+extern stand_in_counts counts;
+
+/* Devices. A CUcontext is the address of one. */
+enum { MOST_DEVICES = 64 };
+
+typedef struct gpu {
+    int ordinal;
+    char pci[24], uuid[40];
+    size_t memory, used;
+    bool is_retained;
+    struct stream *legacy_stream;
+    int64_t pending;
+} gpu;
+
+extern gpu gpus[MOST_DEVICES];
+extern int gpu_count; /* 0 before cuInit() */
+extern size_t largest_pitch;
+
+gpu *current_gpu(void); /* or NULL */
+
+/* Memory: a buffer, or pinned memory of the host. */
+typedef struct block {
+    struct block *next;
+    gpu *owner; /* NULL if it is pinned */
+    int ordinal;
+    stow_cu_address address;
+    char *contents;
+    size_t bytes;
+    int64_t users; /* queued work */
+} block;
+
+/* The one that holds the address, or NULL. */
+block *block_at(stow_cu_address address);
+
+/* Where the host finds these bytes, which must lie in one buffer of the current context. */
+int resolve(stow_cu_address address, size_t bytes, block **buffer, char **contents);
+
+/* Work. When its turn comes, `run` gets a copy of the payload. Until then the blocks may not be
+ * freed. */
+enum { MOST_USES = 8 };
+
+typedef struct task {
+    void (*run)(void *payload);
+    const void *payload;
+    size_t payload_bytes;
+    block *uses[MOST_USES]; /* any may be NULL */
+} task;
+
+/* The stream must be of the current context; NULL is its legacy default stream. */
+int enqueue(void *handle, task what);
+
+#endif

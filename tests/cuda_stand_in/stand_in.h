@@ -1,0 +1,49 @@
+/* A stand-in for libcuda.so.1 that holds its callers to CUDA's documented rules, and takes every
+ * liberty that they allow: work runs only when somebody waits for it, host memory is read and
+ * written only then, new memory is dirty, and the host cannot read a device pointer.
+ *
+ * A call that breaks a rule says so on the standard error, and fails. Freeing what queued work
+ * uses, having no context current, and pushes and pops that do not balance, abort.
+ *
+ * Beside CUDA_VISIBLE_DEVICES, cuInit() reads:
+ *   STAND_IN_DEVICES   how many the node has; 3
+ *   STAND_IN_MEMORY    the bytes that each has; 1 GiB
+ *   STAND_IN_PITCH     the largest pitch; 2^31 - 1
+ *   STAND_IN_PCI       their PCI ids, with commas between; 00F0:0A:00.0, 00F0:0B:00.0, ...
+ *   STAND_IN_UUIDS     their UUIDs, likewise; 57a2d100-0000-0000-0000-000000000001, ...
+ *   STAND_IN_FAIL      FUNCTION:N or FUNCTION:N:ERROR, as for stand_in_fail() */
+#ifndef TESTS_CUDA_STAND_IN_STAND_IN_H
+#define TESTS_CUDA_STAND_IN_STAND_IN_H
+
+#include <stdint.h>
+
+enum { STAND_IN_UPLOAD, STAND_IN_DOWNLOAD, STAND_IN_WITHIN, STAND_IN_FILL, STAND_IN_KINDS };
+
+typedef struct stand_in_counts {
+    /* Since the counts were last taken. */
+    int64_t calls[STAND_IN_KINDS], bytes[STAND_IN_KINDS];
+    int64_t pageable_bytes; /* those to or from host memory that is not pinned */
+    int64_t waits, injected_failures;
+    int most_busy_devices; /* that had work pending at once */
+
+    /* Now. */
+    int64_t buffers, pinned_blocks, streams, pending;
+    int numa_policy;     /* of the thread, in the last cuMemHostAlloc(): an MPOL_ mode, or -1 */
+    uint64_t numa_nodes; /* the first 64 of that policy */
+} stand_in_counts;
+
+#pragma GCC visibility push(default)
+
+stand_in_counts stand_in_take_counts(void);
+
+/* Call number `nth` of the function from now, counted from 1, does nothing and returns `error`; but
+ * a wait that fails has waited. "*" is any function that a driver may well fail. 0 cancels. */
+void stand_in_fail(const char *function, int nth, int error);
+
+#pragma GCC visibility pop
+
+/* For tests, which do not link it: STAND_IN(device, stand_in_take_counts)(). It is NULL with any
+ * other driver. */
+#define STAND_IN(device, name) ((__typeof__(name) *)stow_device_function(device, #name))
+
+#endif
