@@ -12,6 +12,7 @@
 
 /* Linux 5.14 and 6.1. The C library's headers may be older than the kernel. */
 #ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
 #define MADV_POPULATE_WRITE 23
 #endif
 #ifndef MADV_COLLAPSE
@@ -105,6 +106,10 @@ bool stow_pages_populate(char *start, int64_t bytes, bool shared) {
     int64_t before = past_page(start);
     if (madvise(start - before, (size_t)(before + bytes), MADV_POPULATE_WRITE) == 0) return true;
     return errno != EFAULT && errno != ENOMEM && populate_by_reading(start, bytes);
+}
+
+void stow_pages_prefault(char *start, int64_t bytes) {
+    madvise(start - past_page(start), (size_t)(past_page(start) + bytes), MADV_POPULATE_READ);
 }
 
 void stow_pages_discard(char *start, int64_t bytes, bool shared) {

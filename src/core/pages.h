@@ -26,6 +26,9 @@ void stow_unlock_room(int lock);
  * later, when there are none. The contents may change. */
 bool stow_pages_populate(char *start, int64_t bytes, bool shared);
 
+/* Maps pages that exist already, where the kernel can, so that reading them takes no faults. */
+void stow_pages_prefault(char *start, int64_t bytes);
+
 /* Gives whole pages back. */
 void stow_pages_discard(char *start, int64_t bytes, bool shared);
 

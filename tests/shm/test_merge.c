@@ -8,11 +8,14 @@
 enum { MOST_SOURCES = 5 };
 
 /* The same keys and types, with other numbers of rows. */
-static pack_model sibling_of(const pack_model *model) {
+static pack_model sibling_of(const pack_model *model, int extra_bytes) {
     pack_model sibling = *model;
     for (model_list *list = sibling.lists; list < sibling.lists + sibling.count; list++)
         for (int i = 0; i < list->count; i++) {
-            list->views[i].shape[0] = random_below(5);
+            stow_view *view = &list->views[i];
+            view->shape[0] = 1;
+            int64_t row_bytes = stow_view_count(view) * view->itemsize;
+            view->shape[0] = random_below(5 + (row_bytes ? (int)(extra_bytes / row_bytes) : 0));
             renew_array(list, i, list->views[i]);
         }
     return sibling;
@@ -48,11 +51,11 @@ static stow_pack *random_source(const pack_model *model, bool may_shuffle) {
     return loaded;
 }
 
-static void follows_the_model(void) {
+static void check_merge(int extra_bytes) {
     int count = 1 + random_below(MOST_SOURCES);
     pack_model parts[MOST_SOURCES] = {random_pack_model(1)};
     stow_pack *sources[MOST_SOURCES], *merged = NULL;
-    for (int s = 1; s < count; s++) parts[s] = sibling_of(&parts[0]);
+    for (int s = 1; s < count; s++) parts[s] = sibling_of(&parts[0], extra_bytes);
     for (int s = 0; s < count; s++) sources[s] = random_source(&parts[s], s > 0);
     pack_model whole = joined(parts, count);
     bool releases = one_in(2);
@@ -73,7 +76,13 @@ static void follows_the_model(void) {
     free_pack_model(&whole);
 }
 
-TEST(any_merge_follows_the_model) { check_property(400, follows_the_model); }
+static void small_merge(void) { check_merge(0); }
+static void merge_of_large_parts(void) { check_merge(1 << 19); }
+
+TEST(any_merge_follows_the_model) {
+    check_property(400, small_merge);
+    check_property(30, merge_of_large_parts);
+}
 
 static const stow_form grid = {STOW_I32, 2, .shape = {3, 5}};
 
@@ -145,7 +154,7 @@ TEST(there_may_be_no_source_or_one_twice_and_the_result_may_replace_one) {
     stow_pack_close(empty);
 }
 
-/* Large results are written past the caches, and these parts start at odd addresses. */
+/* These parts start at odd addresses. */
 TEST(a_large_merge_is_exact) {
     pack_model parts[3];
     stow_pack *sources[3], *merged = NULL;

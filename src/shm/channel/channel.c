@@ -78,7 +78,11 @@ static stow_status create(stow_channel *c, const stow_place *place, const stow_c
     table t = {spec->largest, spec->carries_packs, spec->slots ? spec->slots : DEFAULT_SLOTS};
     STOW_TRY(measure(c, &t));
     memcpy(&t.largest, &c->spec.largest, sizeof t.largest);
-    stow_contents contents = {STOW_SHM_CHANNEL, &t, sizeof t, data_bytes(c), (int)c->end};
+    stow_contents contents = {.kind = STOW_SHM_CHANNEL,
+                              .table = &t,
+                              .table_bytes = sizeof t,
+                              .data_bytes = data_bytes(c),
+                              .role = (int)c->end};
     STOW_TRY(stow_segment_make(place, &contents, options, &c->segment));
     STOW_TRY(take_seat(c));
     return stow_segment_ready(c->segment);

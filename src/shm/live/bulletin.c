@@ -42,8 +42,11 @@ stow_status stow_bulletin_create(stow_bulletin *bulletin, const stow_place *plac
     char *table = malloc(bytes);
     if (!table) return STOW_NO_MEMORY();
     memcpy(mempcpy(table, &bulletin->form, sizeof *form), rows, bytes - sizeof *form);
-    stow_contents contents = {STOW_SHM_LIVE_VIEW, table, (int64_t)bytes, data_bytes(bulletin),
-                              stow_post_role(0)};
+    stow_contents contents = {.kind = STOW_SHM_LIVE_VIEW,
+                              .table = table,
+                              .table_bytes = (int64_t)bytes,
+                              .data_bytes = data_bytes(bulletin),
+                              .role = stow_post_role(0)};
     stow_status status = stow_segment_make(place, &contents, NULL, &bulletin->segment);
     free(table);
     return status;

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Below this, a system call for each piece costs more than clearing its pages. */
+#define LEAST_MEAN_PIECE (64 * STOW_KIB)
+
 static stow_status check_has_keys_of(stow_pack *const *sources, int64_t has, int64_t lacks) {
     for (int64_t k = 0; k < sources[has]->counts.keys; k++)
         if (!stow_pack_find(sources[lacks], sources[has]->keys[k].text))
@@ -65,18 +68,54 @@ static stow_status plan(int64_t count, stow_pack *const *sources, stow_pack **ou
     return status;
 }
 
+static const stow_view *part_of(const stow_pack *source, const stow_key_row *key,
+                                int64_t position) {
+    return &source->views[stow_pack_find(source, key->text)->first + position];
+}
+
 static void join_rows(const stow_pack *merged, const stow_key_row *key, int64_t position,
                       int64_t count, stow_pack *const *sources) {
     const stow_view *to = &merged->views[key->first + position];
     for (int64_t s = 0, row = 0; s < count; s++) {
-        const stow_view *from =
-            &sources[s]->views[stow_pack_find(sources[s], key->text)->first + position];
+        const stow_view *from = part_of(sources[s], key, position);
         stow_strided copy;
         stow_strided_compile(&copy, from->ndim, from->shape, from->itemsize, to->strides,
                              from->strides, merged->data_bytes >= STOW_STREAMING_BYTES);
         stow_strided_run(&copy, (char *)to->data + row * to->strides[0], from->data);
         row += from->shape[0];
     }
+}
+
+/* Lists an array's piece from each source. False unless each is a single run of bytes. */
+static bool list_pieces(const stow_pack *merged, const stow_key_row *key, int64_t position,
+                        int64_t count, stow_pack *const *sources, stow_piece *pieces) {
+    const stow_array_row *array = &merged->arrays[key->first + position];
+    stow_view to = stow_form_view(&array->form, NULL);
+    for (int64_t s = 0, row = 0; s < count; s++) {
+        const stow_view *from = part_of(sources[s], key, position);
+        stow_strided copy;
+        stow_strided_compile(&copy, from->ndim, from->shape, from->itemsize, to.strides,
+                             from->strides, false);
+        if (copy.function && !stow_strided_is_contiguous(&copy)) return false;
+        pieces[s] = (stow_piece){from->data, stow_view_count(from) * from->itemsize,
+                                 array->offset + row * to.strides[0]};
+        row += from->shape[0];
+    }
+    return true;
+}
+
+/* The whole merge as large runs of bytes, or NULL. */
+static stow_piece *as_pieces(const stow_pack *merged, int64_t count, stow_pack *const *sources) {
+    int64_t total = count * merged->counts.arrays;
+    if (total == 0 || merged->data_bytes / total < LEAST_MEAN_PIECE) return NULL;
+    stow_piece *pieces = malloc((size_t)total * sizeof *pieces);
+    bool is_fit = pieces != NULL;
+    for (const stow_key_row *key = merged->keys; key < merged->keys + merged->counts.keys; key++)
+        for (int64_t i = 0; i < key->count && is_fit; i++)
+            is_fit = list_pieces(merged, key, i, count, sources, pieces + (key->first + i) * count);
+    if (is_fit) return pieces;
+    free(pieces);
+    return NULL;
 }
 
 static void release_all(int64_t count, stow_pack **sources) {
@@ -94,9 +133,14 @@ static stow_status merge(const stow_place *place, int64_t count, stow_pack *cons
                          const stow_shm_options *options, stow_pack **out) {
     STOW_TRY(plan(count, sources, out));
     stow_pack *merged = *out;
-    STOW_TRY(stow_pack_house(merged, place, options));
-    for (const stow_key_row *key = merged->keys; key < merged->keys + merged->counts.keys; key++)
-        for (int64_t i = 0; i < key->count; i++) join_rows(merged, key, i, count, sources);
+    stow_piece *pieces = as_pieces(merged, count, sources);
+    int64_t piece_count = pieces ? count * merged->counts.arrays : 0;
+    stow_status status = stow_pack_house(merged, place, pieces, piece_count, options);
+    free(pieces);
+    STOW_TRY(status);
+    for (int64_t k = 0; k < merged->counts.keys && piece_count == 0; k++)
+        for (int64_t i = 0; i < merged->keys[k].count; i++)
+            join_rows(merged, &merged->keys[k], i, count, sources);
     return stow_pack_ready(merged);
 }
 

@@ -10,12 +10,14 @@ void stow_pack_bind(stow_pack *pack, char *data) {
         pack->views[i] = stow_form_view(&pack->arrays[i].form, data + pack->arrays[i].offset);
 }
 
-stow_status stow_pack_house(stow_pack *pack, const stow_place *place,
-                            const stow_shm_options *options) {
+stow_status stow_pack_house(stow_pack *pack, const stow_place *place, const stow_piece *pieces,
+                            int64_t piece_count, const stow_shm_options *options) {
     stow_contents contents = {.kind = STOW_SHM_PACK,
                               .table = pack->table,
                               .table_bytes = pack->table_bytes,
-                              .data_bytes = pack->data_bytes};
+                              .data_bytes = pack->data_bytes,
+                              .pieces = pieces,
+                              .piece_count = piece_count};
     STOW_TRY(stow_segment_make(place, &contents, options, &pack->segment));
     stow_pack_bind(pack, pack->segment->data);
     return STOW_OK;
@@ -34,7 +36,7 @@ static stow_status build(stow_place *place, const char *name, int64_t count,
     STOW_TRY(stow_place_for_new(name, options, place));
     STOW_TRY(stow_pack_plan(count, entries, out));
     stow_pack *pack = *out;
-    STOW_TRY(stow_pack_house(pack, place, options));
+    STOW_TRY(stow_pack_house(pack, place, NULL, 0, options));
     for (int64_t k = 0; k < count; k++)
         for (int64_t i = 0; entries[k].views && i < entries[k].count; i++)
             stow_copy_elements(&pack->views[pack->keys[k].first + i], &entries[k].views[i]);

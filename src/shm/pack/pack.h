@@ -50,9 +50,9 @@ stow_status stow_pack_parse(char *table, int64_t table_bytes, stow_pack **out);
 /* Points the views at the data. */
 void stow_pack_bind(stow_pack *pack, char *data);
 
-/* Gives a planned pack a segment that is not yet ready. */
-stow_status stow_pack_house(stow_pack *pack, const stow_place *place,
-                            const stow_shm_options *options);
+/* Gives a planned pack a segment that is not yet ready. The pieces are as in stow_contents. */
+stow_status stow_pack_house(stow_pack *pack, const stow_place *place, const stow_piece *pieces,
+                            int64_t piece_count, const stow_shm_options *options);
 
 /* Attaches, without taking it. `found_at` is as in stow_entrance. */
 stow_status stow_pack_join(const stow_place *place, const stow_place *found_at,

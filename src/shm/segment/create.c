@@ -32,9 +32,14 @@ static stow_status write_failed(const stow_segment *segment) {
 
 static stow_status write_whole(const stow_segment *segment, int descriptor, const void *data,
                                int64_t bytes, int64_t offset) {
-    errno = ENOSPC; /* which a short write means, and does not say */
-    bool is_whole = bytes == 0 || pwrite(descriptor, data, (size_t)bytes, offset) == bytes;
-    return is_whole ? STOW_OK : write_failed(segment);
+    for (int64_t done = 0; done < bytes;) {
+        errno = ENOSPC; /* if nothing is written and no reason given */
+        ssize_t wrote =
+            pwrite(descriptor, (const char *)data + done, (size_t)(bytes - done), offset + done);
+        if (wrote <= 0 && errno != EINTR) return write_failed(segment);
+        done += stow_max64(wrote, 0);
+    }
+    return STOW_OK;
 }
 
 /* Until it is locked, the empty file looks like a leftover, and another creator may reclaim it. */
@@ -100,6 +105,17 @@ static stow_status check_room(const stow_segment *segment) {
     return bytes <= room ? STOW_OK : stow_no_memory_room(bytes, room);
 }
 
+static stow_status write_pieces(stow_segment *segment, const stow_contents *contents) {
+    int64_t start = stow_data_offset(&segment->label);
+    for (const stow_piece *p = contents->pieces; p < contents->pieces + contents->piece_count; p++)
+        STOW_TRY(write_whole(segment, segment->probe, p->from, p->bytes, start + p->offset));
+    do errno = posix_fallocate(segment->probe, start, contents->data_bytes); /* the gaps */
+    while (errno == EINTR);
+    if (errno != 0) return write_failed(segment);
+    stow_pages_prefault(segment->data, contents->data_bytes);
+    return STOW_OK;
+}
+
 static stow_status reserve(stow_segment *segment, const stow_contents *contents) {
     STOW_TRY(stow_segment_open_file(&segment->place, &segment->probe));
     STOW_TRY(check_room(segment));
@@ -108,7 +124,10 @@ static stow_status reserve(stow_segment *segment, const stow_contents *contents)
     if (ftruncate(segment->probe, stow_segment_file_bytes(&segment->label)) != 0)
         return write_failed(segment);
     STOW_TRY(stow_segment_map(segment, true));
-    if (!stow_pages_populate(segment->data, contents->data_bytes, true)) return no_room(segment);
+    if (contents->piece_count > 0)
+        STOW_TRY(write_pieces(segment, contents));
+    else if (!stow_pages_populate(segment->data, contents->data_bytes, true))
+        return no_room(segment);
     if (contents->role == STOW_NO_ROLE) stow_segment_drop_probe(segment);
     return STOW_OK;
 }

@@ -31,11 +31,20 @@ static inline bool stow_segment_is_ours(const stow_segment *segment) {
 
 stow_status stow_segment_check_ours(const stow_segment *segment);
 
+typedef struct stow_piece {
+    const char *from;
+    int64_t bytes, offset; /* in the data */
+} stow_piece;
+
 typedef struct stow_contents {
     stow_shm_kind kind;
     const void *table;
     int64_t table_bytes, data_bytes;
     int role; /* that the creator takes, or STOW_NO_ROLE */
+    /* What the data begins with, if anything. The kernel need not clear the pages that these fill.
+     */
+    const stow_piece *pieces;
+    int64_t piece_count;
 } stow_contents;
 
 /* Creates it, not yet ready. These two set `out` to NULL after a failure. */
