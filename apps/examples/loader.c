@@ -15,8 +15,6 @@ enum { LABELS, IMAGES, KEYS };
 enum { SIDE = 8, BATCH = 32, MOST_FILES = 64, PATIENCE = 60 /* seconds */ };
 
 static const char *const keys[KEYS] = {"labels", "images"};
-static const stow_shm_options handed_over = {.lifetime = STOW_UNTIL_TAKEN};
-static char space[32];
 
 static void need(bool condition, const char *subject, const char *problem) {
     if (condition) return;
@@ -29,8 +27,8 @@ static stow_form form_of(int key, int64_t rows) {
         .dtype = STOW_U8, .ndim = key == IMAGES ? 3 : 1, .shape = {rows, SIDE, SIDE}};
 }
 
-/* Reads straight into shared memory. The pack outlives this process only once it is ready. */
-static void work(const char *name, const char *path) {
+/* Reads straight into shared memory. Once it is sent, the pack outlives this process. */
+static void work(const char *channel_name, const char *path) {
     struct stat about;
     FILE *file = fopen(path, "rb");
     need(file && fstat(fileno(file), &about) == 0, path, "cannot be opened");
@@ -39,7 +37,7 @@ static void work(const char *name, const char *path) {
     stow_pack_entry entries[KEYS] = {{keys[LABELS], 1, .forms = &forms[LABELS]},
                                      {keys[IMAGES], 1, .forms = &forms[IMAGES]}};
     stow_pack *pack;
-    STOW_CHECK(stow_pack_lay_out(name, KEYS, entries, &handed_over, &pack));
+    STOW_CHECK(stow_pack_lay_out(NULL, KEYS, entries, NULL, &pack));
     for (int key = 0; key < KEYS && rows > 0; key++) {
         stow_view all;
         STOW_CHECK(stow_pack_view(pack, keys[key], 0, &all));
@@ -47,6 +45,11 @@ static void work(const char *name, const char *path) {
     }
     need(fgetc(file) == EOF, path, "has bytes left over");
     STOW_CHECK(stow_pack_ready(pack));
+
+    stow_channel *to_parent;
+    STOW_CHECK(stow_channel_attach(channel_name, STOW_SENDER, NULL, &to_parent));
+    STOW_CHECK(stow_channel_send_pack(to_parent, pack, 0));
+    stow_channel_close(to_parent);
     stow_pack_close(pack);
     fclose(file);
 }
@@ -57,10 +60,12 @@ static void consume(void) {
     stow_channel *from[KEYS];
     stow_view labels, pixels;
     stow_status status;
-    for (int key = 0; key < KEYS; key++)
-        STOW_CHECK(stow_channel_attach(keys[key], STOW_RECEIVER, NULL, &from[key]));
-    while ((status = stow_channel_receive_begin(from[LABELS], STOW_FOREVER, &labels)) == STOW_OK) {
-        STOW_CHECK(stow_channel_receive_begin(from[IMAGES], STOW_FOREVER, &pixels));
+    for (int key = 0; key < KEYS; key++) {
+        stow_channel_spec spec = {.largest = form_of(key, BATCH)};
+        STOW_CHECK(stow_channel_create(keys[key], STOW_RECEIVER, &spec, NULL, &from[key]));
+    }
+    while ((status = stow_channel_receive_begin(from[LABELS], PATIENCE, &labels)) == STOW_OK) {
+        STOW_CHECK(stow_channel_receive_begin(from[IMAGES], PATIENCE, &pixels));
         for (int64_t row = 0; row < labels.shape[0]; row++) {
             uint8_t label = STOW_AT(uint8_t, labels, row);
             images[label]++;
@@ -92,17 +97,21 @@ static bool succeeds(pid_t child) {
 }
 
 static stow_pack *gather(int count, char **paths) {
-    char names[MOST_FILES][32];
+    stow_channel_spec spec = {.carries_packs = true, .slots = 1};
+    stow_channel *from[MOST_FILES];
     pid_t workers[MOST_FILES];
     stow_pack *parts[MOST_FILES], *all;
     bool have_succeeded = true;
     for (int i = 0; i < count; i++) {
-        snprintf(names[i], sizeof names[i], "part-%d", i);
-        workers[i] = start("--worker", names[i], paths[i]);
+        STOW_CHECK(stow_channel_create(NULL, STOW_RECEIVER, &spec, NULL, &from[i]));
+        workers[i] = start("--worker", stow_channel_name(from[i]), paths[i]);
     }
     for (int i = 0; i < count; i++) have_succeeded &= succeeds(workers[i]);
     need(have_succeeded, "a worker", "failed");
-    for (int i = 0; i < count; i++) STOW_CHECK(stow_pack_attach(names[i], NULL, &parts[i]));
+    for (int i = 0; i < count; i++) {
+        STOW_CHECK(stow_channel_receive_pack(from[i], 0, &parts[i]));
+        stow_channel_close(from[i]);
+    }
     STOW_CHECK(stow_pack_merge("all", count, parts, true, NULL, &all));
     return all;
 }
@@ -110,12 +119,12 @@ static stow_pack *gather(int count, char **paths) {
 static void stream(const stow_pack *pack) {
     stow_channel *to[KEYS];
     stow_view all[KEYS], batch;
+    pid_t consumer = start("--consumer", NULL, NULL);
     for (int key = 0; key < KEYS; key++) {
-        stow_channel_spec spec = {.largest = form_of(key, BATCH)};
-        STOW_CHECK(stow_channel_create(keys[key], STOW_SENDER, &spec, &handed_over, &to[key]));
+        STOW_CHECK(stow_channel_attach(keys[key], STOW_SENDER,
+                                       &(stow_shm_options){.timeout = PATIENCE}, &to[key]));
         STOW_CHECK(stow_pack_view(pack, keys[key], 0, &all[key]));
     }
-    pid_t consumer = start("--consumer", NULL, NULL);
     for (int64_t row = 0; row < all[LABELS].shape[0]; row += BATCH) {
         stow_slice rows = stow_range(row, row + BATCH, 1);
         for (int key = 0; key < KEYS; key++) {
@@ -127,12 +136,6 @@ static void stream(const stow_pack *pack) {
     need(succeeds(consumer), "the consumer", "failed");
 }
 
-/* After a failure, what was handed over and never taken would stay. */
-static void clean_up(void) {
-    if (stow_shm_clean(&(stow_shm_options){.space = space}, true, NULL, NULL) != STOW_OK)
-        fprintf(stderr, "stowage-loader: %s\n", stow_error_message());
-}
-
 int main(int argc, char **argv) {
     if (argc == 4 && strcmp(argv[1], "--worker") == 0) {
         work(argv[2], argv[3]);
@@ -141,9 +144,9 @@ int main(int argc, char **argv) {
     } else {
         need(argc > 1 && argc - 1 <= MOST_FILES && argv[1][0] != '-', "needs", "1 to 64 files");
         /* The children inherit the namespace, which keeps these names from another loader's. */
+        char space[32];
         snprintf(space, sizeof space, "loader-%d", (int)getpid());
         setenv("STOW_SHM_NAMESPACE", space, 1);
-        atexit(clean_up);
         stow_pack *all = gather(argc - 1, argv + 1);
         stream(all);
         stow_pack_close(all);

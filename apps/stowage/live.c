@@ -28,12 +28,14 @@ static void add_live_view(void *names, const stow_shm_info *info) {
 }
 
 static bool fail_as_absent(const live *view, double seconds) {
-    const char *space = view->options.space;
-    char *names = NULL;
+    const char *chosen = view->options.space ? view->options.space : getenv("STOW_SHM_NAMESPACE");
+    char *names = NULL, *where = chosen && *chosen ? formatted(" in namespace %s", chosen) : NULL;
+    unsetenv("STOW_SHM_NAMESPACE"); /* or only that one would be listed */
     stow_shm_options everywhere = {.directory = view->options.directory};
     if (succeeded(stow_shm_list(&everywhere, add_live_view, &names)))
-        fail("no live view \"%s\" appeared%s%s within %g s; this node has %s", view->name,
-             space ? " in namespace " : "", space ? space : "", seconds, names ? names : "none");
+        fail("no live view \"%s\" appeared%s within %g s; this node has %s", view->name,
+             where ? where : "", seconds, names ? names : "none");
+    free(where);
     free(names);
     return false;
 }

@@ -25,8 +25,8 @@ typedef struct stow_channel_spec {
     int64_t reserved[8];
 } stow_channel_spec;
 
-/* Either end may create the channel, and use it before the other has attached. A sender that may
- * close before then gives it the lifetime STOW_UNTIL_TAKEN. */
+/* Either end may create the channel, and use it before the other has attached. The option
+ * `read_only` is for a receiver of packs, and applies to those. */
 STOW_CHECKED stow_status stow_channel_create(const char *name, stow_end end,
                                              const stow_channel_spec *spec,
                                              const stow_shm_options *options, stow_channel **out);
@@ -35,7 +35,8 @@ STOW_CHECKED stow_status stow_channel_create(const char *name, stow_end end,
 STOW_CHECKED stow_status stow_channel_attach(const char *name, stow_end end,
                                              const stow_shm_options *options, stow_channel **out);
 
-/* Tells the other end. A message that was begun and not ended is not sent. */
+/* Tells the other end. A message that was begun and not ended is not sent. If there are messages
+ * and no receiver has come yet, the channel waits for one, as with STOW_UNTIL_TAKEN. */
 STOW_API void stow_channel_close(stow_channel *channel);
 
 /* Thread-safe. Both belong to the channel. */
@@ -60,9 +61,14 @@ STOW_CHECKED stow_status stow_channel_receive_begin(stow_channel *channel, doubl
                                                     stow_view *slot);
 STOW_CHECKED stow_status stow_channel_receive_end(stow_channel *channel);
 
+/* Gives the slot back unsent. The next begin lends the same bytes, so it can shorten the message.
+ */
+STOW_CHECKED stow_status stow_channel_send_cancel(stow_channel *channel);
+
 /* Hands over a pack that is ready and in the channel's directory, without copying it. The sender
  * still closes its own handle, and may do so at once. The receiver gets the pack under a new,
- * generated name, and closes it. Packs that nobody received go with the channel. */
+ * generated name, and closes it. Packs that nobody received go with the channel. A pack that waited
+ * to be taken has then been taken. */
 STOW_CHECKED stow_status stow_channel_send_pack(stow_channel *channel, const stow_pack *pack,
                                                 double timeout);
 STOW_CHECKED stow_status stow_channel_receive_pack(stow_channel *channel, double timeout,

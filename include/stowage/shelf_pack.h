@@ -8,7 +8,8 @@
 
 /* Collective. Has the next commit write rank 0's pack, in place of a pack that is stored under
  * `name`; other ranks may pass NULL. The shelf holds the pack until then, so the caller may close
- * it, and writes what it contains during that call. After a failure the shelf is as it was. */
+ * it, and writes what it contains during that call. After a failure the shelf is as it was.
+ * All that lies under NAME/arrays/ counts as part of a pack, here and when removing. */
 STOW_CHECKED stow_status stow_shelf_put_pack(stow_shelf *shelf, const char *name,
                                              const stow_pack *pack);
 

@@ -14,7 +14,10 @@
 
 #define STOW_MAX_SHM_NAME 128
 #define STOW_MAX_SHM_SPACE 64 /* bytes in a namespace */
-#define STOW_FOREVER (-1.0)   /* as a timeout. Timeouts are in seconds, and 0 does not wait. */
+
+/* As a timeout. Timeouts are in seconds, and one of 0 or less does not wait. A signal does not end
+ * a wait. */
+#define STOW_FOREVER 1e30
 
 typedef enum stow_lifetime {
     STOW_WHILE_USED = 0,   /* it goes when its last user closes it or exits */
@@ -39,7 +42,8 @@ typedef struct stow_shm_options {
  *   STOW_ERR_CONFLICT    the name is in use, kept, or waiting to be taken
  *   STOW_ERR_MEMORY      there is no room
  *
- * Every call that attaches may give these; the first three once the timeout has passed:
+ * Every call that attaches may give these; the first three once the timeout has passed, or as
+ * soon as a segment that it saw starting has died or gone:
  *   STOW_ERR_NOT_FOUND   the segment is absent
  *   STOW_ERR_NOT_READY   its creator is still at work on it
  *   STOW_ERR_PEER_DIED   its creator died without closing it, and it is not kept or handed over
@@ -124,7 +128,8 @@ STOW_CHECKED stow_status stow_shm_clean(const stow_shm_options *options, bool ev
 STOW_CHECKED stow_status stow_shm_set_lifetime(const char *name, const stow_shm_options *options,
                                                stow_lifetime lifetime);
 
-/* Removes a segment in any state: at once, or if it is in use, when its last user leaves. */
+/* Removes a segment in any state: at once, or if it is in use, when its last user leaves. Until
+ * then it keeps its name, and can be attached to. */
 STOW_CHECKED stow_status stow_shm_remove(const char *name, const stow_shm_options *options);
 
 #endif

@@ -13,7 +13,7 @@ stow_status stow_check_timeout(double timeout) {
 
 stow_deadline stow_deadline_after(double timeout) {
     double now = stow_seconds();
-    return (stow_deadline){now, timeout < 0 ? INFINITY : now + timeout};
+    return (stow_deadline){now, now + timeout};
 }
 
 bool stow_nap(const stow_deadline *deadline) {

@@ -10,7 +10,6 @@ typedef struct stow_deadline {
 
 stow_status stow_check_timeout(double timeout);
 
-/* A negative timeout never ends. */
 stow_deadline stow_deadline_after(double timeout);
 
 /* Sleeps a little, longer as the wait goes on. False, without sleeping, once the time is up. */

@@ -88,7 +88,7 @@ static stow_status create_or_attach(const stow_place *place, const stow_form *fo
                                     stow_named **out) {
     stow_shm_options at_once = *stow_shm_options_or_defaults(options);
     stow_deadline deadline =
-        stow_deadline_after(at_once.timeout ? at_once.timeout : RIVAL_PATIENCE);
+        stow_deadline_after(at_once.timeout > 0 ? at_once.timeout : RIVAL_PATIENCE);
     bool salvages = at_once.salvage;
     at_once.timeout = 0;
     at_once.salvage = true;

@@ -38,19 +38,40 @@ TEST(what_was_never_ready_is_not_salvaged_kept_or_handed_over) {
 }
 
 /* The attacher is stepped past several of its attempts in each state. */
-TEST(a_waiting_attach_outlasts_absence_a_dead_creator_and_a_slow_one) {
-    enum { CALLS = 40 };
-    peer waiter = start_puppet();
-    assert_true(tell_and_hold(&waiter, "attach a -1", CALLS));
-    peer first = puppet_after("begin a");
-    assert_true(advance_peer(&waiter, CALLS));
+enum { CALLS_OF_SEVERAL_LOOKS = 40 };
+
+TEST(a_waiting_attach_outlasts_a_leftover_and_a_slow_creator) {
+    peer waiter = start_puppet(), first = puppet_after("begin a");
     kill_peer(&first);
-    assert_true(advance_peer(&waiter, CALLS));
-    stow_segment *second = create_marked("a", 2, NULL);
+    assert_true(tell_and_hold(&waiter, "attach a 1e30", CALLS_OF_SEVERAL_LOOKS));
+    peer second = puppet_after("begin a");
+    assert_true(advance_peer(&waiter, CALLS_OF_SEVERAL_LOOKS));
+    command(&second, "ready");
     release_peer(&waiter);
-    assert_int_equal(hear_answer(&waiter).mark, 2);
-    stow_segment_close(second);
+    assert_int_equal(hear_answer(&waiter).mark, second.pid);
+    finish_peer(&second);
     finish_peer(&waiter);
+}
+
+TEST(a_waiting_attach_ends_when_the_creator_that_it_saw_dies_or_gives_up) {
+    for (int dies = 0; dies < 2; dies++) {
+        peer waiter = start_puppet();
+        assert_true(tell_and_hold(&waiter, "attach a 1e30", CALLS_OF_SEVERAL_LOOKS));
+        peer creator = puppet_after("begin a");
+        assert_true(advance_peer(&waiter, CALLS_OF_SEVERAL_LOOKS));
+        (dies ? kill_peer : finish_peer)(&creator);
+        release_peer(&waiter);
+        assert_int_equal(hear_answer(&waiter).status,
+                         dies ? STOW_ERR_PEER_DIED : STOW_ERR_NOT_FOUND);
+        finish_peer(&waiter);
+    }
+    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+}
+
+TEST(a_timeout_that_has_run_out_already_only_tries) {
+    stow_segment *segment = NULL;
+    assert_refused(stow_segment_attach("a", WITH(.timeout = -1), &segment), STOW_ERR_NOT_FOUND,
+                   "no such");
 }
 
 TEST(it_goes_with_its_last_user_whether_that_closes_or_exits) {
@@ -144,7 +165,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         SHM_TEST(absent_starting_live_and_owner_dead_are_told_apart),
         SHM_TEST(what_was_never_ready_is_not_salvaged_kept_or_handed_over),
-        SHM_TEST(a_waiting_attach_outlasts_absence_a_dead_creator_and_a_slow_one),
+        SHM_TEST(a_waiting_attach_outlasts_a_leftover_and_a_slow_creator),
+        SHM_TEST(a_waiting_attach_ends_when_the_creator_that_it_saw_dies_or_gives_up),
+        SHM_TEST(a_timeout_that_has_run_out_already_only_tries),
         SHM_TEST(it_goes_with_its_last_user_whether_that_closes_or_exits),
         SHM_TEST(writes_are_seen_both_ways),
         SHM_TEST(users_outlive_a_killed_creator_and_keep_the_name_until_they_leave),

@@ -89,6 +89,12 @@ static stow_status end_loan(stow_channel *c, stow_end end) {
 
 stow_status stow_channel_send_end(stow_channel *channel) { return end_loan(channel, STOW_SENDER); }
 
+stow_status stow_channel_send_cancel(stow_channel *channel) {
+    STOW_TRY(stow_channel_check(channel, STOW_SENDER, false, true));
+    channel->is_lending = false;
+    return STOW_OK;
+}
+
 /* The shape is checked in a private copy, which no stray write can change afterwards. */
 STOW_INLINE stow_status await_message(stow_channel *c, double timeout, int64_t *shape) {
     const stow_form *form = &c->spec.largest;

@@ -38,6 +38,12 @@ static stow_status measure(stow_channel *c, const table *t) {
     return STOW_FAIL(STOW_ERR_ARGUMENT, "its slots together are beyond 2^58 bytes");
 }
 
+static stow_status check_read_only(const stow_channel *c) {
+    if (!c->packs_are_read_only || (c->end == STOW_RECEIVER && c->spec.carries_packs))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "only a receiver of packs can be read-only");
+}
+
 static stow_status take_seat(stow_channel *c) {
     stow_ring *ring = (stow_ring *)c->segment->data;
     stow_side *own = &ring->sides[c->end - 1];
@@ -52,14 +58,16 @@ static stow_status take_seat(stow_channel *c) {
     return STOW_OK;
 }
 
-static stow_status begin(stow_end end, const stow_shm_options *options, stow_channel **out) {
+/* Sets `own` to the options of the channel's own segment. */
+static stow_status begin(stow_end end, const stow_shm_options *options, stow_shm_options *own,
+                         stow_channel **out) {
     if (end != STOW_SENDER && end != STOW_RECEIVER)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not an end", (int)end);
-    if (options && options->read_only)
-        return STOW_FAIL(STOW_ERR_ARGUMENT,
-                         "both ends write to a channel, so it cannot be read-only");
     if (!(*out = calloc(1, sizeof **out))) return STOW_NO_MEMORY();
+    *own = *stow_shm_options_or_defaults(options);
     (*out)->end = end;
+    (*out)->packs_are_read_only = own->read_only;
+    own->read_only = false;
     return STOW_OK;
 }
 
@@ -77,6 +85,7 @@ static stow_status create(stow_channel *c, const stow_place *place, const stow_c
     STOW_TRY(STOW_CHECK_RESERVED(spec, "the spec"));
     table t = {spec->largest, spec->carries_packs, spec->slots ? spec->slots : DEFAULT_SLOTS};
     STOW_TRY(measure(c, &t));
+    STOW_TRY(check_read_only(c));
     memcpy(&t.largest, &c->spec.largest, sizeof t.largest);
     stow_contents contents = {.kind = STOW_SHM_CHANNEL,
                               .table = &t,
@@ -92,9 +101,10 @@ stow_status stow_channel_create(const char *name, stow_end end, const stow_chann
                                 const stow_shm_options *options, stow_channel **out) {
     STOW_CLEAR_OUT(out);
     stow_place place;
+    stow_shm_options own;
     stow_status status = stow_place_for_new(name, options, &place);
-    if (status == STOW_OK) status = begin(end, options, out);
-    if (status == STOW_OK) status = create(*out, &place, spec, options);
+    if (status == STOW_OK) status = begin(end, options, &own, out);
+    if (status == STOW_OK) status = create(*out, &place, spec, &own);
     return finish(status, "create", &place, out);
 }
 
@@ -106,6 +116,7 @@ static stow_status take_end(void *channel, const stow_segment *segment, int desc
     if (data_bytes(c) != segment->label.data_bytes)
         return stow_table_verdict(
             STOW_FAIL(STOW_ERR_DAMAGED, "the slots do not fit their segment"));
+    STOW_TRY(check_read_only(c));
     bool taken = false;
     STOW_TRY(stow_byte_take(descriptor, c->end, STOW_ALONE, &taken));
     return taken ? STOW_OK : STOW_FAIL(STOW_ERR_CONFLICT, "it has a %s already", end_text(c->end));
@@ -124,15 +135,25 @@ stow_status stow_channel_attach(const char *name, stow_end end, const stow_shm_o
                                 stow_channel **out) {
     STOW_CLEAR_OUT(out);
     stow_place place;
+    stow_shm_options own;
     stow_status status = stow_place_of_name(name, options, &place);
-    if (status == STOW_OK) status = begin(end, options, out);
-    if (status == STOW_OK) status = attach(*out, &place, options);
+    if (status == STOW_OK) status = begin(end, options, &own, out);
+    if (status == STOW_OK) status = attach(*out, &place, &own);
     return finish(status, "attach to", &place, out);
+}
+
+/* A receiver sits down and then takes the segment, so if one comes meanwhile, one of the two does.
+ */
+static void keep_for_receiver(stow_channel *c) {
+    if (c->end != STOW_SENDER || c->done == 0 || c->peer->seat != STOW_NOT_YET) return;
+    stow_segment_hand_over(c->segment);
+    if (c->peer->seat != STOW_NOT_YET) stow_segment_take(c->segment);
 }
 
 void stow_channel_close(stow_channel *channel) {
     if (!channel) return;
     if (channel->own && stow_segment_is_ours(channel->segment)) {
+        keep_for_receiver(channel);
         channel->own->seat = STOW_GONE;
         stow_channel_wake_peer(channel);
     }

@@ -35,6 +35,7 @@ struct stow_channel {
     stow_segment *segment;
     stow_end end;
     bool is_lending, peer_is_dead;
+    bool packs_are_read_only;
     stow_ring *ring;
     stow_side *own, *peer;
     stow_slot *slot;  /* of the next message */

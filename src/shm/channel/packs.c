@@ -21,6 +21,18 @@ static stow_status check_sendable(const stow_pack *pack) {
     return stow_segment_check_ours(pack->segment);
 }
 
+/* The link went by name, and somebody may have deleted the pack's file and used the name again. */
+static stow_status check_parcel(const stow_place *parcel, const stow_pack *pack) {
+    int descriptor = -1;
+    stow_sighting seen;
+    STOW_TRY(stow_segment_open_file(parcel, &descriptor));
+    stow_status status = stow_segment_sight(descriptor, parcel, &seen);
+    close(descriptor);
+    if (status != STOW_OK || seen.label.identity == pack->segment->label.identity) return status;
+    return STOW_FAIL(STOW_ERR_NOT_FOUND, "the file of the pack \"%s\" has been deleted",
+                     pack->segment->place.name);
+}
+
 static stow_status post(stow_channel *c, const stow_pack *pack) {
     stow_place parcel = next_parcel(c);
     stow_path path = stow_place_path(&pack->segment->place);
@@ -29,6 +41,12 @@ static stow_status post(stow_channel *c, const stow_pack *pack) {
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the pack is in %s, but the channel in %s",
                          pack->segment->place.directory, parcel.directory);
     }
+    stow_status status = check_parcel(&parcel, pack);
+    if (status != STOW_OK) {
+        unlink(stow_place_path(&parcel).text);
+        return status;
+    }
+    stow_segment_take(pack->segment);
     stow_channel_pass(c);
     return STOW_OK;
 }
@@ -45,7 +63,8 @@ static stow_status collect(stow_channel *c, stow_pack **out) {
     stow_place parcel = next_parcel(c), place = parcel;
     stow_path path = stow_place_path(&parcel);
     stow_place_number(&place, "auto", stow_random_identity());
-    stow_status status = stow_pack_join(&place, &parcel, NULL, out);
+    stow_shm_options options = {.read_only = c->packs_are_read_only};
+    stow_status status = stow_pack_join(&place, &parcel, &options, out);
     if (status == STOW_OK && rename(path.text, stow_place_path(&place).text) != 0)
         status = stow_io_error("rename", path.text);
     if (status == STOW_ERR_IO || status == STOW_ERR_MEMORY) return stow_pack_keep_if(status, out);

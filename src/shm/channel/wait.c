@@ -102,13 +102,13 @@ static void sleep_until_ready(watch w, const stow_deadline *deadline) {
 }
 
 static stow_status await_any(watch w, double timeout) {
-    for (int spin = 0; spin < SPINS && timeout != 0; spin++, stow_relax())
+    for (int spin = 0; spin < SPINS && timeout > 0; spin++, stow_relax())
         if (any_is_ready(w)) return STOW_OK;
     STOW_TRY(stow_check_timeout(timeout));
     stow_deadline deadline = stow_deadline_after(timeout);
     double drowsy = fmin(deadline.began + YIELDING_SECONDS, deadline.ends);
     while (!any_is_ready(w) && stow_seconds() < drowsy) sched_yield();
-    if (!any_is_ready(w) && timeout != 0) sleep_until_ready(w, &deadline);
+    if (!any_is_ready(w) && timeout > 0) sleep_until_ready(w, &deadline);
     if (!any_is_ready(w)) probe_peers(w, true);
     return any_is_ready(w) ? STOW_OK : STOW_ERR_TIMEOUT;
 }

@@ -183,7 +183,9 @@ stow_status stow_viewer_read(const stow_viewer *viewer, const stow_box *box, con
         return STOW_FAIL(STOW_ERR_MISMATCH, "the box is %s, but the view is %s",
                          STOW_TYPE_TEXT(&part), STOW_TYPE_TEXT(to));
     if (!viewer->has_snapshot)
-        return STOW_FAIL(STOW_ERR_STATE, "there is no snapshot; call stow_viewer_snapshot() first");
+        return STOW_FAIL(
+            STOW_ERR_STATE,
+            "there is no snapshot: the last stow_viewer_snapshot() must have succeeded");
     stow_view placed = *to;
     for (int a = 0; a < part.ndim; a++) placed.start[a] = wanted.lo[a];
     for (int rank = 0; rank < bulletin->ranks; rank++) {

@@ -13,6 +13,7 @@ typedef struct attempt {
     stow_segment *segment;
     bool has_raced; /* with a removal, so that nothing is known */
     bool has_locked;
+    bool saw_creator; /* at work, in this attempt or an earlier one */
 } attempt;
 
 static stow_status check_state(const attempt *a, const stow_sighting *seen) {
@@ -64,6 +65,7 @@ static stow_status look_and_enter(attempt *a) {
     STOW_TRY(stow_segment_open_file(a->found_at, &probe));
     segment->probe = probe;
     STOW_TRY(stow_segment_sight(probe, a->found_at, &seen));
+    a->saw_creator |= seen.state == STOW_SHM_STARTING && stow_has_header(&seen);
     STOW_TRY(check_state(a, &seen));
     segment->label = seen.label;
     if (a->entrance->wants_header) return move_in(a);
@@ -90,9 +92,10 @@ static stow_status try_joining(attempt *a) {
     return status;
 }
 
-static bool may_change(stow_status status) {
-    return status == STOW_ERR_NOT_FOUND || status == STOW_ERR_NOT_READY ||
-           status == STOW_ERR_PEER_DIED;
+/* What was dead at the first look may be an earlier run's, and give way to a new segment. */
+static bool may_change(const attempt *a, stow_status status) {
+    if (status == STOW_ERR_NOT_READY || a->has_raced) return true;
+    return (status == STOW_ERR_NOT_FOUND || status == STOW_ERR_PEER_DIED) && !a->saw_creator;
 }
 
 stow_status stow_segment_join(const stow_place *place, const stow_entrance *entrance,
@@ -105,10 +108,10 @@ stow_status stow_segment_join(const stow_place *place, const stow_entrance *entr
     stow_deadline patience = stow_deadline_after(entrance->is_guest ? 0 : STOW_REMOVAL_PATIENCE);
     stow_status status = STOW_OK;
     do status = try_joining(&a);
-    while (may_change(status) && (stow_nap(&deadline) || (a.has_raced && stow_nap(&patience))));
+    while (may_change(&a, status) && (stow_nap(&deadline) || (a.has_raced && stow_nap(&patience))));
     *out = a.segment;
     if (a.has_raced && !entrance->is_guest) return stow_removal_is_stuck();
-    if (!may_change(status) || a.options->timeout == 0) return status;
+    if (!may_change(&a, status) || a.options->timeout <= 0) return status;
     return stow_explain(status, "after %g seconds", a.options->timeout);
 }
 

@@ -78,6 +78,14 @@ void stow_segment_take(stow_segment *segment) {
     stow_process_leave();
 }
 
+void stow_segment_hand_over(stow_segment *segment) {
+    uint64_t none = 0;
+    if (enter_header(segment) != STOW_OK) return;
+    atomic_compare_exchange_strong(&segment->header->tenure, &none,
+                                   stow_tenure(&segment->place, STOW_UNTIL_TAKEN));
+    stow_process_leave();
+}
+
 stow_status stow_segment_set_lifetime(stow_segment *segment, stow_lifetime lifetime) {
     const stow_place *place = &segment->place;
     STOW_TRY(enter_header(segment));

@@ -69,6 +69,9 @@ stow_status stow_segment_join(const stow_place *place, const stow_entrance *entr
 /* The last step of an attach that has succeeded. */
 void stow_segment_take(stow_segment *segment);
 
+/* The opposite, unless it is kept. */
+void stow_segment_hand_over(stow_segment *segment);
+
 /* From now on the creator's death does not matter. */
 void stow_segment_disown(stow_segment *segment);
 

@@ -102,10 +102,10 @@ stow_status stow_shm_clean(const stow_shm_options *options, bool everything,
                                      .context = context});
 }
 
-static stow_status set_lifetime(const stow_place *place, stow_entrance entrance,
-                                const stow_shm_options *options, stow_lifetime lifetime) {
+static stow_status set_lifetime(const stow_place *place, const stow_shm_options *options,
+                                stow_lifetime lifetime) {
     stow_segment *segment = NULL;
-    STOW_TRY(stow_segment_join(place, &entrance, options, &segment));
+    STOW_TRY(stow_segment_join(place, &(stow_entrance){0}, options, &segment));
     stow_status status = stow_segment_set_lifetime(segment, lifetime);
     stow_segment_close(segment);
     return status;
@@ -117,8 +117,19 @@ stow_status stow_shm_set_lifetime(const char *name, const stow_shm_options *opti
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a lifetime", (int)lifetime);
     stow_place place;
     stow_status status = stow_place_of_name(name, options, &place);
-    if (status == STOW_OK) status = set_lifetime(&place, (stow_entrance){0}, options, lifetime);
+    if (status == STOW_OK) status = set_lifetime(&place, options, lifetime);
     return stow_segment_explain(status, "set the lifetime of", STOW_SHM_UNKNOWN, &place);
+}
+
+/* If the name has meanwhile gone, or gone to another segment, there is nothing left to do. */
+static stow_status stop_keeping(const stow_place *place, uint64_t identity) {
+    stow_segment *segment = NULL;
+    stow_status status =
+        stow_segment_join(place, &(stow_entrance){.wants_header = true}, NULL, &segment);
+    if (status == STOW_OK && segment->label.identity == identity)
+        status = stow_segment_set_lifetime(segment, STOW_WHILE_USED);
+    stow_segment_close(segment);
+    return status == STOW_ERR_NOT_FOUND || status == STOW_ERR_NOT_READY ? STOW_OK : status;
 }
 
 static stow_status remove_segment(const stow_place *place) {
@@ -131,7 +142,9 @@ static stow_status remove_segment(const stow_place *place) {
     if (outcome == STOW_UNSETTLED) return stow_removal_is_stuck();
     if (outcome == STOW_REMOVED || (seen.is_ready && seen.lifetime == STOW_WHILE_USED))
         return STOW_OK;
-    return set_lifetime(place, (stow_entrance){.wants_header = true}, NULL, STOW_WHILE_USED);
+    if (!stow_has_header(&seen))
+        return STOW_FAIL(STOW_ERR_NOT_READY, "its creator has only just begun; is it stopped?");
+    return stop_keeping(place, seen.label.identity);
 }
 
 stow_status stow_shm_remove(const char *name, const stow_shm_options *options) {
