@@ -1,11 +1,7 @@
 /* A viewer outside the job watches ranks that drift apart. Each has one cell. */
-#include "support/arrays.h"
-#include "support/peer.h"
+#include "live/fixture.h"
 
 #include <poll.h>
-#include <stdio.h>
-#include <stowage/publish.h>
-#include <stowage/viewer.h>
 
 enum { RANKS = 3, SNAPSHOTS = 20, STEPS_PER_ROUND = 2000 };
 
@@ -31,14 +27,8 @@ TEST(snapshots_hold_the_cells_of_their_step) {
         create_array(world.team, (stow_spec){.dtype = STOW_I64, .ndim = 1, .shape = {RANKS}});
     stow_view mine = stow_array_local(array);
     stow_publisher *publisher = NULL;
-    char directory[256] = "";
-    if (world.rank == 0) {
-        assert_int_equal(make_shm_directory(NULL), 0);
-        snprintf(directory, sizeof directory, "%s", shm_directory());
-    }
-    MPI_Bcast(directory, sizeof directory, MPI_CHAR, 0, world.comm);
-    assert_ok(
-        stow_publisher_create(array, "u", &(stow_shm_options){.directory = directory}, &publisher));
+    make_host_directories();
+    assert_ok(stow_publisher_create(array, "u", NULL, &publisher));
     peer p = world.rank == 0 ? start_peer("viewer u") : (peer){0};
     int is_over = 0;
     for (int64_t step = 1; !is_over; step++) {
@@ -51,11 +41,11 @@ TEST(snapshots_hold_the_cells_of_their_step) {
     }
     stow_publisher_destroy(publisher);
     stow_array_destroy(array);
-    MPI_Barrier(world.comm);
-    if (world.rank > 0) return;
-    assert_heard(&p, "done");
-    finish_peer(&p);
-    assert_int_equal(end_shm_directory(NULL), 0);
+    if (world.rank == 0) {
+        assert_heard(&p, "done");
+        finish_peer(&p);
+    }
+    end_host_directories();
 }
 
 int main(int argc __attribute__((unused)), char **argv) {
