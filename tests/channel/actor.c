@@ -42,6 +42,7 @@ static stow_status obey(const char *verb, int64_t first, int64_t second) {
     assert_string_equal(verb, "close");
     stow_channel_close(channel);
     channel = NULL;
+    moved = 0;
     return STOW_OK;
 }
 

@@ -45,7 +45,7 @@ TEST(one_of_eight_racers_gets_the_end) {
 
 TEST(an_attach_waits_for_the_creator) {
     peer receiver = start_actor("c", STOW_RECEIVER);
-    tell(&receiver, "attach %d", (int)STOW_FOREVER);
+    tell(&receiver, "attach 240");
     await_sleep(&receiver);
     stow_channel *mine = create_end("c", STOW_SENDER, ARRAYS, STOW_WHILE_USED);
     assert_ok(send_message(mine, 1, 0));
@@ -62,32 +62,50 @@ static void send_two_and_leave(cargo kind, stow_lifetime lifetime, bool closes) 
     finish_peer(&sender);
 }
 
-TEST(messages_go_with_a_sender_that_leaves_early) {
+TEST(a_channel_goes_with_a_lone_sender_that_sent_nothing_or_did_not_close) {
     FOR_EACH_CARGO(kind) {
-        for (int closes = 0; closes < 2; closes++) {
-            send_two_and_leave(kind, STOW_WHILE_USED, closes);
-            assert_int_equal(count_shm_files(), 0);
-            assert_refused(try_end("c", STOW_RECEIVER), STOW_ERR_NOT_FOUND, "\"c\"");
-        }
+        stow_channel_close(create_end("c", STOW_SENDER, kind, STOW_WHILE_USED));
+        assert_int_equal(count_shm_files(), 0);
+        send_two_and_leave(kind, STOW_WHILE_USED, false);
+        assert_int_equal(count_shm_files(), 0);
     }
 }
 
-TEST(a_channel_that_is_handed_over_waits_for_its_receiver) {
+static void assert_two_are_waiting(stow_status ending) {
+    /* None of these counts as taking it. */
+    assert_refused(try_end("c", STOW_SENDER), STOW_ERR_CONFLICT, "has had its sender");
+    assert_refused(try_attaching("c", NULL), STOW_ERR_MISMATCH, "channel");
+    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    stow_channel *mine = attach_end("c", STOW_RECEIVER);
+    assert_int_equal(move_until(mine, STOW_RECEIVER, 1, ending), 2);
+    stow_channel_close(mine);
+    assert_int_equal(count_shm_files(), 0);
+}
+
+TEST(a_channel_that_is_closed_or_handed_over_waits_for_its_receiver) {
     FOR_EACH_CARGO(kind) {
-        for (int closes = 0; closes < 2; closes++) {
-            send_two_and_leave(kind, STOW_UNTIL_TAKEN, closes);
-            /* None of these counts as taking it. */
-            assert_refused(try_end("c", STOW_SENDER), STOW_ERR_CONFLICT, "has had its sender");
-            assert_refused(try_attaching("c", NULL), STOW_ERR_MISMATCH, "channel");
-            assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
-            stow_channel *mine = attach_end("c", STOW_RECEIVER);
-            assert_int_equal(
-                move_until(mine, STOW_RECEIVER, 1, closes ? STOW_ERR_CLOSED : STOW_ERR_PEER_DIED),
-                2);
-            stow_channel_close(mine);
-            assert_int_equal(count_shm_files(), 0);
-        }
+        send_two_and_leave(kind, STOW_WHILE_USED, true);
+        assert_two_are_waiting(STOW_ERR_CLOSED);
+        send_two_and_leave(kind, STOW_UNTIL_TAKEN, true);
+        assert_two_are_waiting(STOW_ERR_CLOSED);
+        send_two_and_leave(kind, STOW_UNTIL_TAKEN, false);
+        assert_two_are_waiting(STOW_ERR_PEER_DIED);
     }
+}
+
+TEST(a_receiver_that_races_the_senders_closing_gets_everything) {
+    peer sender = start_actor("c", STOW_SENDER);
+    for (int round = 0; round < 200; round++) {
+        order(&sender, "create %d", round % 2);
+        order(&sender, "move 2");
+        tell(&sender, "close");
+        stow_channel *mine = attach_end("c", STOW_RECEIVER);
+        assert_int_equal(move_until(mine, STOW_RECEIVER, 1, STOW_ERR_CLOSED), 2);
+        stow_channel_close(mine);
+        assert_answer(&sender, STOW_OK);
+        assert_int_equal(count_shm_files(), 0);
+    }
+    finish_peer(&sender);
 }
 
 TEST(a_channel_that_nobody_takes_can_be_removed) {
@@ -137,8 +155,9 @@ int main(int argc __attribute__((unused)), char **argv) {
         SHM_TEST(an_end_is_given_once),
         SHM_TEST(one_of_eight_racers_gets_the_end),
         SHM_TEST(an_attach_waits_for_the_creator),
-        SHM_TEST(messages_go_with_a_sender_that_leaves_early),
-        SHM_TEST(a_channel_that_is_handed_over_waits_for_its_receiver),
+        SHM_TEST(a_channel_goes_with_a_lone_sender_that_sent_nothing_or_did_not_close),
+        SHM_TEST(a_channel_that_is_closed_or_handed_over_waits_for_its_receiver),
+        SHM_TEST(a_receiver_that_races_the_senders_closing_gets_everything),
         SHM_TEST(a_channel_that_nobody_takes_can_be_removed),
         SHM_TEST(closing_ends_the_other_sides_sleep),
         SHM_TEST(a_forked_child_can_neither_use_nor_close_an_end),

@@ -74,16 +74,27 @@ TEST(a_receiver_of_a_pack) {
     kill_at_every_call((scene){STOW_RECEIVER, "attach", "move 1", SLOTS, receiver_has_died});
 }
 
-TEST(a_last_user_that_closes_with_packs_in_the_channel) {
+static void kill_as_it_closes(bool has_had_receiver) {
     int call = 0;
     for (bool is_held = true; is_held; call++) {
         peer victim = creating_actor("c", STOW_SENDER, PACKS, STOW_WHILE_USED);
         order(&victim, "move 2");
+        if (has_had_receiver) assert_ok(try_end("c", STOW_RECEIVER));
         is_held = tell_and_hold(&victim, "close", call);
         kill_peer(&victim);
+        if (!has_had_receiver && (!is_held || info_of("c").state == STOW_SHM_LIVE)) {
+            stow_channel *mine = attach_end("c", STOW_RECEIVER);
+            for (int n = 1; n <= 2; n++) assert_ok(receive_message(mine, n, 0));
+            stow_channel_close(mine);
+        }
         assert_leftovers_are_reclaimed();
     }
     assert_true(call > 5);
+}
+
+TEST(a_last_user_that_closes_with_packs_in_the_channel) {
+    kill_as_it_closes(true);
+    kill_as_it_closes(false);
 }
 
 int main(int argc __attribute__((unused)), char **argv) {

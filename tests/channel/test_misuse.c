@@ -116,6 +116,7 @@ TEST(loans_out_of_order) {
     open_pair(ARRAYS);
     assert_refused(stow_channel_send_end(out), STOW_ERR_STATE, "begun no message");
     assert_refused(stow_channel_receive_end(in), STOW_ERR_STATE, "begun no message");
+    assert_refused(stow_channel_send_cancel(out), STOW_ERR_STATE, "begun no message");
     assert_ok(stow_channel_send_begin(out, NULL, 0, &sent));
     assert_ok(stow_channel_receive_begin(in, 0, &received));
     assert_refused(stow_channel_send_begin(out, NULL, 0, &sent), STOW_ERR_STATE, "end it first");
@@ -124,7 +125,10 @@ TEST(loans_out_of_order) {
     assert_refused(receive_message(in, 1, 0), STOW_ERR_STATE, "end it first");
     assert_refused(stow_channel_wait(1, &in, 0, &(int){0}), STOW_ERR_STATE, "end it first");
     assert_int_equal(mark_of(received.data), 1);
+    assert_refused(stow_channel_send_cancel(in), STOW_ERR_STATE, "not its sender");
     put_mark(sent.data, 1);
+    assert_ok(stow_channel_send_cancel(out));
+    assert_ok(stow_channel_send_begin(out, NULL, 0, &sent)); /* the same bytes */
     assert_ok(stow_channel_send_end(out));
     assert_ok(stow_channel_receive_end(in));
     close_unharmed_pair();

@@ -92,7 +92,10 @@ static stow_status receive_copy(play *p, const stow_view *message, double timeou
 
 static stow_status start_message(play *p, bool borrows) {
     stow_view message = message_of(p, p->done[p->own]);
-    double timeout = one_in(10) ? 1e-4 : 0;
+    double timeout = one_in(10) ? 1e-4 : -random_below(2);
+    if (p->own == STOW_SENDER && one_in(5) &&
+        stow_channel_send_begin(p->channel, NULL, 0, &p->slot) == STOW_OK)
+        assert_ok(stow_channel_send_cancel(p->channel));
     if (!borrows) return (p->own == STOW_SENDER ? send_copy : receive_copy)(p, &message, timeout);
     if (p->own == STOW_RECEIVER) return stow_channel_receive_begin(p->channel, timeout, &p->slot);
     bool is_largest = same_box(message.ndim, box_of_view(&message), box_of_view(&p->largest));

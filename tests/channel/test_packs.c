@@ -4,6 +4,7 @@
 #include "support/random.h"
 
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { RANDOM_PACKS = 100 };
@@ -127,6 +128,35 @@ TEST(a_kept_pack_stays_under_its_own_name_only) {
     assert_ok(stow_shm_remove(info.name, NULL));
 }
 
+TEST(sending_takes_a_pack_that_was_handed_over) {
+    stow_channel *mine = create_end("c", STOW_SENDER, PACKS, STOW_WHILE_USED);
+    peer receiver = attached_actor("c", STOW_RECEIVER);
+    stow_pack *pack = marked_pack(1, HANDED_OVER);
+    assert_ok(stow_channel_send_pack(mine, pack, 0));
+    stow_pack_close(pack);
+    order(&receiver, "move 1");
+    assert_int_equal(count_shm_files(), 1);
+    finish_peer(&receiver);
+    stow_channel_close(mine);
+}
+
+/* A system call reports what would otherwise be a SIGSEGV. */
+static bool can_be_written(void *data) { return syscall(SYS_getrandom, data, 1, 0) == 1; }
+
+TEST(a_receiver_can_have_its_packs_read_only) {
+    for (int read_only = 0; read_only < 2; read_only++) {
+        peer sender = creating_actor("c", STOW_SENDER, PACKS, STOW_WHILE_USED);
+        stow_channel *mine = NULL;
+        assert_ok(stow_channel_attach("c", STOW_RECEIVER, WITH(.read_only = read_only), &mine));
+        order(&sender, "move 1");
+        stow_pack *pack = receive_pack(mine);
+        assert_int_equal(can_be_written(view_in(pack, "row", 0).data), !read_only);
+        finish_peer(&sender);
+        stow_pack_close(pack);
+        stow_channel_close(mine);
+    }
+}
+
 TEST(a_damaged_pack_is_passed_over) {
     stow_channel *out = create_end("c", STOW_SENDER, PACKS, STOW_WHILE_USED);
     stow_pack *pack = marked_pack(1, NULL);
@@ -168,6 +198,8 @@ int main(int argc __attribute__((unused)), char **argv) {
         SHM_TEST(a_killed_senders_pack_can_be_attached_by_its_new_name),
         SHM_TEST(packs_that_nobody_received_go_with_the_channel),
         SHM_TEST(a_kept_pack_stays_under_its_own_name_only),
+        SHM_TEST(sending_takes_a_pack_that_was_handed_over),
+        SHM_TEST(a_receiver_can_have_its_packs_read_only),
         SHM_TEST(a_damaged_pack_is_passed_over),
         SHM_TEST(only_ready_packs_with_a_segment_can_be_sent),
         SHM_TEST(packs_come_in_order_and_outlive_their_channel_and_sender),
