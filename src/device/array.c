@@ -59,6 +59,7 @@ static stow_status allocate_own(stow_device_buffer *buffer, int64_t bytes) {
     int64_t held = device->allocated;
     if (bytes > device->largest_buffer || bytes > device->info.memory_bytes - held)
         return no_room(device, bytes, held);
+    STOW_TRY(stow_device_open(device));
     stow_status status = STOW_ON_DEVICE(device, allocate(device, bytes, &buffer->native));
     if (status == STOW_OK) {
         device->allocated += buffer->own_bytes = bytes;
@@ -71,6 +72,7 @@ static stow_status allocate_own(stow_device_buffer *buffer, int64_t bytes) {
 
 static stow_status check_size(stow_device *device, void *buffer, int64_t declared, int64_t needed) {
     int64_t bytes = -1;
+    STOW_TRY(stow_device_open(device));
     STOW_TRY(STOW_ON_DEVICE(device, measure(device, buffer, &bytes)));
     if (declared > 0 && (bytes < 0 || declared < bytes)) bytes = declared;
     if (bytes < 0)

@@ -4,13 +4,16 @@
 
 #include "device/backend/backend.h"
 
+/* Gives it a context and its own queue, once. That takes memory on the device. */
+stow_status stow_device_open(stow_device *device);
+
 /* Opens it if need be, and makes it current until stow_device_leave(). */
 stow_status stow_device_enter(stow_device *device);
 
 /* Returns `status`. */
 stow_status stow_device_leave(const stow_device *device, stow_status status);
 
-/* Evaluates to the status of a call to the back end. */
+/* Evaluates to the status of a call to the back end, on a device that is open. */
 #define STOW_ON_DEVICE(device, call)                                                               \
     (stow_device_enter(device) == STOW_OK ? stow_device_leave(device, (device)->ops->call) : STOW_ERR_DEVICE)
 

@@ -11,6 +11,7 @@
 /* A driver takes its pages by the calling thread's policy, at once or when they are first touched. */
 static stow_status pin_and_touch(void *context) {
     stow_pinned *pinned = context;
+    STOW_TRY(stow_device_open(pinned->device));
     STOW_TRY(STOW_ON_DEVICE(pinned->device, pin(pinned)));
     for (int64_t at = 0, page = stow_page_bytes(); at < pinned->bytes; at += page)
         ((volatile char *)pinned->data)[at] = 0;

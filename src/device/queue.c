@@ -24,12 +24,17 @@ static stow_status open_device(stow_device *device) {
     return stow_device_leave(device, add_queue(device, (stow_queue){.device = device}, true, &device->own_queue));
 }
 
-stow_status stow_device_enter(stow_device *device) {
+stow_status stow_device_open(stow_device *device) {
     pthread_mutex_lock(&device->mutex);
     stow_status status = device->own_queue ? STOW_OK : open_device(device);
     pthread_mutex_unlock(&device->mutex);
-    if (status == STOW_OK) status = device->ops->enter(device);
     return status == STOW_OK ? status : stow_explain(status, "cannot open %s", stow_device_text(device).text);
+}
+
+stow_status stow_device_enter(stow_device *device) {
+    STOW_TRY(stow_device_open(device));
+    stow_status status = device->ops->enter(device);
+    return status == STOW_OK ? status : stow_explain(status, "cannot use %s", stow_device_text(device).text);
 }
 
 stow_status stow_device_leave(const stow_device *device, stow_status status) {
@@ -40,9 +45,9 @@ stow_status stow_device_leave(const stow_device *device, stow_status status) {
 stow_status stow_device_queue(stow_device *device, stow_queue **queue) {
     STOW_CLEAR_OUT(queue);
     STOW_NEED(device);
-    STOW_TRY(stow_device_enter(device));
+    STOW_TRY(stow_device_open(device));
     *queue = device->own_queue;
-    return stow_device_leave(device, STOW_OK);
+    return STOW_OK;
 }
 
 stow_status stow_device_context(stow_device *device, void **context) {

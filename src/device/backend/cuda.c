@@ -81,8 +81,9 @@ static stow_status measure(stow_device *device, void *buffer, int64_t *bytes) {
     stow_cu_address address = (uintptr_t)buffer, base = 0;
     size_t size = 0;
     int ordinal = -1;
-    if (driver.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address) != 0 ||
-        ordinal != device->info.ordinal)
+    int result = driver.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address);
+    if (result != STOW_CU_INVALID_VALUE) STOW_TRY(verdict(result, "cuPointerGetAttribute"));
+    if (result != 0 || ordinal != device->info.ordinal)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is not in this device's memory");
     bool is_known = driver.cuMemGetAddressRange_v2(&base, &size, address) == 0;
     *bytes = is_known ? (int64_t)(base + size - address) : -1;
@@ -102,6 +103,9 @@ static stow_status create_queue(stow_device *device, bool is_own, void **queue) 
 }
 
 static stow_status check_queue(stow_device *device, void *queue) {
+    if ((uintptr_t)queue == STOW_CU_STREAM_PER_THREAD)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the per-thread default stream is another stream on each "
+                         "thread, and the library uses threads of its own; create a stream");
     void *context = NULL;
     STOW_TRY(CALL(cuStreamGetCtx, queue, &context));
     if (context == device->context) return STOW_OK;
