@@ -76,6 +76,7 @@ int begin_call(const char *function, need needed) {
     if (needed >= NEEDS_CONTEXT && !current_gpu()) die("no context is current");
     if (!is_to_fail(function)) return SUCCESS;
     counts.injected_failures++;
+    counts.failed_function = function;
     return failure.error;
 }
 

@@ -32,7 +32,7 @@ static int check_rules(const stow_cu_side *side, const stow_cu_copy *c) {
         return refuse(INVALID_VALUE, "a pitch of %zu is over the limit", side->pitch);
     if (side->pitch < side->x + c->width)
         return refuse(INVALID_VALUE, "a pitch of %zu is less than the width", side->pitch);
-    if (side->height < side->y + c->height)
+    if (side->height < side->y + c->height && (side->height > 0 || c->depth > 1))
         return refuse(INVALID_VALUE, "a height of %zu is less than the copy's", side->height);
     return SUCCESS;
 }

@@ -40,7 +40,7 @@ static int index_named(const char *word, int count) {
     int found = -1, matches = 0;
     for (int i = 0; i < count && strncmp(word, "GPU-", 4) == 0; i++) {
         gpu g = installed(i);
-        if (strncmp(g.uuid, word + 4, strlen(word + 4)) == 0) found = i, matches++;
+        if (strstr(g.uuid, word + 4) == g.uuid) found = i, matches++;
     }
     return matches == 1 ? found : -1;
 }

@@ -35,7 +35,7 @@ int begin_call(const char *function, need needed);
 void end_call(const int *result);
 
 #define HOLD_CALL(needed)                                                                          \
-    __attribute__((cleanup(end_call))) const int begun = begin_call(__func__, needed)
+    __attribute__((cleanup(end_call), unused)) const int begun = begin_call(__func__, needed)
 #define BEGIN_CALL(needed)                                                                         \
     HOLD_CALL(needed);                                                                             \
     if (begun != SUCCESS) return begun

@@ -24,7 +24,8 @@ typedef struct stand_in_counts {
     int64_t calls[STAND_IN_KINDS], bytes[STAND_IN_KINDS];
     int64_t pageable_bytes; /* those to or from host memory that is not pinned */
     int64_t waits, injected_failures;
-    int most_busy_devices; /* that had work pending at once */
+    const char *failed_function; /* the last of those */
+    int most_busy_devices;       /* that had work pending at once */
 
     /* Now. */
     int64_t buffers, pinned_blocks, streams, pending;

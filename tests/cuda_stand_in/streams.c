@@ -33,6 +33,7 @@ static stream *stream_of(const void *handle) {
     gpu *g = current_gpu();
     if ((uintptr_t)handle <= 1)
         return g->legacy_stream ? g->legacy_stream : (g->legacy_stream = add_stream(true));
+    if ((uintptr_t)handle == STOW_CU_STREAM_PER_THREAD) die("per-thread streams are not imitated");
     stream *s = streams;
     while (s && s != handle) s = s->next;
     if (!s) die("%p is not a stream", handle);
