@@ -8,7 +8,7 @@
 static const char usage[] =
     "usage: stowage-heat (--size N[,N[,N]] | --init FILE[:DATASET]) --steps S\n"
     "                    [--shelf DIR] [--every K] [--async] [--keep N|all] [--grain rank|node]\n"
-    "                    [--publish NAME]\n"
+    "                    [--devices] [--publish NAME]\n"
     "\n"
     "Periodic diffusion in 1 to 3 dimensions, which can stop and resume on any number of ranks.\n"
     "\n"
@@ -21,6 +21,7 @@ static const char usage[] =
     "  --async              go on computing while a commit is written\n"
     "  --keep N|all         how many generations stay (default: as before, or 2)\n"
     "  --grain rank|node    one tile for each rank (default) or for each node\n"
+    "  --devices            compute on the accelerators; STOW_BACKEND may say cuda or opencl\n"
     "  --publish NAME       let \"stowage watch NAME\" look at the field as it evolves\n"
     "\n"
     "example: mpirun -n 4 stowage-heat --size 256,256,256 --steps 1000 --shelf run.shelf\n";
@@ -42,6 +43,7 @@ static const char *take_value(int letter, char *value, heat_flags *flags) {
         flags->init_dataset = split_dataset(value);
         return *value ? NULL : "FILE:DATASET or FILE.npy";
     case 'a': flags->asynchronous = true; return NULL;
+    case 'v': flags->on_devices = true; return NULL;
     case 'k': return read_keep(value, &flags->keep) ? NULL : "a positive whole number or all";
     case 's': return read_count(value, 0, &flags->steps) ? NULL : "a whole number";
     case 'e': return read_count(value, 1, &flags->every) ? NULL : "a positive whole number";
@@ -60,21 +62,18 @@ static const char *check_together(const heat_flags *flags) {
     if (flags->every > 0 && !flags->shelf) return "--every needs --shelf";
     if (flags->asynchronous && !flags->shelf) return "--async needs --shelf";
     if (flags->keep != 0 && !flags->shelf) return "--keep needs --shelf";
+    if (flags->on_devices && flags->grain == STOW_GRAIN_NODE) return "--devices needs --grain rank";
     return NULL;
 }
 
 bool parse_flags(int argc, char **argv, bool speaks, heat_flags *flags, int *exit_status) {
-    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
-                                            {"init", required_argument, NULL, 'i'},
-                                            {"steps", required_argument, NULL, 's'},
-                                            {"shelf", required_argument, NULL, 'd'},
-                                            {"every", required_argument, NULL, 'e'},
-                                            {"grain", required_argument, NULL, 'g'},
-                                            {"async", no_argument, NULL, 'a'},
-                                            {"keep", required_argument, NULL, 'k'},
-                                            {"publish", required_argument, NULL, 'p'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
+    static const struct option options[] = {
+        {"size", required_argument, NULL, 'n'},  {"init", required_argument, NULL, 'i'},
+        {"steps", required_argument, NULL, 's'}, {"shelf", required_argument, NULL, 'd'},
+        {"every", required_argument, NULL, 'e'}, {"grain", required_argument, NULL, 'g'},
+        {"async", no_argument, NULL, 'a'},       {"keep", required_argument, NULL, 'k'},
+        {"devices", no_argument, NULL, 'v'},     {"publish", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
     *flags = (heat_flags){.steps = -1};
     char problem[512] = "";
     for (int letter, which = 0, at = optind;

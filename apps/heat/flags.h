@@ -17,7 +17,7 @@ typedef struct heat_flags {
     int64_t steps;
     int64_t every; /* 0: only at the end */
     int64_t keep;  /* 0: the shelf's default */
-    bool asynchronous;
+    bool asynchronous, on_devices;
     stow_grain grain;
 } heat_flags;
 

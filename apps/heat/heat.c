@@ -1,10 +1,12 @@
 /* stowage-heat: periodic diffusion that stops and resumes on any number of ranks, bit for bit.
  * apps/examples/minimal.c is the same without the trimmings. */
+#include "devices.h"
 #include "flags.h"
 #include "progress.h"
 #include "stencil.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,6 +17,7 @@ typedef struct heat {
     stow_team *team;
     stow_shelf *shelf;
     stow_array *u, *next;
+    kernels kernels;
     stow_publisher *publisher;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
@@ -32,6 +35,19 @@ static bool complain(heat *h, const char *problem) {
     progress_clear(&h->progress);
     if (h->speaks) fprintf(stderr, "stowage-heat: %s\n", problem);
     return false;
+}
+
+/* Collective. A device fails on its own rank only, and the others must hear of it. */
+static bool all_succeeded(heat *h, bool succeeded, trouble *why) {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    int culprit = succeeded ? INT_MAX : rank;
+    MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (culprit == INT_MAX) return true;
+    MPI_Bcast(why->text, sizeof why->text, MPI_CHAR, culprit, MPI_COMM_WORLD);
+    char problem[sizeof why->text + 32];
+    snprintf(problem, sizeof problem, "rank %d: %s", culprit, why->text);
+    return complain(h, problem);
 }
 
 static bool find_shape(heat *h, stow_spec *spec) {
@@ -64,10 +80,12 @@ static bool create_arrays(heat *h) {
     spec.dtype = STOW_F64;
     spec.itemsize = sizeof(double);
     spec.grain = h->flags.grain;
+    if (h->flags.on_devices) spec.memory = STOW_MEMORY_DEVICE;
     for (int a = 0; a < spec.ndim; a++) spec.axis[a] = (stow_axis)STOW_PERIODIC(1);
     TRY(h, stow_array_create(h->team, &spec, &h->u));
     TRY(h, stow_array_like(h->u, &h->next));
-    return true;
+    trouble why = {""};
+    return !h->flags.on_devices || all_succeeded(h, build_kernels(&h->kernels, h->u, &why), &why);
 }
 
 static bool resume(heat *h) {
@@ -92,6 +110,17 @@ static bool resume(heat *h) {
     return true;
 }
 
+static bool make_first_field(heat *h) {
+    trouble why = {""};
+    if (h->flags.init_file)
+        TRY(h, stow_import(h->u, h->flags.init_file, h->flags.init_dataset));
+    else if (h->flags.on_devices)
+        return all_succeeded(h, initialise_on_devices(h->u, &why), &why);
+    else
+        initialise(stow_array_local(h->u), h->flags.size);
+    return true;
+}
+
 static bool start(heat *h) {
     TRY(h, stow_team_create(MPI_COMM_WORLD, NULL, &h->team));
     if (!create_arrays(h)) return false;
@@ -99,12 +128,7 @@ static bool start(heat *h) {
     if (h->flags.publish)
         TRY(h, stow_publisher_create(h->u, h->flags.publish, NULL, &h->publisher));
     if (h->flags.shelf && !resume(h)) return false;
-    if (h->shelved_step >= 0) return true;
-    if (h->flags.init_file)
-        TRY(h, stow_import(h->u, h->flags.init_file, h->flags.init_dataset));
-    else
-        initialise(stow_array_local(h->u), h->flags.size);
-    return true;
+    return h->shelved_step >= 0 || make_first_field(h);
 }
 
 static bool commit(heat *h) {
@@ -121,12 +145,26 @@ static bool commit(heat *h) {
     return true;
 }
 
+static bool step_on_host(heat *h) {
+    TRY(h, stow_ghosts_update(h->u));
+    diffuse(stow_array_local(h->u), stow_array_local(h->next));
+    return true;
+}
+
+/* The ranks agree while the kernels run, and before anything made from bad ghosts is committed. */
+static bool step_on_devices(heat *h) {
+    trouble why = {""};
+    bool is_under_way = stow_ghosts_update(h->u) == STOW_OK
+                            ? diffuse_on_devices(&h->kernels, h->u, h->next, &why)
+                            : explain(&why, "%s", stow_error_message());
+    return all_succeeded(h, is_under_way, &why);
+}
+
 static bool simulate(heat *h) {
     h->progress = progress_start(h->speaks, h->step, h->flags.steps);
     if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
     while (h->step < h->flags.steps) {
-        TRY(h, stow_ghosts_update(h->u));
-        diffuse(stow_array_local(h->u), stow_array_local(h->next));
+        if (!(h->flags.on_devices ? step_on_devices(h) : step_on_host(h))) return false;
         TRY(h, stow_array_swap(h->u, h->next));
         progress_show(&h->progress, ++h->step);
         if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
@@ -153,6 +191,7 @@ int main(int argc, char **argv) {
     stow_shelf_close(h.shelf);
     stow_array_destroy(h.next);
     stow_array_destroy(h.u);
+    release_kernels(&h.kernels);
     stow_team_destroy(h.team);
     MPI_Finalize();
     return exit_status;
