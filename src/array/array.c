@@ -172,7 +172,7 @@ static stow_status fill_devices(const stow_array *array, const void *value) {
 stow_status stow_array_fill(stow_array *array, const void *value) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
-    if (array->tiles) return fill_devices(array, value);
+    if (array->tiles) return stow_agree(array->team, fill_devices(array, value));
     bool shares_tile = array->partition.by_node;
     if (shares_tile) STOW_TRY(stow_array_sync(array));
     stow_status status = stow_view_fill(&array->local, value);
