@@ -8,6 +8,18 @@ foreach(topic heat heat_messages mg minimal adopt loader bench install)
         STOW_TEST_CMAKE=${CMAKE_COMMAND} STOW_TEST_CC=${CMAKE_C_COMPILER})
 endforeach()
 
+foreach(backend ${STOWAGE_TEST_BACKENDS})
+    string(TOUPPER ${backend} name)
+    stowage_pytest(apps.heat_devices.${backend} test_heat_devices.py ENV
+        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short ${STOWAGE_ON_${name}})
+endforeach()
+
+find_program(PTXAS ptxas HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+if(PTXAS)
+    stowage_test(apps.heat_ptx COMMAND ${PTXAS} --warning-as-error --gpu-name sm_75
+        --output-file diffuse.cubin ${PROJECT_SOURCE_DIR}/apps/heat/diffuse.ptx)
+endif()
+
 # Built here too, so that it is warned about and linted like the rest.
 add_executable(apps_consumer consumer/consumer.c)
 target_link_libraries(apps_consumer PRIVATE Stowage::stowage)

@@ -31,6 +31,7 @@ COMPLAINTS = {
     "--size 4 --steps 1 --shelf new --keep 0": (USAGE, "--keep needs a positive"),
     "--size 4 --steps 1 --shelf=": (USAGE, "--shelf needs a directory"),
     "--size 4 --steps 1 --grain core": (USAGE, "rank or node"),
+    "--size 4 --steps 1 --grain node --devices": (USAGE, "--devices needs --grain rank"),
     "--size 4 --steps 1 --publish=": (USAGE, "--publish needs a name"),
     "--size 4 --steps 1 --shelf new --publish a/b": (FAILURE, "has a /"),
     "--size 4 --steps 1 --fast": (USAGE, "--fast is not an option"),

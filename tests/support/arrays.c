@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PAINT = 0xa5, GHOST_ALLOWANCE = 3000, WIDEST_GHOST = 40 };
+enum { GHOST_ALLOWANCE = 3000, WIDEST_GHOST = 40 };
 
 int64_t random_cell_limit(const crew *c) {
     if (one_in(40) && c->options.max_message_bytes == 0) return 40000;

@@ -30,6 +30,8 @@ stow_box box_with_ghosts(const stow_array *array, const stow_view *view);
 /* Local. Sets this rank's cells from the model. */
 void load_array(const stow_array *array, const stow_view *model);
 
+enum { PAINT = 0xa5 }; /* every byte of a marked element */
+
 /* Collective. Marks the margin of every tile, to see later what wrote there. */
 void paint_margin(const crew *c, stow_array *array);
 bool is_painted(const char *element, int64_t itemsize);

@@ -43,12 +43,10 @@ static bool repeats(const char *element, const origin *o, const stow_view *model
                    (size_t)model->itemsize);
 }
 
-void assert_ghosts_match(const stow_array *array, const stow_view *model) {
-    const stow_spec *spec = stow_array_spec(array);
-    stow_view local = stow_array_local(array), tile = stow_array_tile(array);
-    stow_box owned = box_of_view(&local), held = box_of_view(&tile);
-    FOR_EACH_CELL(c, spec->ndim, box_with_ghosts(array, &local)) {
-        const char *element = element_at(&local, c.index);
+void assert_margin_matches(const stow_spec *spec, const stow_view *with_ghosts, stow_box owned,
+                           stow_box held, const stow_view *model) {
+    FOR_EACH_CELL(c, spec->ndim, box_of_view(with_ghosts)) {
+        const char *element = element_at(with_ghosts, c.index);
         origin o = follow_boundaries(spec, c.index);
         /* At node grain a rank's corner may be another rank's face, about which nothing is known.
          */
@@ -57,4 +55,11 @@ void assert_ghosts_match(const stow_array *array, const stow_view *model) {
         else if (spec->corners || axes_outside(&c, owned) <= 1)
             assert_that(repeats(element, &o, model), "%s differs from the model", cell_text(&c));
     }
+}
+
+void assert_ghosts_match(const stow_array *array, const stow_view *model) {
+    stow_view local = stow_array_local(array), tile = stow_array_tile(array);
+    stow_view with_ghosts = stow_array_with_ghosts(array);
+    assert_margin_matches(stow_array_spec(array), &with_ghosts, box_of_view(&local),
+                          box_of_view(&tile), model);
 }

@@ -1,0 +1,32 @@
+stowage_support_library(on_devices_support tiles.c)
+target_link_libraries(on_devices_support PUBLIC test_support_mpi)
+
+# on_devices_test(TOPIC RANKS n [HOSTS h] [BACKENDS name...]); with hosts it runs on one host too.
+function(on_devices_test topic)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "RANKS;HOSTS" BACKENDS)
+    if(NOT test_BACKENDS)
+        set(test_BACKENDS ${STOWAGE_TEST_BACKENDS})
+    endif()
+    set(program on_devices_${topic})
+    stowage_test_program(${program} test_${topic}.c)
+    target_link_libraries(${program} PRIVATE on_devices_support)
+    foreach(backend ${test_BACKENDS})
+        string(TOUPPER ${backend} name)
+        set(how RANKS ${test_RANKS} ENV ${STOWAGE_ON_${name}} COMMAND ${program})
+        stowage_test(on_devices.${topic}.${backend} ${how})
+        if(test_HOSTS)
+            stowage_test(on_devices.${topic}.${backend}.hosts HOSTS ${test_HOSTS} ${how})
+        endif()
+    endforeach()
+endfunction()
+
+on_devices_test(ghosts RANKS 5 HOSTS 2)
+on_devices_test(copy RANKS 5)
+on_devices_test(reduce RANKS 4)
+on_devices_test(shelf RANKS 4)
+on_devices_test(calls RANKS 2)
+on_devices_test(none RANKS 2)
+
+# These need the stand-in's counters and its failures.
+on_devices_test(traffic RANKS 2 BACKENDS cuda)
+on_devices_test(failures RANKS 2 HOSTS 2 BACKENDS cuda)

@@ -1,0 +1,178 @@
+/* Each of the driver's calls in an operation fails in turn, on the last rank alone. Nobody hangs,
+ * no buffer is lost, and the operation works when it is tried again. */
+#include "on_devices/tiles.h"
+#include "support/random.h"
+#include "support/scratch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <stowage/stowage.h>
+
+enum { DEVICE_BYTES = 1000000 };
+
+static const stow_view type = {.dtype = STOW_F64, .itemsize = 8, .ndim = 2, .shape = {12, 7}};
+static const stow_spec usual = {.dtype = STOW_F64,
+                                .ndim = 2,
+                                .shape = {12, 7},
+                                .memory = STOW_MEMORY_DEVICE,
+                                .axis = {STOW_PERIODIC(1), STOW_MIRROR(1)}};
+
+/* `u` starts with the old cells, and `turned`, which is cut along the other axis, with the new. */
+static stow_view old_cells, new_cells;
+static stow_array *u, *turned;
+static stow_shelf *shelf;
+static const char *path;
+
+static int on_any_rank(bool condition) {
+    int count = condition;
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, world.comm);
+    return count;
+}
+
+/* `result` is what `u` must hold after a success, or NULL. */
+static void sweep(stow_status (*operation)(void), bool all_hear, const stow_view *result) {
+    for (int nth = 1, failures = 0;; nth++) {
+        load_cells(&world, u, &old_cells);
+        int64_t buffers = take_driver_counts().buffers;
+        fail_driver_call(is_last() ? nth : 0);
+        stow_status status = operation();
+        int failed_ranks = on_any_rank(status != STOW_OK);
+        if (status != STOW_OK) assert_refused(status, STOW_ERR_DEVICE, "failed", "(error 999)");
+        if (failed_ranks > 0) assert_int_equal(failed_ranks, all_hear ? world.size : 1);
+        if (failed_ranks > 0 && all_hear) assert_same_message_everywhere(&world);
+        fail_driver_call(0);
+        stand_in_counts counts = take_driver_counts();
+        assert_int_equal(counts.buffers, buffers);
+        failures += failed_ranks > 0;
+        if (failed_ranks == 0 && result) assert_holds(u, result);
+        if (on_any_rank(counts.injected_failures > 0)) continue;
+        assert_true(failed_ranks == 0 && failures > 0);
+        return;
+    }
+}
+
+TEST(a_device_that_fills_up_is_the_same_error_on_every_rank) {
+    char bytes[16];
+    snprintf(bytes, sizeof bytes, "%d", DEVICE_BYTES);
+    if (is_last()) setenv("STAND_IN_MEMORY", bytes, 1);
+    assert_ok(stow_team_choose_devices(world.team, &(stow_affinity_options){.devices = "0,1;1,2"}));
+    stow_spec spec = {.dtype = STOW_U8, .ndim = 1, .shape = {3 * DEVICE_BYTES}};
+    spec.memory = STOW_MEMORY_DEVICE;
+    stow_array *first = create_array(world.team, spec);
+    assert_refused(create_refused(spec), STOW_ERR_MEMORY, "no room for 750000 bytes",
+                   "(on rank 1)");
+    assert_same_message_everywhere(&world);
+    stow_array_destroy(first);
+    assert_int_equal(take_driver_counts().buffers, 0);
+    stow_array_destroy(create_array(world.team, spec));
+}
+
+static void create_arrays(void) {
+    stow_spec spec = usual;
+    spec.splay.grid[1] = world.size;
+    random_seed(1);
+    old_cells = random_model(type);
+    new_cells = random_model(type);
+    u = create_array(world.team, usual);
+    turned = create_array(world.team, spec);
+    load_cells(&world, turned, &new_cells);
+}
+
+static void destroy_arrays(void) {
+    stow_array_destroy(u);
+    stow_array_destroy(turned);
+    free(old_cells.data);
+    free(new_cells.data);
+}
+
+static stow_status create(void) {
+    stow_array *array = NULL;
+    stow_status status = stow_array_like(u, &array);
+    stow_array_destroy(array);
+    return status;
+}
+
+static stow_status copy(void) { return stow_copy(u, turned, NULL); }
+static stow_status scatter(void) { return stow_scatter(u, &new_cells, 0); }
+static stow_status gather(void) { return stow_gather(&new_cells, turned, 0); }
+static stow_status fill(void) { return stow_array_fill(u, new_cells.data); }
+static stow_status sum(void) { return stow_sum(u, &(double){0}); }
+static stow_status dot(void) { return stow_dot(u, turned, &(double){0}); }
+static stow_status norm(void) { return stow_norm(u, STOW_NORM_MAX, &(double){0}); }
+static stow_status minimum(void) { return stow_min(u, &(stow_extreme){0}); }
+static stow_status update(void) { return stow_ghosts_update(u); }
+
+TEST(every_rank_hears_of_a_failure) {
+    create_arrays();
+    sweep(create, true, &old_cells);
+    sweep(copy, true, &new_cells);
+    sweep(scatter, true, &new_cells);
+    sweep(fill, true, &(stow_view){.data = new_cells.data});
+    stow_status (*const readers[])(void) = {sum, dot, norm, minimum, gather};
+    for (int i = 0; i < COUNT_OF(readers); i++) sweep(readers[i], true, &old_cells);
+    assert_holds(turned, &new_cells);
+    destroy_arrays();
+}
+
+TEST(in_a_ghost_update_only_the_rank_that_it_struck_does) {
+    create_arrays();
+    sweep(update, false, NULL);
+    assert_updated(u, &old_cells);
+    destroy_arrays();
+}
+
+static stow_status commit_with(bool asynchronous) {
+    int64_t before = stow_shelf_generation(shelf);
+    stow_commit_options options = {.asynchronous = asynchronous};
+    stow_status status = stow_shelf_commit_with(shelf, &options);
+    if (status == STOW_OK) assert_ok(stow_shelf_wait(shelf));
+    assert_int_equal(stow_shelf_generation(shelf) > before, status == STOW_OK);
+    return status;
+}
+
+static stow_status commit(void) { return commit_with(false); }
+static stow_status commit_in_background(void) { return commit_with(true); }
+
+/* It must not take the failure for damage, and fall back to an older generation. */
+static stow_status restore(void) {
+    stow_shelf *reader = NULL;
+    assert_ok(stow_shelf_open(world.team, path, &(stow_shelf_options){.read_only = true}, &reader));
+    assert_ok(stow_shelf_add(reader, "turned", u));
+    stow_status status = stow_shelf_restore(reader, NULL);
+    assert_int_equal(stow_shelf_generation(reader), stow_shelf_generation(shelf));
+    assert_ok(stow_shelf_close(reader));
+    return status;
+}
+
+static stow_status import(void) {
+    char file[512];
+    snprintf(file, sizeof file, "%s/latest.h5", path);
+    return stow_import(u, file, "turned");
+}
+
+TEST(so_does_every_rank_on_the_shelf) {
+    create_arrays();
+    path = make_scratch();
+    assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
+    assert_ok(stow_shelf_add(shelf, "turned", turned));
+    sweep(commit, true, NULL);
+    sweep(commit_in_background, true, NULL);
+    sweep(restore, true, &new_cells);
+    assert_ok(stow_shelf_steady(shelf, "turned"));
+    for (int i = 0; i < 2; i++) assert_ok(stow_shelf_commit(shelf));
+    sweep(commit, true, NULL);
+    sweep(import, true, &new_cells);
+    assert_ok(stow_shelf_close(shelf));
+    remove_scratch(path);
+    destroy_arrays();
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_device_that_fills_up_is_the_same_error_on_every_rank),
+        cmocka_unit_test(every_rank_hears_of_a_failure),
+        cmocka_unit_test(so_does_every_rank_on_the_shelf),
+        cmocka_unit_test(in_a_ghost_update_only_the_rank_that_it_struck_does),
+    };
+    return RUN_ON_ALL_RANKS(tests);
+}
