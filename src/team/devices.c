@@ -34,7 +34,8 @@ typedef struct meeting {
 
 static stow_status check_options(const stow_affinity_options *o) {
     if (o->xml || o->ranks || o->cpus || o->bindings || o->visible)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "a team takes only the options backend, devices and bind");
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "a team takes only the options backend, devices and bind");
     return STOW_CHECK_RESERVED(o, "the options");
 }
 
@@ -49,10 +50,8 @@ static stow_status look_around(meeting *m, const stow_affinity_options *options)
     snprintf(m->why_none, sizeof m->why_none, "%s",
              m->devices.count ? "the list of devices gives it none" : stow_error_message());
     STOW_TRY(stow_affinity_begin(NULL, &m->plan));
-    hwloc_bitmap_t cpus = m->plan->job_cpus;
-    if (hwloc_get_cpubind(m->plan->machine, cpus, HWLOC_CPUBIND_THREAD) != 0) hwloc_bitmap_fill(cpus);
-    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(m->plan->machine));
-    hwloc_bitmap_to_ulongs(cpus, CPU_WORDS, own->cpus);
+    stow_own_cpus(m->plan->machine, m->plan->job_cpus);
+    hwloc_bitmap_to_ulongs(m->plan->job_cpus, CPU_WORDS, own->cpus);
     return stow_affinity_add_ranks(m->plan, m->team->host_size);
 }
 
@@ -60,7 +59,8 @@ static stow_status look_around(meeting *m, const stow_affinity_options *options)
 static stow_status tell_host(const meeting *m, stow_status status, void *items, size_t item_bytes) {
     STOW_TRY(stow_agree(m->team, status));
     if (m->team->size == 1) return STOW_OK;
-    return stow_agree(m->team, STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, items, (int)item_bytes, MPI_BYTE, m->host));
+    return stow_agree(m->team, STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, items,
+                                        (int)item_bytes, MPI_BYTE, m->host));
 }
 
 /* A rank that may run wherever any of them may is not bound. */
@@ -72,7 +72,8 @@ static void note_bindings(const meeting *m) {
         hwloc_bitmap_or(plan->job_cpus, plan->job_cpus, plan->ranks[r].cpus);
     }
     for (int r = 0; r < plan->rank_count; r++)
-        if (hwloc_bitmap_isequal(plan->ranks[r].cpus, plan->job_cpus)) hwloc_bitmap_zero(plan->ranks[r].cpus);
+        if (hwloc_bitmap_isequal(plan->ranks[r].cpus, plan->job_cpus))
+            hwloc_bitmap_zero(plan->ranks[r].cpus);
 }
 
 static stow_status note_devices(const meeting *m) {
@@ -83,7 +84,8 @@ static stow_status note_devices(const meeting *m) {
             visible->count = m->reports[r].device_count;
             for (int i = 0; i < visible->count; i++)
                 if ((visible->members[i] = stow_affinity_enter(plan, &m->reports[r].ids[i])) < 0)
-                    return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a host has more than %d devices", STOW_MAX_DEVICES);
+                    return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a host has more than %d devices",
+                                     STOW_MAX_DEVICES);
         }
         stow_affinity_sort(plan);
     }
@@ -103,9 +105,10 @@ static stow_status make_wish(const meeting *m, const char *devices) {
 static stow_status meet(meeting *m, const stow_affinity_options *options, stow_status status) {
     stow_team *team = m->team;
     while (team->host_ranks[m->position] != team->rank) m->position++;
-    stow_status split = team->size == 1 ? STOW_OK
-                                        : STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED,
-                                                   team->rank, MPI_INFO_NULL, &m->host);
+    stow_status split = team->size == 1
+                            ? STOW_OK
+                            : STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED,
+                                       team->rank, MPI_INFO_NULL, &m->host);
     if (status == STOW_OK) status = split;
     if (status == STOW_OK) status = look_around(m, options);
     STOW_TRY(tell_host(m, status, m->reports, sizeof *m->reports));
@@ -126,7 +129,8 @@ static void adjourn(meeting *m) {
 
 static const stow_affinity_options defaults;
 
-stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options *options, stow_affinity **out) {
+stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options *options,
+                                   stow_affinity **out) {
     if (out) *out = NULL;
     meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_status status = meet(&m, options ? options : &defaults, STOW_CHECK_OUT(out));
@@ -142,7 +146,8 @@ stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options 
 static stow_status take_devices(const meeting *m, bool binds, stow_device_list *taken) {
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (own->given.count == 0) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s", m->why_none);
-    if (binds && own->info.is_proposed && hwloc_set_cpubind(m->plan->machine, own->cpus, HWLOC_CPUBIND_PROCESS) != 0)
+    if (binds && own->info.is_proposed &&
+        hwloc_set_cpubind(m->plan->machine, own->cpus, HWLOC_CPUBIND_PROCESS) != 0)
         return stow_io_error("bind to the CPUs", own->info.cpus);
     for (; taken->count < own->given.count; taken->count++) {
         int ordinal = 0;
@@ -157,8 +162,9 @@ stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_option
     if (!options) options = &defaults;
     meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_device_list taken = {0};
-    stow_status status = meet(&m, options,
-                              m.team->devices.count ? STOW_FAIL(STOW_ERR_STATE, "they are chosen already") : STOW_OK);
+    stow_status status = meet(
+        &m, options,
+        m.team->devices.count ? STOW_FAIL(STOW_ERR_STATE, "they are chosen already") : STOW_OK);
     if (status == STOW_OK) status = stow_agree(m.team, take_devices(&m, options->bind, &taken));
     if (status == STOW_OK) m.team->devices = taken;
     adjourn(&m);

@@ -1,7 +1,7 @@
-/* Dealing devices to ranks, as a flow of least cost. Pairs of a rank and a device are added along the
- * cheapest alternating path, for as long as that lowers the cost. In order of weight, it counts: ranks
- * and devices that have nothing; the squares of how many each has; distance; and how far a pair is from
- * the diagonal, which keeps rank order where nothing else decides. */
+/* Dealing devices to ranks, as a flow of least cost. Pairs of a rank and a device are added along
+ * the cheapest alternating path, for as long as that lowers the cost. In order of weight, it
+ * counts: ranks and devices that have nothing; the squares of how many each has; distance; and how
+ * far a pair is from the diagonal, which keeps rank order where nothing else decides. */
 #include "device/affinity/plan.h"
 
 #include <stdlib.h>
@@ -30,7 +30,8 @@ typedef struct market {
 } market;
 
 /* The mean over the rank's CPUs. */
-static int64_t distance(const stow_affinity *plan, const stow_claimant *c, int device, hwloc_bitmap_t scratch) {
+static int64_t distance(const stow_affinity *plan, const stow_claimant *c, int device,
+                        hwloc_bitmap_t scratch) {
     int64_t total = 0, counted = 0;
     for (stow_reach reach = STOW_NEAREST; reach <= STOW_ANYWHERE; reach++) {
         stow_cpus_within(plan, device, reach, scratch);
@@ -55,16 +56,21 @@ static void price_pairs(const stow_affinity *plan, market *m, hwloc_bitmap_t scr
     for (int r = 0; r < m->ranks; r++) {
         const stow_claimant *c = &plan->ranks[r];
         for (int d = 0; d < m->devices; d++) {
-            int64_t aside = (2L * r + 1) * DIAGONAL_STEPS / (2L * m->ranks) - (2L * d + 1) * DIAGONAL_STEPS / (2L * m->devices);
-            int64_t far = hwloc_bitmap_iszero(c->cpus) ? least_distance(plan, d, scratch) : distance(plan, c, d, scratch);
+            int64_t aside = (2L * r + 1) * DIAGONAL_STEPS / (2L * m->ranks) -
+                            (2L * d + 1) * DIAGONAL_STEPS / (2L * m->devices);
+            int64_t far = hwloc_bitmap_iszero(c->cpus) ? least_distance(plan, d, scratch)
+                                                       : distance(plan, c, d, scratch);
             bool is_allowed = stow_selection_has(&c->allowed, d);
-            m->costs[r * m->devices + d] = is_allowed && !c->takes_all ? far * DISTANCE_WEIGHT + aside * aside : FORBIDDEN;
+            m->costs[r * m->devices + d] =
+                is_allowed && !c->takes_all ? far * DISTANCE_WEIGHT + aside * aside : FORBIDDEN;
             m->device_nodes[d].pairs += is_allowed && c->takes_all;
         }
     }
 }
 
-static int64_t cost_of_another(const node *n) { return n->pairs == 0 ? -IDLE_WEIGHT : n->pairs * SHARING_WEIGHT; }
+static int64_t cost_of_another(const node *n) {
+    return n->pairs == 0 ? -IDLE_WEIGHT : n->pairs * SHARING_WEIGHT;
+}
 
 /* A path goes from a rank to a device by adding their pair, and back by giving one up. */
 static bool relax_paths(market *m) {
@@ -87,7 +93,8 @@ static bool relax_paths(market *m) {
 }
 
 static bool add_pair(market *m) {
-    for (node *n = m->rank_nodes; n < m->rank_nodes + m->ranks; n++) *n = (node){cost_of_another(n), -1, n->pairs};
+    for (node *n = m->rank_nodes; n < m->rank_nodes + m->ranks; n++)
+        *n = (node){cost_of_another(n), -1, n->pairs};
     for (node *n = m->device_nodes; n < m->device_nodes + m->devices; n++) n->cost = FORBIDDEN;
     while (relax_paths(m)) continue;
     int last = -1;

@@ -42,7 +42,8 @@ stow_status stow_parse_cpus(const char *text, hwloc_bitmap_t cpus) {
         last = first;
         if (is_valid && *at == '-') is_valid = (at++, take_number(&at, &last)) && last >= first;
         if (!is_valid || (*at && *at != ','))
-            return STOW_FAIL(STOW_ERR_ARGUMENT, "\"%s\" is not a set of CPUs such as 0-7,64-71", stow_printable(text).text);
+            return STOW_FAIL(STOW_ERR_ARGUMENT, "\"%s\" is not a set of CPUs such as 0-7,64-71",
+                             stow_printable(text).text);
         if (hwloc_bitmap_set_range(cpus, (unsigned)first, last) != 0) return STOW_NO_MEMORY();
     }
     return STOW_OK;
@@ -56,27 +57,35 @@ static bool is_called(const stow_accelerator *a, int number, const char *word) {
         return word[4] && strncasecmp(a->id.uuid, word + 4, strlen(word + 4)) == 0;
     if (!strchr(word, ':')) return take_number(&at, &given) && !*at && given == number;
     if (strncmp(word, "0000", 4) == 0 && strcspn(word, ":") == 8) word += 4;
-    return strcasecmp(pci, word) == 0 || (strncmp(pci, "0000:", 5) == 0 && strcasecmp(pci + 5, word) == 0);
+    return strcasecmp(pci, word) == 0 ||
+           (strncmp(pci, "0000:", 5) == 0 && strcasecmp(pci + 5, word) == 0);
 }
 
-stow_status stow_parse_devices(const stow_affinity *plan, const stow_selection *among, const char *text,
-                               stow_selection *named) {
+stow_selection stow_devices_called(const stow_affinity *plan, const stow_selection *among,
+                                   const char *word) {
+    stow_selection called = {0};
+    for (int i = 0; i < among->count; i++)
+        if (is_called(&plan->accelerators[among->members[i]], i, word))
+            called.members[called.count++] = among->members[i];
+    return called;
+}
+
+stow_status stow_parse_devices(const stow_affinity *plan, const stow_selection *among,
+                               const char *text, stow_selection *named) {
     named->count = 0;
     for (const char *at = text; *(at += strspn(at, " ")); at += *at == ',') {
         char word[64];
         size_t length = strcspn(at, ", ");
         snprintf(word, sizeof word, "%.*s", (int)(length < sizeof word ? length : sizeof word), at);
         at += length + strspn(at + length, " ");
-        int matches = 0;
-        for (int i = 0; i < among->count; i++) {
-            int member = among->members[i];
-            if (!is_called(&plan->accelerators[member], i, word)) continue;
-            matches++;
-            if (!stow_selection_has(named, member)) named->members[named->count++] = member;
-        }
-        if (matches == 0)
-            return STOW_FAIL(STOW_ERR_NOT_FOUND, "\"%s\" is none of the %d devices that can be seen",
+        stow_selection called = stow_devices_called(plan, among, word);
+        if (called.count == 0)
+            return STOW_FAIL(STOW_ERR_NOT_FOUND,
+                             "\"%s\" is none of the %d devices that can be seen",
                              stow_printable(word).text, among->count);
+        for (int i = 0; i < called.count; i++)
+            if (!stow_selection_has(named, called.members[i]))
+                named->members[named->count++] = called.members[i];
     }
     return STOW_OK;
 }

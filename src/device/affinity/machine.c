@@ -14,16 +14,18 @@ static stow_status configure(hwloc_topology_t machine, const char *xml) {
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     /* These would start drivers, or look for displays, and say nothing that is needed here. */
-    for (const char *const *name = (const char *const[]){"gl", "opencl", "cuda", NULL}; *name; name++)
+    for (const char *const *name = (const char *const[]){"gl", "opencl", "cuda", NULL}; *name;
+         name++)
         hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, *name);
     if (xml && access(xml, R_OK) != 0) return stow_io_error("read", xml);
     if ((!xml || hwloc_topology_set_xml(machine, xml) == 0) && hwloc_topology_load(machine) == 0)
         return STOW_OK;
     if (!xml) return stow_io_error("examine", "this machine with hwloc");
-    return STOW_FAIL(STOW_ERR_ARGUMENT,
-                     "%s is not a topology that this hwloc can read; make it with `lstopo --of xml`, "
-                     "and with hwloc 3 add `--export-xml-flags v2`",
-                     xml);
+    return STOW_FAIL(
+        STOW_ERR_DAMAGED,
+        "%s is not a topology that this hwloc can read; make it with `lstopo --of xml`, "
+        "and with hwloc 3 add `--export-xml-flags v2`",
+        xml);
 }
 
 stow_status stow_machine_load(const char *xml, hwloc_topology_t *machine) {
@@ -45,6 +47,11 @@ stow_status stow_this_machine(hwloc_topology_t *machine) {
     return status;
 }
 
+void stow_own_cpus(hwloc_topology_t machine, hwloc_bitmap_t cpus) {
+    if (hwloc_get_cpubind(machine, cpus, HWLOC_CPUBIND_THREAD) != 0) hwloc_bitmap_fill(cpus);
+    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(machine));
+}
+
 static bool has_compute_driver(hwloc_obj_t pci) {
     for (hwloc_obj_t child = pci->io_first_child; child; child = child->next_sibling)
         if (child->type == HWLOC_OBJ_OS_DEVICE && child->attr->osdev.type == HWLOC_OBJ_OSDEV_COPROC)
@@ -55,11 +62,12 @@ static bool has_compute_driver(hwloc_obj_t pci) {
 /* A management chip has a GPU's class, and may have its kind of OS device too. */
 static bool is_accelerator(hwloc_obj_t pci) {
     const struct hwloc_pcidev_attr_s *id = &pci->attr->pcidev;
-    if (id->vendor_id == ASPEED || id->vendor_id == MATROX || (id->vendor_id == AMD && id->device_id == AMD_ES1000))
+    if (id->vendor_id == ASPEED || id->vendor_id == MATROX ||
+        (id->vendor_id == AMD && id->device_id == AMD_ES1000))
         return false;
     if (id->class_id == VGA && (id->vendor_id == NVIDIA || id->vendor_id == AMD)) return true;
-    return id->class_id == CONTROLLER_3D || id->class_id == OTHER_DISPLAY || id->class_id == ACCELERATOR ||
-           has_compute_driver(pci);
+    return id->class_id == CONTROLLER_3D || id->class_id == OTHER_DISPLAY ||
+           id->class_id == ACCELERATOR || has_compute_driver(pci);
 }
 
 hwloc_obj_t stow_next_accelerator(hwloc_topology_t machine, hwloc_obj_t previous) {
@@ -71,16 +79,20 @@ hwloc_obj_t stow_next_accelerator(hwloc_topology_t machine, hwloc_obj_t previous
 stow_text stow_pci_text(hwloc_obj_t pci) {
     const struct hwloc_pcidev_attr_s *id = &pci->attr->pcidev;
     stow_text out;
-    snprintf(out.text, sizeof out.text, "%04x:%02x:%02x.%x", id->domain, id->bus, id->dev, id->func);
+    snprintf(out.text, sizeof out.text, "%04x:%02x:%02x.%x", id->domain, id->bus, id->dev,
+             id->func);
     return out;
 }
 
 stow_text stow_uuid_of(hwloc_obj_t pci) {
     stow_text out = {""};
-    for (hwloc_obj_t child = pci->io_first_child; child && !*out.text; child = child->next_sibling) {
+    for (hwloc_obj_t child = pci->io_first_child; child && !*out.text;
+         child = child->next_sibling) {
         const char *uuid = hwloc_obj_get_info_by_name(child, "NVIDIAUUID");
         if (!uuid) uuid = hwloc_obj_get_info_by_name(child, "AMDUUID");
-        if (uuid) snprintf(out.text, sizeof out.text, "%.36s", strncmp(uuid, "GPU-", 4) ? uuid : uuid + 4);
+        if (uuid)
+            snprintf(out.text, sizeof out.text, "%.36s",
+                     strncmp(uuid, "GPU-", 4) ? uuid : uuid + 4);
     }
     return out;
 }
@@ -108,7 +120,9 @@ stow_status stow_allocate_near(const stow_device_info *device, stow_status (*wor
                  hwloc_set_membind(machine, hwloc_get_non_io_ancestor_obj(machine, pci)->nodeset,
                                    HWLOC_MEMBIND_BIND, flags) == 0;
     stow_status status = work(context);
-    if (moves) hwloc_set_membind(machine, hwloc_topology_get_complete_nodeset(machine), HWLOC_MEMBIND_DEFAULT, flags);
+    if (moves)
+        hwloc_set_membind(machine, hwloc_topology_get_complete_nodeset(machine),
+                          HWLOC_MEMBIND_DEFAULT, flags);
     hwloc_bitmap_free(before);
     return status;
 }

@@ -7,11 +7,15 @@
 #include <hwloc.h>
 #include <stowage/device.h>
 
-/* With its PCI devices, and with the CPUs that a control group withholds. The caller destroys it. */
+/* With its PCI devices, and with the CPUs that a control group withholds. The caller destroys it.
+ */
 stow_status stow_machine_load(const char *xml, hwloc_topology_t *machine);
 
 /* This one, loaded once. */
 stow_status stow_this_machine(hwloc_topology_t *machine);
+
+/* Where this thread may run; on another machine, all that it allows. */
+void stow_own_cpus(hwloc_topology_t machine, hwloc_bitmap_t cpus);
 
 /* Walks the PCI devices that compute, starting from NULL. */
 hwloc_obj_t stow_next_accelerator(hwloc_topology_t machine, hwloc_obj_t previous);

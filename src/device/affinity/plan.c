@@ -1,4 +1,4 @@
-/* Putting a plan together, and describing it. */
+/* Putting a plan together. */
 #include "device/affinity/plan.h"
 
 #include "core/text.h"
@@ -66,11 +66,16 @@ stow_status stow_affinity_add_ranks(stow_affinity *plan, int count) {
     return STOW_OK;
 }
 
+const char *stow_wanted_devices(const char *option) {
+    if (!option) option = getenv("STOW_DEVICES");
+    return option ? option : "";
+}
+
 stow_status stow_affinity_restrict(stow_affinity *plan, int rank, const char *devices) {
     stow_claimant *c = &plan->ranks[rank];
     c->allowed = c->visible;
-    if (!devices) devices = getenv("STOW_DEVICES");
-    if (!devices || !*devices) return STOW_OK;
+    devices = stow_wanted_devices(devices);
+    if (!*devices) return STOW_OK;
     c->takes_all = stow_list_length(devices) > 1;
     char *item = stow_list_item(devices, rank, true);
     stow_status status =
@@ -86,87 +91,30 @@ bool stow_selection_has(const stow_selection *selection, int member) {
     return false;
 }
 
+static bool holds_memory(hwloc_topology_t machine, hwloc_obj_t object) {
+    return hwloc_get_next_obj_inside_cpuset_by_type(machine, object->cpuset, HWLOC_OBJ_NUMANODE,
+                                                    NULL);
+}
+
+/* A device may hang on a part of the machine that has only memory. */
 void stow_cpus_within(const stow_affinity *plan, int accelerator, stow_reach reach,
                       hwloc_bitmap_t cpus) {
     hwloc_obj_t pci = plan->accelerators[accelerator].pci;
     hwloc_obj_t home = pci && reach != STOW_ANYWHERE
                            ? hwloc_get_non_io_ancestor_obj(plan->machine, pci)
                            : hwloc_get_root_obj(plan->machine);
-    while (reach >= STOW_SAME_NUMA && home->parent && home->memory_arity == 0 &&
-           hwloc_bitmap_weight(home->nodeset) == 1)
+    while (home->parent && (hwloc_bitmap_iszero(home->cpuset) ||
+                            (reach >= STOW_SAME_NUMA && !holds_memory(plan->machine, home))))
         home = home->parent;
     hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(plan->machine, HWLOC_OBJ_PACKAGE, home);
     hwloc_bitmap_copy(cpus, (reach == STOW_SAME_PACKAGE && package ? package : home)->cpuset);
-}
-
-static stow_status cpus_text(stow_affinity *plan, hwloc_const_bitmap_t cpus, const char **text) {
-    char *made = NULL;
-    if (!STOW_RESERVE(&plan->texts, plan->texts.count + 1) ||
-        hwloc_bitmap_list_asprintf(&made, cpus) < 0)
-        return STOW_NO_MEMORY();
-    *text = plan->texts.items[plan->texts.count++] = made;
-    return STOW_OK;
-}
-
-static stow_status describe_numas(stow_affinity *plan) {
-    for (hwloc_obj_t node = NULL;
-         (node = hwloc_get_next_obj_by_type(plan->machine, HWLOC_OBJ_NUMANODE, node));) {
-        hwloc_obj_t package =
-            hwloc_get_ancestor_obj_by_type(plan->machine, HWLOC_OBJ_PACKAGE, node);
-        stow_numa_info info = {.number = (int)node->os_index,
-                               .package = package ? (int)package->os_index : -1,
-                               .memory_bytes = (int64_t)node->attr->numanode.local_memory};
-        STOW_TRY(cpus_text(plan, node->cpuset, &info.cpus));
-        STOW_TRY(STOW_APPEND(&plan->numas, info));
-    }
-    return STOW_OK;
-}
-
-/* Of several with the same CPUs, such as fast memory beside the usual, the first. */
-static int numa_holding(const stow_affinity *plan, hwloc_const_bitmap_t cpus) {
-    for (hwloc_obj_t node = NULL;
-         (node = hwloc_get_next_obj_by_type(plan->machine, HWLOC_OBJ_NUMANODE, node));)
-        if (!hwloc_bitmap_iszero(cpus) && hwloc_bitmap_isincluded(cpus, node->cpuset))
-            return (int)node->os_index;
-    return -1;
-}
-
-static stow_status describe_accelerator(stow_affinity *plan, int position, hwloc_bitmap_t scratch) {
-    stow_accelerator *a = &plan->accelerators[position];
-    stow_cpus_within(plan, position, STOW_NEAREST, scratch);
-    a->info = (stow_accelerator_info){.name = a->id.name,
-                                      .pci = a->id.pci,
-                                      .uuid = a->id.uuid,
-                                      .numa = a->pci ? numa_holding(plan, scratch) : -1,
-                                      .is_known = a->pci != NULL};
-    for (int r = 0; r < plan->rank_count; r++)
-        a->info.is_usable |= stow_selection_has(&plan->ranks[r].allowed, position);
-    return cpus_text(plan, scratch, &a->info.cpus);
-}
-
-static stow_status describe_rank(stow_affinity *plan, stow_claimant *c, hwloc_bitmap_t scratch) {
-    c->info.device_count = c->given.count;
-    c->info.devices = c->given.members;
-    for (int i = 0; i < c->given.count; i++) {
-        stow_cpus_within(plan, c->given.members[i], STOW_SAME_NUMA, scratch);
-        c->info.is_far |= !hwloc_bitmap_intersects(scratch, c->cpus);
-    }
-    return cpus_text(plan, c->cpus, &c->info.cpus);
 }
 
 stow_status stow_affinity_finish(stow_affinity *plan) {
     STOW_TRY(stow_deal_devices(plan));
     STOW_TRY(stow_group_devices(plan));
     STOW_TRY(stow_propose_cpus(plan));
-    STOW_TRY(describe_numas(plan));
-    hwloc_bitmap_t scratch = hwloc_bitmap_alloc();
-    stow_status status = scratch ? STOW_OK : STOW_NO_MEMORY();
-    for (int i = 0; i < plan->accelerator_count && status == STOW_OK; i++)
-        status = describe_accelerator(plan, i, scratch);
-    for (int r = 0; r < plan->rank_count && status == STOW_OK; r++)
-        status = describe_rank(plan, &plan->ranks[r], scratch);
-    hwloc_bitmap_free(scratch);
-    return status;
+    return stow_describe_plan(plan);
 }
 
 void stow_affinity_destroy(stow_affinity *affinity) {
@@ -179,23 +127,4 @@ void stow_affinity_destroy(stow_affinity *affinity) {
     free(affinity->numas.items);
     free(affinity->ranks);
     free(affinity);
-}
-
-const stow_numa_info *stow_affinity_numa(const stow_affinity *affinity, int position) {
-    return affinity && position >= 0 && position < affinity->numas.count
-               ? &affinity->numas.items[position]
-               : NULL;
-}
-
-const stow_accelerator_info *stow_affinity_accelerator(const stow_affinity *affinity,
-                                                       int position) {
-    return affinity && position >= 0 && position < affinity->accelerator_count
-               ? &affinity->accelerators[position].info
-               : NULL;
-}
-
-const stow_rank_info *stow_affinity_rank(const stow_affinity *affinity, int position) {
-    return affinity && position >= 0 && position < affinity->rank_count
-               ? &affinity->ranks[position].info
-               : NULL;
 }

@@ -56,6 +56,9 @@ void stow_affinity_sort(stow_affinity *plan);
 
 stow_status stow_affinity_add_ranks(stow_affinity *plan, int count);
 
+/* The caller's list of devices, or else the environment's, or else "". */
+const char *stow_wanted_devices(const char *option);
+
 /* Applies the caller's list of devices to one rank, once it has what it can see. */
 stow_status stow_affinity_restrict(stow_affinity *plan, int rank, const char *devices);
 
@@ -65,6 +68,7 @@ stow_status stow_affinity_finish(stow_affinity *plan);
 stow_status stow_deal_devices(stow_affinity *plan);
 stow_status stow_group_devices(stow_affinity *plan);
 stow_status stow_propose_cpus(stow_affinity *plan);
+stow_status stow_describe_plan(stow_affinity *plan);
 
 /* The CPUs that are at most so far from an accelerator. */
 typedef enum stow_reach {
@@ -89,6 +93,11 @@ char *stow_list_item(const char *list, int index, bool repeats);
 int stow_list_length(const char *list);
 
 stow_status stow_parse_cpus(const char *text, hwloc_bitmap_t cpus);
+
+/* Those of `among` that one word names: several for a PCI id that partitions share, or for too
+ * little of a UUID. */
+stow_selection stow_devices_called(const stow_affinity *plan, const stow_selection *among,
+                                   const char *word);
 
 /* Those of `among` that the text names. */
 stow_status stow_parse_devices(const stow_affinity *plan, const stow_selection *among,
