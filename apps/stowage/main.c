@@ -1,5 +1,5 @@
-/* stowage: looks into shelves and shared memory, and looks after them. It is one process, and never
- * starts MPI. */
+/* stowage: looks into shelves and shared memory, and looks after them. It is one process, and
+ * starts MPI only for `topo` under a launcher. */
 #include "command.h"
 #include "json.h"
 #include "progress.h"
@@ -12,10 +12,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&ls_command,    &verify_command, &diff_command,
-                                          &show_command,  &import_command, &export_command,
-                                          &prune_command, &pin_command,    &rm_command,
-                                          &watch_command, &shm_command,    NULL};
+static const command *const commands[] = {
+    &ls_command,     &verify_command, &diff_command, &show_command, &import_command,
+    &export_command, &prune_command,  &pin_command,  &rm_command,   &watch_command,
+    &shm_command,    &topo_command,   NULL};
 
 static void print_overview(FILE *to) {
     fputs(
@@ -37,6 +37,7 @@ static void print_overview(FILE *to) {
           "  stowage show run.shelf u --slice 10,:,:\n"
           "  stowage diff run.shelf@41 run.shelf@42\n"
           "  stowage watch heat\n"
+          "  stowage topo --ranks 8\n"
           "  stowage help export\n",
           to);
 }

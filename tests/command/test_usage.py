@@ -24,6 +24,7 @@ COMMANDS = [
     "rm",
     "watch",
     "shm",
+    "topo",
 ]
 MISTAKES = {
     "list s": '"list" is not a command',
@@ -76,6 +77,12 @@ MISTAKES = {
     "shm ls --all": "only shm clean",
     "shm rm": "which segments",
     "shm rm x --json": "--json is not an option",
+    "topo node.xml": 'unexpected argument "node.xml"',
+    "topo --ranks 0": "--ranks needs a number from 1 to 1024",
+    "topo --ranks 1025": "--ranks needs",
+    "topo --ranks 2x": "--ranks needs",
+    "topo --backend hip": "cuda or opencl",
+    "topo --backend cuda --xml a.xml": "does not go with --xml",
 }
 ON_A_SHELF = [
     *("ls {}", "verify {}", "diff {} {}", "show {} u", "export {} o.h5", "export {} u o.npy"),
@@ -115,7 +122,8 @@ def test_help_has_examples_that_are_good_usage_and_flags_that_are_documented(nam
     examples = text.split("examples:\n")[1].splitlines()
     assert len(examples) >= 2
     for example in examples:
-        stowage(*example.split()[1:], status=FAILURE)  # for want of files
+        words = shlex.split(example.split("stowage ")[1])
+        stowage(*words, status=0 if words == ["topo"] else FAILURE)  # for want of files
     manual = (SOURCE / "docs/command.md").read_text()
     assert all(flag in manual for flag in re.findall(r"--\w[\w-]+", text))
 
