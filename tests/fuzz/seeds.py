@@ -42,6 +42,16 @@ def cgroup():
     yield b"\0".join([b"0::/a/b\n4:memory:/x\n", b"1000\n", b"500\n", stat, b"max\n", stat])
 
 
+def devices():
+    """--cpus, --bindings, --visible and --devices, and then the masks."""
+    for line in [
+        "0-3,8|0;;1-2|0,1,2;3,4|0;1|1,0|0,1|1||0.1,0",
+        "|||GPU-a1,0000:02:00.0, 03:00.0,00000000:04:00.0|GPU-a1,GPU-a0|GPU-a3,0",
+        "9|8-9;2|||0,0|1,1,0|-1|0|",
+    ]:
+        yield line.replace("|", "\0").encode()
+
+
 def members():
     unique = b"00000007-0123456789abcdef"
     yield from [b"00000007.h5", b"00000007.pin", b".draft-" + unique, unique + b".h5", b".lock"]
@@ -88,7 +98,8 @@ def words():
 
 
 TARGETS = {
-    f.__name__: f for f in [attributes, cgroup, h5_header, members, npy, segment, text, words]
+    f.__name__: f
+    for f in [attributes, cgroup, devices, h5_header, members, npy, segment, text, words]
 }
 
 

@@ -1,0 +1,12 @@
+if(NOT STOWAGE_APPS)
+    return()
+endif()
+
+stowage_test_program(affinity_chooser chooser.c)
+
+# Each test picks a back end, so STOW_BACKEND and the mask among these are dropped in conftest.py.
+foreach(topic dealing masks topo jobs)
+    stowage_pytest(affinity.${topic} test_${topic}.py ENV ${STOWAGE_ON_CUDA} ${STOWAGE_ON_OPENCL}
+        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/command
+        PYTEST_ADDOPTS=--tb=short)
+endforeach()
