@@ -1,5 +1,6 @@
 """What a plan must be like, worked out from the XML alone."""
 
+import functools
 import itertools
 import math
 import re
@@ -103,6 +104,7 @@ def cheapest_matching(costs):
     return sum(costs[row][c] for c, row in holder.items())
 
 
+@functools.cache
 def distance(device, binding, job):
     if not binding:
         return min(map(device.distance, job))

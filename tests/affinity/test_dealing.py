@@ -67,7 +67,7 @@ def plan_for(node, bindings, job, *words, **masks):
 def test_unbound_ranks(name):
     node = Machine(path_of(name))
     assert len(node.devices) == REAL.get(name, len(node.devices))
-    for ranks in RANK_COUNTS:
+    for ranks in RANK_COUNTS if name in REAL else [1, 2, 3, 4, 7, 13, 32]:
         bindings = [UNBOUND] * ranks
         plan = plan_for(node, bindings, node.allowed)
         given = check_description(node, plan, node.devices, bindings, node.allowed)
@@ -104,9 +104,8 @@ def test_ranks_that_see_different_devices_against_every_way_to_deal(name):
         given = check_description(node, plan, set().union(*seen), bindings, node.allowed)
         assert all(set(own) <= set(sees) for own, sees in zip(given, seen))
         ways = itertools.product(*(subsets(own)[1:] for own in seen))
-        if any(bindings) or len(set(map(frozenset, seen))) > 1:
-            best = min(demerit(way, bindings, node.allowed) for way in ways)
-            assert demerit(given, bindings, node.allowed) == best
+        best = min(demerit(way, bindings, node.allowed) for way in ways)
+        assert demerit(given, bindings, node.allowed) == best
 
 
 def buses(plan):
