@@ -7,15 +7,7 @@ import random
 import pytest
 from command import as_json
 from machines import INVENTED, REAL, N, machine, package, path_of, write
-from model import (
-    Machine,
-    check_dealing,
-    check_description,
-    cpu_set,
-    cpu_text,
-    demerit,
-    subsets,
-)
+from model import Machine, check_dealing, check_description, cpu_text, demerit, subsets
 
 MASKS = {"10de": "CUDA_VISIBLE_DEVICES", "1002": "ROCR_VISIBLE_DEVICES", "8086": "ZE_AFFINITY_MASK"}
 UNBOUND = frozenset()
@@ -129,14 +121,16 @@ def test_an_unbound_ranks_devices_lie_together(counts, expected):
 
 
 def test_a_rank_with_devices_on_two_packages_gets_cpus_on_both():
-    path = write(machine(package(2, N, N, N), package(6, N, N, N)))
+    path = write(machine(package(2, N, N, N), package(2, N, N, N)))
     plan = as_json("topo", "--xml", path, "--ranks", 3)
     assert buses(plan) == [[1, 2], [3, 4], [5, 6]]
-    assert [cpu_set(rank["cpus"]) for rank in plan["ranks"]] == [
-        {0, 1},
-        set(range(2, 8)),
-        set(range(8, 16)),
-    ]
+    assert [rank["cpus"] for rank in plan["ranks"]] == ["0-1", "2-5", "6-7"]
+
+
+def test_a_rank_that_could_run_anywhere_leaves_another_its_only_near_cpu():
+    path = write(machine(package(1, N, threads=1), package(2, N, threads=1), devices=[N]))
+    plan = as_json("topo", "--xml", path, "--devices", "2;0;1")
+    assert [rank["cpus"] for rank in plan["ranks"]] == ["1", "0", "2"]
 
 
 def test_a_list_for_each_rank_is_obeyed_however_uneven_and_far(monkeypatch):
