@@ -1,5 +1,6 @@
 /* Accelerators, and queues on them. Everything here is local and thread-safe, and works without
- * MPI. CUDA and OpenCL are loaded when first asked for, so a program also starts where they are not.
+ * MPI. CUDA and OpenCL are loaded when first asked for, so a program also starts where they are
+ * not.
  *
  * Native handles are passed as `void *`:
  *               OpenCL             CUDA

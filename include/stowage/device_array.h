@@ -15,7 +15,8 @@ typedef struct stow_device_array stow_device_array;
 typedef struct stow_allocator {
     /* Gives a native buffer, or NULL. With CUDA the device's context is current. */
     void *(*allocate)(void *context, stow_device *device, int64_t bytes);
-    /* Called when the buffer's last array has been destroyed, and its transfers are done. Optional. */
+    /* Called when the buffer's last array has been destroyed, and its transfers are done. Optional.
+     */
     void (*release)(void *context, stow_device *device, void *buffer);
     void *context;
 } stow_allocator;
@@ -50,7 +51,8 @@ STOW_CHECKED stow_status stow_device_array_slice(const stow_device_array *array,
 
 STOW_API void stow_device_array_destroy(stow_device_array *array);
 
-/* What a kernel needs: element i lies at byte offset + sum(i[a] * cells.strides[a]) of the buffer. */
+/* What a kernel needs: element i lies at byte offset + sum(i[a] * cells.strides[a]) of the buffer.
+ */
 typedef struct stow_device_view {
     stow_device *device;
     void *buffer; /* may be NULL if there are no elements */

@@ -16,7 +16,8 @@ typedef struct stow_multi_options {
     int64_t reserved[12];
 } stow_multi_options;
 
-/* As stow_device_array_create(), with a packed part on each device. No device may be there twice. */
+/* As stow_device_array_create(), with a packed part on each device. No device may be there twice.
+ */
 STOW_CHECKED stow_status stow_multi_array_create(const stow_device_list *devices,
                                                  const stow_form *form, const stow_view *from,
                                                  const stow_multi_options *options,

@@ -1,10 +1,10 @@
 /* Distributed arrays on devices: those whose spec has STOW_MEMORY_DEVICE.
  *
- * A rank's cells are cut along the outermost axis into a tile for each of its devices, and each tile
- * has ghosts of its own. Ghost updates, copies, scatter, gather, reductions, fill, swap, import,
- * publishing and the shelf work as on the host. Each comes after the work on the devices' own
- * queues, and is complete when it returns; finish other queues first. Views from stow_array_local()
- * and its kin have no data.
+ * A rank's cells are cut along the outermost axis into a tile for each of its devices, and each
+ * tile has ghosts of its own. Ghost updates, copies, scatter, gather, reductions, fill, swap,
+ * import, publishing and the shelf work as on the host. Each comes after the work on the devices'
+ * own queues, and is complete when it returns; finish other queues first. Views from
+ * stow_array_local() and its kin have no data.
  *
  * They cannot be ragged or have node grain, and their ghosts cannot be added. */
 #ifndef STOWAGE_ON_DEVICES_H
@@ -22,12 +22,14 @@
 STOW_CHECKED stow_status stow_team_choose_devices(stow_team *team,
                                                   const stow_affinity_options *options);
 
-/* Collective. The plan that stow_team_choose_devices() would make for this host. It binds nobody, and
- * ranks with no device are no failure. The caller destroys the result. */
-STOW_CHECKED stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options *options,
+/* Collective. The plan that stow_team_choose_devices() would make for this host. It binds nobody,
+ * and ranks with no device are no failure. The caller destroys the result. */
+STOW_CHECKED stow_status stow_team_plan_devices(stow_team *team,
+                                                const stow_affinity_options *options,
                                                 stow_affinity **out);
 
-/* Local and thread-safe. This rank's devices; none before they are chosen. It belongs to the team. */
+/* Local and thread-safe. This rank's devices; none before they are chosen. It belongs to the team.
+ */
 STOW_API const stow_device_list *stow_team_devices(const stow_team *team);
 
 /* Local and thread-safe. A rank has fewer tiles than devices if it has too few cells, and none for
@@ -38,6 +40,7 @@ STOW_API int stow_array_device_tile_count(const stow_array *array);
 STOW_API stow_device_array *stow_array_device_tile(const stow_array *array, int position);
 
 /* The same with the ghosts inside it. */
-STOW_API stow_device_array *stow_array_device_tile_with_ghosts(const stow_array *array, int position);
+STOW_API stow_device_array *stow_array_device_tile_with_ghosts(const stow_array *array,
+                                                               int position);
 
 #endif

@@ -18,15 +18,21 @@
 #ifndef STOWAGE_STOWAGE_H
 #define STOWAGE_STOWAGE_H
 
+#include <stowage/affinity.h>
 #include <stowage/array.h>
 #include <stowage/channel.h>
 #include <stowage/commit.h>
 #include <stowage/copy.h>
+#include <stowage/device.h>
+#include <stowage/device_array.h>
 #include <stowage/dtype.h>
+#include <stowage/form.h>
 #include <stowage/generations.h>
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
+#include <stowage/multi_array.h>
 #include <stowage/named.h>
+#include <stowage/on_devices.h>
 #include <stowage/pack.h>
 #include <stowage/plan.h>
 #include <stowage/publish.h>
@@ -43,11 +49,5 @@
 #include <stowage/view.h>
 #include <stowage/viewer.h>
 #include <stowage/wrap.h>
-#include <stowage/on_devices.h>
-#include <stowage/multi_array.h>
-#include <stowage/form.h>
-#include <stowage/device_array.h>
-#include <stowage/device.h>
-#include <stowage/affinity.h>
 
 #endif

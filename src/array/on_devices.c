@@ -21,7 +21,8 @@ static stow_status create_tile(const stow_spec *spec, stow_device *device, const
     }
     STOW_TRY(stow_device_array_create(device, &form, NULL, &options, &out->with_ghosts));
     stow_device_view *whole = &out->with_ghosts->view;
-    for (int a = 0; a < spec->ndim; a++) whole->cells.start[a] = box->lo[a] - spec->axis[a].width[0];
+    for (int a = 0; a < spec->ndim; a++)
+        whole->cells.start[a] = box->lo[a] - spec->axis[a].width[0];
     stow_device_view cells = stow_device_view_of_box(whole, box);
     return stow_device_array_share(out->with_ghosts, &cells, &out->cells);
 }
@@ -53,10 +54,14 @@ stow_status stow_array_take_devices(stow_array *array) {
 
 static const stow_device_tile *tile_at(const stow_array *array, int position) {
     static const stow_device_tile none;
-    return position >= 0 && position < stow_array_device_tile_count(array) ? &array->tiles->tiles[position] : &none;
+    return position >= 0 && position < stow_array_device_tile_count(array)
+               ? &array->tiles->tiles[position]
+               : &none;
 }
 
-int stow_array_device_tile_count(const stow_array *array) { return array && array->tiles ? array->tiles->count : 0; }
+int stow_array_device_tile_count(const stow_array *array) {
+    return array && array->tiles ? array->tiles->count : 0;
+}
 
 stow_device_array *stow_array_device_tile(const stow_array *array, int position) {
     return tile_at(array, position)->cells;
@@ -66,13 +71,15 @@ stow_device_array *stow_array_device_tile_with_ghosts(const stow_array *array, i
     return tile_at(array, position)->with_ghosts;
 }
 
-static stow_staged_lift make_room(const stow_staging *s, const stow_box *box, stow_direction direction) {
+static stow_staged_lift make_room(const stow_staging *s, const stow_box *box,
+                                  stow_direction direction) {
     const stow_spec *spec = &s->array->spec;
     stow_view room = {.dtype = spec->dtype, .ndim = spec->ndim, .itemsize = s->bytes};
     stow_box_shape(room.ndim, box, room.shape);
     memcpy(room.start, box->lo, sizeof room.start);
     stow_packed_strides(room.ndim, room.shape, room.itemsize, spec->order, room.strides);
-    return (stow_staged_lift){&s->array->tiles, {direction, room, s->skipped, -1},
+    return (stow_staged_lift){&s->array->tiles,
+                              {direction, room, s->skipped, -1},
                               stow_stage_reserve(s->stage, stow_view_count(&room) * room.itemsize)};
 }
 
@@ -81,7 +88,8 @@ static bool is_outside(const stow_view *cells, const stow_box *box, int a) {
 }
 
 /* Ghosts beside the rank's cells are, further along the cut, corners of a tile. */
-static stow_status list_ghost_lifts(const stow_staging *s, const stow_box *box, const stow_staged_lift *whole) {
+static stow_status list_ghost_lifts(const stow_staging *s, const stow_box *box,
+                                    const stow_staged_lift *whole) {
     const stow_array *array = s->array;
     const int a = cut_axis(&array->spec);
     bool stays_level = !array->spec.corners && !is_outside(&array->local, box, a);

@@ -14,10 +14,10 @@ typedef struct stow_staging {
     int64_t skipped, bytes; /* of each element */
 } stow_staging;
 
-/* Makes room in the stage for the box, which for an upload may be of ghosts, and lists its lifts. Gives a
- * view of that room, with no data, and where it lies. */
-stow_status stow_stage_box(const stow_staging *staging, const stow_box *box, stow_direction direction,
-                           stow_view *room, int64_t *at);
+/* Makes room in the stage for the box, which for an upload may be of ghosts, and lists its lifts.
+ * Gives a view of that room, with no data, and where it lies. */
+stow_status stow_stage_box(const stow_staging *staging, const stow_box *box,
+                           stow_direction direction, stow_view *room, int64_t *at);
 
 /* Lists the ghosts that a rank's tiles get from each other. */
 stow_status stow_stage_inner_ghosts(stow_stage *stage, const stow_array *array);

@@ -23,9 +23,10 @@ struct stow_device_array {
 stow_status stow_device_array_share(const stow_device_array *array, const stow_device_view *view,
                                     stow_device_array **out);
 
-/* The queue to use, of which stow_device_array_end() then takes leave: it waits unless the caller gave
- * the queue and all went well. */
-stow_status stow_device_array_begin(const stow_device_array *array, stow_queue *given, stow_queue **queue);
+/* The queue to use, of which stow_device_array_end() then takes leave: it waits unless the caller
+ * gave the queue and all went well. */
+stow_status stow_device_array_begin(const stow_device_array *array, stow_queue *given,
+                                    stow_queue **queue);
 stow_status stow_device_array_end(stow_queue *given, stow_queue *queue, stow_status status);
 
 /* Refuses a host view that is not of this dtype and shape, showing both. */

@@ -28,7 +28,8 @@ static void complete(stow_device *device, stow_backend backend, int ordinal) {
     device->ops = censuses[backend].ops;
     device->info.backend = backend;
     device->info.ordinal = ordinal;
-    snprintf(device->info.name, sizeof device->info.name, "%.127s", stow_printable(device->info.name).text);
+    snprintf(device->info.name, sizeof device->info.name, "%.127s",
+             stow_printable(device->info.name).text);
     pthread_mutex_init(&device->mutex, NULL);
 }
 
@@ -73,7 +74,8 @@ stow_status stow_devices_find(stow_backend backend, stow_device_list *found) {
         size_t used = strlen(reasons);
         snprintf(reasons + used, sizeof reasons - used, "; %s: %s", c->name, c->why_none.text);
     }
-    return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no device on host %s%s", stow_host_text().text, reasons);
+    return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no device on host %s%s", stow_host_text().text,
+                     reasons);
 }
 
 static stow_status adopt(void *context, void *native, stow_device **out) {

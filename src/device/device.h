@@ -15,7 +15,8 @@ stow_status stow_device_leave(const stow_device *device, stow_status status);
 
 /* Evaluates to the status of a call to the back end, on a device that is open. */
 #define STOW_ON_DEVICE(device, call)                                                               \
-    (stow_device_enter(device) == STOW_OK ? stow_device_leave(device, (device)->ops->call) : STOW_ERR_DEVICE)
+    (stow_device_enter(device) == STOW_OK ? stow_device_leave(device, (device)->ops->call)         \
+                                          : STOW_ERR_DEVICE)
 
 /* Waits for every queue that the library knows of. */
 void stow_device_settle(stow_device *device);

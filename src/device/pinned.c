@@ -8,7 +8,8 @@
 #define LEAST_BLOCK (64 * STOW_KIB)
 #define LARGEST_SPARE (64 * STOW_MIB)
 
-/* A driver takes its pages by the calling thread's policy, at once or when they are first touched. */
+/* A driver takes its pages by the calling thread's policy, at once or when they are first touched.
+ */
 static stow_status pin_and_touch(void *context) {
     stow_pinned *pinned = context;
     STOW_TRY(stow_device_open(pinned->device));
@@ -27,7 +28,8 @@ stow_status stow_pinned_create(stow_device *device, int64_t bytes, stow_pinned *
     if (bytes > room) return stow_no_memory_room(bytes, room);
     stow_pinned *pinned = malloc(sizeof *pinned);
     if (!pinned) return STOW_NO_MEMORY();
-    *pinned = (stow_pinned){.device = device, .bytes = stow_round_up(stow_max64(bytes, 1), stow_page_bytes())};
+    *pinned = (stow_pinned){.device = device,
+                            .bytes = stow_round_up(stow_max64(bytes, 1), stow_page_bytes())};
     stow_status status = stow_allocate_near(&device->info, pin_and_touch, pinned);
     if (status == STOW_OK)
         *out = pinned;
@@ -52,7 +54,8 @@ stow_status stow_pinned_take(stow_device *device, int64_t bytes, stow_pinned **o
     while (size < bytes) size *= 2;
     *out = NULL;
     pthread_mutex_lock(&device->mutex);
-    for (stow_pinned **spare = device->spares; spare < device->spares + STOW_SPARE_BLOCKS && !*out; spare++) {
+    for (stow_pinned **spare = device->spares; spare < device->spares + STOW_SPARE_BLOCKS && !*out;
+         spare++) {
         if (!*spare || (*spare)->bytes != size) continue;
         *out = *spare;
         *spare = NULL;

@@ -6,10 +6,12 @@
 
 /* With the device current and its mutex held. */
 static stow_status add_queue(stow_device *device, stow_queue model, bool is_own, stow_queue **out) {
-    stow_queue *queue = STOW_RESERVE(&device->queues, device->queues.count + 1) ? malloc(sizeof *queue) : NULL;
+    stow_queue *queue =
+        STOW_RESERVE(&device->queues, device->queues.count + 1) ? malloc(sizeof *queue) : NULL;
     if (!queue) return STOW_NO_MEMORY();
-    stow_status status = model.is_borrowed ? device->ops->check_queue(device, model.native)
-                                           : device->ops->create_queue(device, is_own, &model.native);
+    stow_status status = model.is_borrowed
+                             ? device->ops->check_queue(device, model.native)
+                             : device->ops->create_queue(device, is_own, &model.native);
     *queue = model;
     if (status == STOW_OK)
         *out = device->queues.items[device->queues.count++] = queue;
@@ -21,20 +23,24 @@ static stow_status add_queue(stow_device *device, stow_queue model, bool is_own,
 static stow_status open_device(stow_device *device) {
     if (!device->context) STOW_TRY(device->ops->open(device));
     STOW_TRY(device->ops->enter(device));
-    return stow_device_leave(device, add_queue(device, (stow_queue){.device = device}, true, &device->own_queue));
+    return stow_device_leave(
+        device, add_queue(device, (stow_queue){.device = device}, true, &device->own_queue));
 }
 
 stow_status stow_device_open(stow_device *device) {
     pthread_mutex_lock(&device->mutex);
     stow_status status = device->own_queue ? STOW_OK : open_device(device);
     pthread_mutex_unlock(&device->mutex);
-    return status == STOW_OK ? status : stow_explain(status, "cannot open %s", stow_device_text(device).text);
+    return status == STOW_OK
+               ? status
+               : stow_explain(status, "cannot open %s", stow_device_text(device).text);
 }
 
 stow_status stow_device_enter(stow_device *device) {
     STOW_TRY(stow_device_open(device));
     stow_status status = device->ops->enter(device);
-    return status == STOW_OK ? status : stow_explain(status, "cannot use %s", stow_device_text(device).text);
+    return status == STOW_OK ? status
+                             : stow_explain(status, "cannot use %s", stow_device_text(device).text);
 }
 
 stow_status stow_device_leave(const stow_device *device, stow_status status) {
@@ -110,7 +116,8 @@ void stow_queue_destroy(stow_queue *queue) {
 void stow_device_settle(stow_device *device) {
     if (stow_device_enter(device) != STOW_OK) return;
     pthread_mutex_lock(&device->mutex);
-    for (int64_t i = 0; i < device->queues.count; i++) device->ops->finish(device->queues.items[i]->native);
+    for (int64_t i = 0; i < device->queues.count; i++)
+        device->ops->finish(device->queues.items[i]->native);
     pthread_mutex_unlock(&device->mutex);
     device->ops->leave();
 }

@@ -3,11 +3,12 @@
 static int64_t gcd(int64_t a, int64_t b) { return b ? gcd(b, a % b) : a; }
 
 static bool can_be_rows(stow_loop loop, int64_t width, int64_t largest_pitch) {
-    return stow_min64(loop.to, loop.from) >= width && stow_max64(loop.to, loop.from) <= largest_pitch;
+    return stow_min64(loop.to, loop.from) >= width &&
+           stow_max64(loop.to, loop.from) <= largest_pitch;
 }
 
-/* Drivers want a slice's pitch to be a multiple of the rows', and to span them all. Every k-th slice
- * has such a pitch for some k. Returns the least, or as many as there are slices. */
+/* Drivers want a slice's pitch to be a multiple of the rows', and to span them all. Every k-th
+ * slice has such a pitch for some k. Returns the least, or as many as there are slices. */
 static int64_t count_classes(stow_loop rows, stow_loop slices) {
     if (slices.to <= 0 || slices.from <= 0) return slices.count;
     int64_t near = rows.to / gcd(rows.to, slices.to), far = rows.from / gcd(rows.from, slices.from);
@@ -32,7 +33,8 @@ static stow_rects with_loops(stow_rects plan, int rows, int slices) {
     return plan;
 }
 
-stow_rects stow_rects_plan(const stow_device *device, const stow_view *near, const int64_t *far_strides) {
+stow_rects stow_rects_plan(const stow_device *device, const stow_view *near,
+                           const int64_t *far_strides) {
     stow_rects bare = {.nest = stow_nest_of(near->ndim, near->shape, near->strides, far_strides)};
     bare.width = stow_nest_take_run(&bare.nest, near->itemsize);
     stow_rects best = with_loops(bare, -1, -1);
@@ -52,7 +54,8 @@ typedef struct job {
     bool writes_near;
 } job;
 
-static stow_rect_side pitched(stow_rect_side side, const stow_rect *rect, int64_t row, int64_t slice) {
+static stow_rect_side pitched(stow_rect_side side, const stow_rect *rect, int64_t row,
+                              int64_t slice) {
     side.row_pitch = rect->height > 1 ? row : rect->width;
     side.slice_pitch = rect->depth > 1 ? slice : rect->height * side.row_pitch;
     return side;
@@ -60,12 +63,15 @@ static stow_rect_side pitched(stow_rect_side side, const stow_rect *rect, int64_
 
 static stow_status enqueue_classes(const job *j, stow_rect_side near, stow_rect_side far) {
     const stow_rects *p = j->plan;
-    for (int64_t c = 0; c < p->classes; c++, near.offset += p->slices.to, far.offset += p->slices.from) {
+    for (int64_t c = 0; c < p->classes;
+         c++, near.offset += p->slices.to, far.offset += p->slices.from) {
         stow_rect rect = {.width = p->width,
                           .height = p->rows.count,
                           .depth = stow_divide_up(p->slices.count - c, p->classes)};
-        *(j->writes_near ? &rect.to : &rect.from) = pitched(near, &rect, p->rows.to, p->classes * p->slices.to);
-        *(j->writes_near ? &rect.from : &rect.to) = pitched(far, &rect, p->rows.from, p->classes * p->slices.from);
+        *(j->writes_near ? &rect.to : &rect.from) =
+            pitched(near, &rect, p->rows.to, p->classes * p->slices.to);
+        *(j->writes_near ? &rect.from : &rect.to) =
+            pitched(far, &rect, p->rows.from, p->classes * p->slices.from);
         STOW_TRY(j->queue->device->ops->copy(j->queue->native, &rect));
     }
     return STOW_OK;
@@ -79,8 +85,8 @@ static stow_status enqueue_loops(const job *j, int level, stow_rect_side near, s
     return STOW_OK;
 }
 
-stow_status stow_rects_enqueue(const stow_rects *rects, const stow_queue *queue, stow_rect_side near,
-                               stow_rect_side far, bool writes_near) {
+stow_status stow_rects_enqueue(const stow_rects *rects, const stow_queue *queue,
+                               stow_rect_side near, stow_rect_side far, bool writes_near) {
     near.offset += rects->nest.to_shift;
     far.offset += rects->nest.from_shift;
     return enqueue_loops(&(job){rects, queue, writes_near}, 0, near, far);

@@ -16,10 +16,11 @@ typedef struct stow_rects {
 } stow_rects;
 
 /* For a shape that is not empty. */
-stow_rects stow_rects_plan(const stow_device *device, const stow_view *near, const int64_t *far_strides);
+stow_rects stow_rects_plan(const stow_device *device, const stow_view *near,
+                           const int64_t *far_strides);
 
 /* With the device current. The sides are where element (0, ..., 0) lies. */
-stow_status stow_rects_enqueue(const stow_rects *rects, const stow_queue *queue, stow_rect_side near,
-                               stow_rect_side far, bool writes_near);
+stow_status stow_rects_enqueue(const stow_rects *rects, const stow_queue *queue,
+                               stow_rect_side near, stow_rect_side far, bool writes_near);
 
 #endif

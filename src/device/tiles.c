@@ -13,7 +13,8 @@ static stow_status lift_tile(const stow_device_view *tile, const stow_lift *lift
 }
 
 stow_status stow_tiles_lift(const stow_device_tiles *tiles, const stow_lift *lift) {
-    if (lift->ghosts_of >= 0) return lift_tile(&tiles->tiles[lift->ghosts_of].with_ghosts->view, lift);
+    if (lift->ghosts_of >= 0)
+        return lift_tile(&tiles->tiles[lift->ghosts_of].with_ghosts->view, lift);
     for (int i = 0; i < tiles->count; i++) STOW_TRY(lift_tile(&tiles->tiles[i].cells->view, lift));
     return STOW_OK;
 }
@@ -24,7 +25,8 @@ stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status)
     return status;
 }
 
-stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host, stow_direction direction) {
+stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
+                            stow_direction direction) {
     stow_lift lift = {.direction = direction, .host = *host, .ghosts_of = -1};
     return stow_tiles_drain(tiles, stow_tiles_lift(tiles, &lift));
 }

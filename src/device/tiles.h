@@ -18,7 +18,8 @@ typedef struct stow_lift {
     stow_direction direction;
     stow_view host;  /* its `start` and its shape say which */
     int64_t skipped; /* only the view's `itemsize` bytes of each element move, from this one on */
-    int ghosts_of;   /* the tile whose ghosts these are; or -1, for the own cells of whichever tiles */
+    int ghosts_of;   /* the tile whose ghosts these are; or -1, for the own cells of whichever tiles
+                      */
 } stow_lift;
 
 /* Enqueues it. Then drain the tiles, whatever the status. */
@@ -26,7 +27,8 @@ stow_status stow_tiles_lift(const stow_device_tiles *tiles, const stow_lift *lif
 stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status);
 
 /* Both at once, for own cells. */
-stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host, stow_direction direction);
+stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
+                            stow_direction direction);
 
 void stow_tiles_free(stow_device_tiles *tiles);
 

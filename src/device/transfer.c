@@ -25,7 +25,8 @@ static stow_status enqueue(stow_queue *queue, const stow_device_view *near, stow
                            const int64_t *far_strides, bool writes_near) {
     stow_rects rects = stow_rects_plan(near->device, &near->cells, far_strides);
     STOW_TRY(stow_device_enter(near->device));
-    return stow_device_leave(near->device, stow_rects_enqueue(&rects, queue, side_of(near), far, writes_near));
+    return stow_device_leave(near->device,
+                             stow_rects_enqueue(&rects, queue, side_of(near), far, writes_near));
 }
 
 static stow_status enqueue_with_host(stow_queue *queue, const stow_device_view *cells,
@@ -34,8 +35,9 @@ static stow_status enqueue_with_host(stow_queue *queue, const stow_device_view *
     return enqueue(queue, cells, side, host->strides, direction == STOW_UPLOAD);
 }
 
-/* Reorders and reverses the axes of both alike, so that the first goes upwards through its memory in
- * row-major order, from index 0. `shift` gets the bytes by which each one's first element moves. */
+/* Reorders and reverses the axes of both alike, so that the first goes upwards through its memory
+ * in row-major order, from index 0. `shift` gets the bytes by which each one's first element moves.
+ */
 static void align_axes(stow_view *first, stow_view *second, int64_t shift[2]) {
     stow_nest nest = stow_nest_of(first->ndim, first->shape, first->strides, second->strides);
     first->ndim = second->ndim = nest.depth;
@@ -117,12 +119,14 @@ static bool suits_rects(const stow_device_view *near, const stow_view *far) {
     stow_view packed = packed_like(far, NULL);
     stow_rects direct = stow_rects_plan(near->device, &near->cells, far->strides);
     stow_rects staged = stow_rects_plan(near->device, &near->cells, packed.strides);
-    if (direct.width * direct.rows.count >= STAGE_BYTES && direct.width >= SHORTEST_DIRECT_WIDTH) return true;
-    return direct.calls <= staged.calls && direct.width >= stow_min64(staged.width, SHORTEST_DIRECT_WIDTH);
+    if (direct.width * direct.rows.count >= STAGE_BYTES && direct.width >= SHORTEST_DIRECT_WIDTH)
+        return true;
+    return direct.calls <= staged.calls &&
+           direct.width >= stow_min64(staged.width, SHORTEST_DIRECT_WIDTH);
 }
 
-stow_status stow_device_transfer(stow_queue *queue, const stow_device_view *cells, const stow_view *host,
-                                 stow_direction direction) {
+stow_status stow_device_transfer(stow_queue *queue, const stow_device_view *cells,
+                                 const stow_view *host, stow_direction direction) {
     if (stow_view_count(host) == 0) return STOW_OK;
     stow_device_view near = *cells;
     stow_view far = *host;
@@ -130,7 +134,8 @@ stow_status stow_device_transfer(stow_queue *queue, const stow_device_view *cell
     align_axes(&near.cells, &far, shift);
     near.offset += shift[0];
     far.data = (char *)far.data + shift[1];
-    return (suits_rects(&near, &far) ? enqueue_with_host : transfer_staged)(queue, &near, &far, direction);
+    return (suits_rects(&near, &far) ? enqueue_with_host : transfer_staged)(queue, &near, &far,
+                                                                            direction);
 }
 
 static bool may_overlap(const stow_device_view *a, const stow_device_view *b) {
@@ -140,20 +145,23 @@ static bool may_overlap(const stow_device_view *a, const stow_device_view *b) {
     return stow_reaches_overlap(&a->cells, &b->cells, apart);
 }
 
-static stow_status relay(stow_queue *queue, const stow_device_view *to, const stow_device_view *from,
-                         pieces p, void *stage) {
+static stow_status relay(stow_queue *queue, const stow_device_view *to,
+                         const stow_device_view *from, pieces p, void *stage) {
     stow_queue *source = NULL;
     STOW_TRY(stow_queue_for(from->device, from->device == to->device ? queue : NULL, &source));
     while (next_piece(&p)) {
-        stow_device_view into = stow_device_view_of_box(to, &p.box), out_of = stow_device_view_of_box(from, &p.box);
+        stow_device_view into = stow_device_view_of_box(to, &p.box),
+                         out_of = stow_device_view_of_box(from, &p.box);
         stow_view packed = packed_like(&into.cells, stage);
-        STOW_TRY(stow_queue_drain(source, stow_device_transfer(source, &out_of, &packed, STOW_DOWNLOAD)));
+        STOW_TRY(stow_queue_drain(source,
+                                  stow_device_transfer(source, &out_of, &packed, STOW_DOWNLOAD)));
         STOW_TRY(stow_queue_drain(queue, stow_device_transfer(queue, &into, &packed, STOW_UPLOAD)));
     }
     return STOW_OK;
 }
 
-/* Peer copies may be refused, so the host relays between devices. What overlaps goes in one piece. */
+/* Peer copies may be refused, so the host relays between devices. What overlaps goes in one piece.
+ */
 static stow_status copy_through_host(stow_queue *queue, const stow_device_view *to,
                                      const stow_device_view *from) {
     pieces p = pieces_of(&to->cells);
@@ -175,7 +183,8 @@ static bool can_stay_on_device(const stow_device_view *to, const stow_device_vie
            2 * stow_rects_plan(to->device, &to->cells, packed.strides).calls;
 }
 
-stow_status stow_device_copy(stow_queue *queue, const stow_device_view *to, const stow_device_view *from) {
+stow_status stow_device_copy(stow_queue *queue, const stow_device_view *to,
+                             const stow_device_view *from) {
     if (stow_view_count(&to->cells) == 0) return STOW_OK;
     stow_device_view near = *to, far = *from;
     int64_t shift[2];

@@ -13,8 +13,9 @@ stow_device_view stow_device_view_of_box(const stow_device_view *view, const sto
 typedef enum stow_direction { STOW_UPLOAD, STOW_DOWNLOAD } stow_direction;
 
 /* These enqueue, and may or may not wait. Drain the queue whatever the status. */
-stow_status stow_device_transfer(stow_queue *queue, const stow_device_view *cells, const stow_view *host,
-                                 stow_direction direction);
-stow_status stow_device_copy(stow_queue *queue, const stow_device_view *to, const stow_device_view *from);
+stow_status stow_device_transfer(stow_queue *queue, const stow_device_view *cells,
+                                 const stow_view *host, stow_direction direction);
+stow_status stow_device_copy(stow_queue *queue, const stow_device_view *to,
+                             const stow_device_view *from);
 
 #endif

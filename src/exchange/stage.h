@@ -1,5 +1,5 @@
-/* Pinned host memory that stands in for device tiles in an exchange. What the exchange reads of them is
- * downloaded to it at the beginning, and what it writes is uploaded from it at the end. */
+/* Pinned host memory that stands in for device tiles in an exchange. What the exchange reads of
+ * them is downloaded to it at the beginning, and what it writes is uploaded from it at the end. */
 #ifndef STOW_EXCHANGE_STAGE_H
 #define STOW_EXCHANGE_STAGE_H
 

@@ -39,7 +39,8 @@ typedef struct stow_rect_side {
     void *base; /* a buffer, or host memory */
     bool is_host;
     int64_t offset;
-    int64_t row_pitch, slice_pitch; /* the second is a multiple of the first, and neither overlaps */
+    int64_t row_pitch,
+        slice_pitch; /* the second is a multiple of the first, and neither overlaps */
 } stow_rect_side;
 
 /* At most one side is on the host. */

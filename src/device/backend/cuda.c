@@ -9,9 +9,7 @@
 #define SYMBOL(name, ...) {#name, &driver.name},
 #define CALL(function, ...) verdict(driver.function(__VA_ARGS__), #function)
 
-static struct {
-    STOW_CU_FUNCTIONS(MEMBER)
-} driver;
+static struct { STOW_CU_FUNCTIONS(MEMBER) } driver;
 
 static void *loaded;
 
@@ -104,7 +102,8 @@ static stow_status create_queue(stow_device *device, bool is_own, void **queue) 
 
 static stow_status check_queue(stow_device *device, void *queue) {
     if ((uintptr_t)queue == STOW_CU_STREAM_PER_THREAD)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "the per-thread default stream is another stream on each "
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "the per-thread default stream is another stream on each "
                          "thread, and the library uses threads of its own; create a stream");
     void *context = NULL;
     STOW_TRY(CALL(cuStreamGetCtx, queue, &context));
@@ -122,7 +121,8 @@ static stow_status zero(void *queue, void *buffer, int64_t bytes) {
 
 static stow_cu_side side_of(const stow_rect_side *side) {
     char *address = stow_side_address(side);
-    return (stow_cu_side){.memory_type = side->is_host ? STOW_CU_MEMORY_HOST : STOW_CU_MEMORY_DEVICE,
+    return (stow_cu_side){.memory_type =
+                              side->is_host ? STOW_CU_MEMORY_HOST : STOW_CU_MEMORY_DEVICE,
                           .host = side->is_host ? address : NULL,
                           .device = side->is_host ? 0 : (uintptr_t)address,
                           .pitch = (size_t)side->row_pitch,

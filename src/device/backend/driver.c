@@ -12,7 +12,8 @@ stow_status stow_driver_load(const char *file, const stow_symbol *symbols, size_
     if (!loaded) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s", dlerror());
     for (const stow_symbol *s = symbols; s < symbols + count; s++) {
         void *address = dlsym(loaded, s->name);
-        if (!address) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s is too old: it lacks %s", file, s->name);
+        if (!address)
+            return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s is too old: it lacks %s", file, s->name);
         memcpy(s->slot, &address, sizeof address);
     }
     *library = loaded;

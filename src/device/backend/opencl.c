@@ -11,7 +11,8 @@ static stow_status open_device(stow_device *device) {
     cl_device_id id = device->info.native;
     cl_platform_id platform = NULL;
     cl_int result = CL_SUCCESS;
-    STOW_TRY(STOW_CL(clGetDeviceInfo, id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
+    STOW_TRY(
+        STOW_CL(clGetDeviceInfo, id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     device->context = stow_cl.clCreateContext(properties, 1, &id, NULL, NULL, &result);
     return stow_cl_verdict(result, "clCreateContext");
@@ -27,7 +28,8 @@ static void leave(void) {}
 static stow_status create_buffer(const stow_device *device, cl_mem_flags flags, int64_t bytes,
                                  void **buffer) {
     cl_int result = CL_SUCCESS;
-    *buffer = stow_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | flags, (size_t)bytes, NULL, &result);
+    *buffer = stow_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | flags, (size_t)bytes,
+                                     NULL, &result);
     return stow_cl_verdict(result, "clCreateBuffer");
 }
 
@@ -58,7 +60,8 @@ static stow_status measure(stow_device *device, void *buffer, int64_t *bytes) {
 static stow_status pin(stow_pinned *pinned) {
     const stow_device *device = pinned->device;
     if (pinned->bytes > device->largest_buffer)
-        return (pinned->data = aligned_alloc(4096, (size_t)pinned->bytes)) ? STOW_OK : STOW_NO_MEMORY();
+        return (pinned->data = aligned_alloc(4096, (size_t)pinned->bytes)) ? STOW_OK
+                                                                           : STOW_NO_MEMORY();
     cl_int result = CL_SUCCESS;
     STOW_TRY(create_buffer(device, CL_MEM_ALLOC_HOST_PTR, pinned->bytes, &pinned->token));
     pinned->data = stow_cl.clEnqueueMapBuffer(device->own_queue->native, pinned->token, CL_TRUE,
@@ -90,9 +93,11 @@ static stow_status check_queue(stow_device *device, void *queue) {
     if (!queue) return STOW_FAIL(STOW_ERR_ARGUMENT, "the queue is NULL");
     void *context = NULL, *id = NULL;
     cl_command_queue_properties properties = 0;
-    STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
+    STOW_TRY(
+        STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
     STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL));
-    STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL));
+    STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                     &properties, NULL));
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the queue runs its work out of order");
     return context == device->context && id == device->info.native ? STOW_OK : foreign("queue");
@@ -107,17 +112,20 @@ static stow_status zero(void *queue, void *buffer, int64_t bytes) {
     static const char pattern[128];
     size_t rest = (size_t)bytes % sizeof pattern, bulk = (size_t)bytes - rest;
     if (bulk > 0)
-        STOW_TRY(STOW_CL(clEnqueueFillBuffer, queue, buffer, pattern, sizeof pattern, 0, bulk, NO_EVENTS));
-    return rest > 0 ? STOW_CL(clEnqueueFillBuffer, queue, buffer, pattern, 1, bulk, rest, NO_EVENTS) : STOW_OK;
+        STOW_TRY(STOW_CL(clEnqueueFillBuffer, queue, buffer, pattern, sizeof pattern, 0, bulk,
+                         NO_EVENTS));
+    return rest > 0 ? STOW_CL(clEnqueueFillBuffer, queue, buffer, pattern, 1, bulk, rest, NO_EVENTS)
+                    : STOW_OK;
 }
 
-static stow_status copy_run(void *queue, const stow_rect_side *to, const stow_rect_side *from, size_t bytes) {
+static stow_status copy_run(void *queue, const stow_rect_side *to, const stow_rect_side *from,
+                            size_t bytes) {
     if (from->is_host)
         return STOW_CL(clEnqueueWriteBuffer, queue, to->base, CL_FALSE, (size_t)to->offset, bytes,
                        stow_side_address(from), NO_EVENTS);
     if (to->is_host)
-        return STOW_CL(clEnqueueReadBuffer, queue, from->base, CL_FALSE, (size_t)from->offset, bytes,
-                       stow_side_address(to), NO_EVENTS);
+        return STOW_CL(clEnqueueReadBuffer, queue, from->base, CL_FALSE, (size_t)from->offset,
+                       bytes, stow_side_address(to), NO_EVENTS);
     return STOW_CL(clEnqueueCopyBuffer, queue, from->base, to->base, (size_t)from->offset,
                    (size_t)to->offset, bytes, NO_EVENTS);
 }
@@ -133,13 +141,14 @@ static stow_status copy_by_detour(void *queue, const stow_rect_side *to, const s
     void *context = NULL;
     cl_int result = CL_SUCCESS;
     STOW_TRY(STOW_CL(clGetMemObjectInfo, to->base, CL_MEM_CONTEXT, sizeof context, &context, NULL));
-    void *between = stow_cl.clCreateBuffer(context, CL_MEM_READ_WRITE, region[0] * region[1] * region[2], NULL, &result);
+    void *between = stow_cl.clCreateBuffer(context, CL_MEM_READ_WRITE,
+                                           region[0] * region[1] * region[2], NULL, &result);
     STOW_TRY(stow_cl_verdict(result, "clCreateBuffer"));
-    stow_status status = STOW_CL(clEnqueueCopyBufferRect, queue, from->base, between, ORIGIN(from), PACKED,
-                   region, PITCHES(from), 0, 0, NO_EVENTS);
+    stow_status status = STOW_CL(clEnqueueCopyBufferRect, queue, from->base, between, ORIGIN(from),
+                                 PACKED, region, PITCHES(from), 0, 0, NO_EVENTS);
     if (status == STOW_OK)
         status = STOW_CL(clEnqueueCopyBufferRect, queue, between, to->base, PACKED, ORIGIN(to),
-                   region, 0, 0, PITCHES(to), NO_EVENTS);
+                         region, 0, 0, PITCHES(to), NO_EVENTS);
     release(between);
     return status;
 }
@@ -147,21 +156,26 @@ static stow_status copy_by_detour(void *queue, const stow_rect_side *to, const s
 static stow_status copy_rect(void *queue, const stow_rect_side *to, const stow_rect_side *from,
                              const size_t *region) {
     if (from->is_host)
-        return STOW_CL(clEnqueueWriteBufferRect, queue, to->base, CL_FALSE, ORIGIN(to), ORIGIN(from),
-                       region, PITCHES(to), PITCHES(from), stow_side_address(from), NO_EVENTS);
+        return STOW_CL(clEnqueueWriteBufferRect, queue, to->base, CL_FALSE, ORIGIN(to),
+                       ORIGIN(from), region, PITCHES(to), PITCHES(from), stow_side_address(from),
+                       NO_EVENTS);
     if (to->is_host)
-        return STOW_CL(clEnqueueReadBufferRect, queue, from->base, CL_FALSE, ORIGIN(from), ORIGIN(to),
-                       region, PITCHES(from), PITCHES(to), stow_side_address(to), NO_EVENTS);
-    cl_int result = stow_cl.clEnqueueCopyBufferRect(queue, from->base, to->base, ORIGIN(from), ORIGIN(to),
-                   region, PITCHES(from), PITCHES(to), NO_EVENTS);
-    return result == CL_MEM_COPY_OVERLAP ? copy_by_detour(queue, to, from, region) : stow_cl_verdict(result, "clEnqueueCopyBufferRect");
+        return STOW_CL(clEnqueueReadBufferRect, queue, from->base, CL_FALSE, ORIGIN(from),
+                       ORIGIN(to), region, PITCHES(from), PITCHES(to), stow_side_address(to),
+                       NO_EVENTS);
+    cl_int result =
+        stow_cl.clEnqueueCopyBufferRect(queue, from->base, to->base, ORIGIN(from), ORIGIN(to),
+                                        region, PITCHES(from), PITCHES(to), NO_EVENTS);
+    return result == CL_MEM_COPY_OVERLAP ? copy_by_detour(queue, to, from, region)
+                                         : stow_cl_verdict(result, "clEnqueueCopyBufferRect");
 }
 
 /* Without the flush a driver may start nothing until somebody waits. */
 static stow_status copy(void *queue, const stow_rect *rect) {
     size_t region[] = {(size_t)rect->width, (size_t)rect->height, (size_t)rect->depth};
-    STOW_TRY(rect->height > 1 || rect->depth > 1 ? copy_rect(queue, &rect->to, &rect->from, region)
-                                                 : copy_run(queue, &rect->to, &rect->from, region[0]));
+    STOW_TRY(rect->height > 1 || rect->depth > 1
+                 ? copy_rect(queue, &rect->to, &rect->from, region)
+                 : copy_run(queue, &rect->to, &rect->from, region[0]));
     return STOW_CL(clFlush, queue);
 }
 

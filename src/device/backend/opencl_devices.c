@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define SYMBOL(name) {#name, &stow_cl.name},
-#define ASK(id, what, into) (stow_cl.clGetDeviceInfo(id, what, sizeof(into), &(into), NULL) == CL_SUCCESS)
+#define ASK(id, what, into)                                                                        \
+    (stow_cl.clGetDeviceInfo(id, what, sizeof(into), &(into), NULL) == CL_SUCCESS)
 
 /* From extensions, which older headers lack. */
 enum {
@@ -26,8 +27,9 @@ stow_status stow_cl_verdict(cl_int result, const char *function) {
     if (result == CL_SUCCESS) return STOW_OK;
     bool lacks_memory = result == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                         result == CL_OUT_OF_HOST_MEMORY || result == CL_INVALID_BUFFER_SIZE;
-    return STOW_FAIL(lacks_memory ? STOW_ERR_MEMORY : STOW_ERR_DEVICE, "%s failed with OpenCL error %d%s",
-                     function, result, lacks_memory ? ", for want of memory" : "");
+    return STOW_FAIL(lacks_memory ? STOW_ERR_MEMORY : STOW_ERR_DEVICE,
+                     "%s failed with OpenCL error %d%s", function, result,
+                     lacks_memory ? ", for want of memory" : "");
 }
 
 static stow_status load(void) {
@@ -60,7 +62,8 @@ static stow_status describe(cl_device_id id, stow_device *device) {
     unsigned char uuid[16] = {0};
     char name[1024] = "";
     STOW_TRY(STOW_CL(clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL));
-    STOW_TRY(STOW_CL(clGetDeviceInfo, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+    STOW_TRY(
+        STOW_CL(clGetDeviceInfo, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
     *info = (stow_device_info){.memory_bytes = (int64_t)memory, .native = id};
     if (ASK(id, CL_DEVICE_NAME, name)) snprintf(info->name, sizeof info->name, "%.127s", name);
     if (ASK(id, UUID_KHR, uuid)) stow_uuid_text(uuid, info->uuid);
@@ -84,8 +87,10 @@ static void add_devices(cl_platform_id platform, cl_device_type type, stow_devic
     cl_device_id ids[STOW_MAX_DEVICES];
     cl_uint found = 0;
     if (stow_cl.clGetDeviceIDs(platform, type, STOW_MAX_DEVICES, ids, &found) != CL_SUCCESS) return;
-    for (int i = 0, earlier = *count; i < (int)found && i < STOW_MAX_DEVICES && *count < STOW_MAX_DEVICES; i++)
-        if (describe(ids[i], &devices[*count]) == STOW_OK && !is_among(&devices[*count], devices, earlier))
+    for (int i = 0, earlier = *count;
+         i < (int)found && i < STOW_MAX_DEVICES && *count < STOW_MAX_DEVICES; i++)
+        if (describe(ids[i], &devices[*count]) == STOW_OK &&
+            !is_among(&devices[*count], devices, earlier))
             ++*count;
 }
 
@@ -107,7 +112,8 @@ stow_status stow_opencl_adopt(void *context, void *native, stow_device *device) 
     STOW_TRY(load());
     cl_device_id members[STOW_MAX_DEVICES];
     size_t bytes = 0;
-    STOW_TRY(STOW_CL(clGetContextInfo, context, CL_CONTEXT_DEVICES, sizeof members, members, &bytes));
+    STOW_TRY(
+        STOW_CL(clGetContextInfo, context, CL_CONTEXT_DEVICES, sizeof members, members, &bytes));
     bool is_member = false;
     for (size_t i = 0; i < bytes / sizeof(cl_device_id); i++) is_member |= members[i] == native;
     if (!is_member) return STOW_FAIL(STOW_ERR_ARGUMENT, "the device is not one of the context's");
