@@ -1,7 +1,8 @@
 /* One array over several devices of a process. Everything here is local, and works without MPI.
  *
  * `queues` is NULL, to return when the transfer is done, or has a queue for each device, in the
- * array's order, as for device_array.h. Either way the devices' transfers overlap. */
+ * array's order, as for device_array.h. Either way the devices' transfers overlap, but for
+ * parts below 1 MiB that the host must rearrange or relay, which go one device at a time. */
 #ifndef STOWAGE_MULTI_ARRAY_H
 #define STOWAGE_MULTI_ARRAY_H
 
@@ -49,7 +50,7 @@ STOW_CHECKED stow_status stow_multi_array_get_new(const stow_multi_array *from,
                                                   stow_queue *const *queues, stow_view *out);
 
 /* The splays and the order of the devices may differ, and `queues` go by those of `to`. Another set
- * of devices is STOW_ERR_MISMATCH. */
+ * of devices is STOW_ERR_MISMATCH. The two arrays must not overlap. */
 STOW_CHECKED stow_status stow_multi_array_copy(stow_multi_array *to, const stow_multi_array *from,
                                                stow_queue *const *queues);
 

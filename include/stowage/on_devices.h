@@ -34,8 +34,8 @@ STOW_API const stow_device_list *stow_team_devices(const stow_team *team);
 
 /* Local and thread-safe. A rank has fewer tiles than devices if it has too few cells, and none for
  * an array on the host. A tile is its own cells, with the global index in `start` and the ghosts
- * just outside. It belongs to the array's storage, and so follows that through a swap. NULL when
- * `position` is out of range. */
+ * just outside. The spec's alignment counts from the buffer's start. A tile belongs to the array's
+ * storage, and so follows that through a swap. NULL when `position` is out of range. */
 STOW_API int stow_array_device_tile_count(const stow_array *array);
 STOW_API stow_device_array *stow_array_device_tile(const stow_array *array, int position);
 
