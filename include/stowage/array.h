@@ -39,6 +39,7 @@ typedef struct stow_spec {
     stow_axis axis[STOW_MAX_DIMS]; /* ghosts and boundaries; none by default */
     bool corners;                  /* updates fill edge and corner ghosts too, not only faces */
     bool uninitialised;            /* do not zero the memory */
+    bool global_access; /* any rank may reach any cell: see access.h. In shared memory only. */
     /* Of each tile's first owned element: a power of two up to 2 MiB. At least 64 is given. */
     int64_t alignment;
     /* In bytes, for every tile, so they must leave room for the largest with its ghosts.
@@ -91,16 +92,17 @@ STOW_CHECKED stow_status stow_array_owner(const stow_array *array, const int64_t
 STOW_CHECKED stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view);
 
 /* Collective; waits for this node's ranks only. What any of them wrote before the call, all see
- * after it. Needed on both sides of writing, or reading, another rank's cells through a view. */
+ * after it. Needed on both sides of writing, or reading, another rank's cells through a view.
+ * With global access it waits for the whole team, and completes every operation. */
 STOW_CHECKED stow_status stow_array_sync(stow_array *array);
 
 /* Collective. Sets every owned cell to the element that `value` points to; ghosts stay. At node
  * grain the whole tile is filled when it returns. */
 STOW_CHECKED stow_status stow_array_fill(stow_array *array, const void *value);
 
-/* Collective, but waits for nobody. Exchanges the storage of two arrays with the same dtype, shape,
- * layout, ghost widths, strides and kind of memory. Boundaries, plans and names on a shelf stay
- * with the handles.
+/* Collective, but without global access it waits for nobody. Exchanges the storage of two arrays
+ * with the same dtype, shape, layout, ghost widths, strides and kind of memory. Boundaries, plans
+ * and names on a shelf stay with the handles.
  */
 STOW_CHECKED stow_status stow_array_swap(stow_array *a, stow_array *b);
 

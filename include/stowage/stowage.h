@@ -18,7 +18,9 @@
 #ifndef STOWAGE_STOWAGE_H
 #define STOWAGE_STOWAGE_H
 
+#include <stowage/access.h>
 #include <stowage/affinity.h>
+#include <stowage/arithmetic.h>
 #include <stowage/array.h>
 #include <stowage/channel.h>
 #include <stowage/commit.h>

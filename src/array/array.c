@@ -23,7 +23,7 @@ int stow_array_piece(const stow_array *array, int rank) {
     return array->partition.by_node || array->is_private ? 0 : array->team->nodes.local_of[rank];
 }
 
-static stow_view tile_view(const stow_array *array, int rank) {
+stow_view stow_array_tile_of(const stow_array *array, int rank) {
     if (array->is_wrapped) return array->local;
     const stow_spec *spec = &array->spec;
     stow_box box = stow_partition_tile(&array->partition, rank);
@@ -40,7 +40,7 @@ static stow_view tile_view(const stow_array *array, int rank) {
 }
 
 stow_view stow_array_cells_of(const stow_array *array, int rank) {
-    stow_view tile = tile_view(array, rank);
+    stow_view tile = stow_array_tile_of(array, rank);
     stow_box box = stow_partition_box(&array->partition, rank);
     return stow_view_of_box(&tile, &box);
 }
@@ -62,6 +62,7 @@ stow_status stow_array_read_cells(const stow_array *array, const stow_view *to) 
 }
 
 void stow_array_release_storage(stow_array *array) {
+    stow_access_close(array);
     stow_arena_release(array->team, &array->storage);
     stow_tiles_free(array->tiles);
     array->tiles = NULL;
@@ -108,7 +109,7 @@ stow_view stow_array_with_ghosts(const stow_array *array) {
 }
 
 stow_view stow_array_tile(const stow_array *array) {
-    return array ? tile_view(array, array->team->rank) : no_view;
+    return array ? stow_array_tile_of(array, array->team->rank) : no_view;
 }
 
 stow_status stow_array_box(const stow_array *array, int rank, stow_box *box) {
@@ -145,7 +146,7 @@ stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) 
 
 stow_status stow_array_sync(stow_array *array) {
     STOW_NEED(array);
-    return stow_node_barrier(array->team);
+    return array->access ? stow_array_settle(array) : stow_node_barrier(array->team);
 }
 
 stow_status stow_array_check_idle(const stow_array *array) {
@@ -173,10 +174,10 @@ stow_status stow_array_fill(stow_array *array, const void *value) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
     if (array->tiles) return stow_agree(array->team, fill_devices(array, value));
-    bool shares_tile = array->partition.by_node;
-    if (shares_tile) STOW_TRY(stow_array_sync(array));
+    bool is_shared = array->partition.by_node || array->access;
+    if (is_shared) STOW_TRY(stow_array_sync(array));
     stow_status status = stow_view_fill(&array->local, value);
-    if (shares_tile) STOW_TRY(stow_array_sync(array));
+    if (is_shared) STOW_TRY(stow_array_sync(array));
     return status;
 }
 
@@ -189,12 +190,18 @@ stow_status stow_array_swap(stow_array *a, stow_array *b) {
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot swap a wrapped array with one in the library's "
                                             "memory; wrap a second buffer");
     if (a->geometry != b->geometry)
-        return STOW_FAIL(STOW_ERR_MISMATCH,
-                         "cannot swap arrays that differ in splay, grain, order, ghost widths, "
-                         "strides, alignment or memory; make one with stow_array_like()");
+        return STOW_FAIL(
+            STOW_ERR_MISMATCH,
+            "cannot swap arrays that differ in splay, grain, order, ghost widths, "
+            "strides, alignment, memory or global access; make one with stow_array_like()");
     STOW_TRY(stow_array_check_idle(a));
     STOW_TRY(stow_array_check_idle(b));
+    stow_array_complete(a);
+    STOW_TRY(stow_array_settle(b));
     stow_block storage = a->storage;
+    stow_access *access = a->access;
+    a->access = b->access;
+    b->access = access;
     void *data = a->local.data;
     stow_device_tiles *tiles = a->tiles;
     a->tiles = b->tiles;

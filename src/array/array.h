@@ -14,6 +14,8 @@ struct stow_plan {
     uint64_t resizes; /* of its arrays together, when it was made */
 };
 
+typedef struct stow_access stow_access;
+
 struct stow_array {
     stow_team *team;
     stow_spec spec;
@@ -22,6 +24,7 @@ struct stow_array {
     uint64_t geometry;        /* equal for arrays whose storage is interchangeable */
     stow_block storage;       /* what a swap exchanges */
     stow_device_tiles *tiles; /* instead, on devices; `local` then has no data */
+    stow_access *access;      /* goes with the storage; NULL without global access */
     stow_view local;          /* into the storage */
     stow_plan *ghosts;        /* NULL if there are none */
     stow_plan *ghost_adds;    /* made at the first stow_ghosts_add() */
@@ -62,6 +65,22 @@ stow_status stow_array_count_rows(stow_array *array);
 
 /* The cells of `rank`: this one or, in shared memory, another of the node. */
 stow_view stow_array_cells_of(const stow_array *array, int rank);
+
+/* The whole tile that they lie in. */
+stow_view stow_array_tile_of(const stow_array *array, int rank);
+
+/* Collective. Sets `copy` to a temporary one of `array` that is cut as `model` is, or to NULL if
+ * the array is cut so itself. The two have one shape. */
+stow_status stow_array_align(stow_array *array, const stow_array *model, stow_array **copy);
+
+/* Collective. For an array that has its storage; close it whatever the status. */
+stow_status stow_access_open(stow_array *array);
+void stow_access_close(stow_array *array);
+
+/* These do nothing without global access. The one completes this rank's operations, and is enough
+ * before a call that agrees. The other is collective, and then also waits for all ranks'. */
+void stow_array_complete(const stow_array *array);
+stow_status stow_array_settle(const stow_array *array);
 
 /* Equal for arrays whose storage is interchangeable. */
 uint64_t stow_array_hash_geometry(const stow_array *array);

@@ -11,7 +11,7 @@ void stow_batches_start(stow_batches *batches, const stow_array *array, stow_ord
     batches->array = array;
     batches->order = order;
     batches->window = NULL;
-    batches->status = STOW_OK;
+    batches->status = stow_array_settle(array);
     if (!stow_partition_is_first_clone(&array->partition, array->team->rank))
         batches->cursor.count = 0;
 }
@@ -57,7 +57,8 @@ bool stow_batches_next(stow_batches *batches) {
 
 stow_status stow_batches_end(stow_batches *batches) {
     stow_pinned_give_back(batches->window);
-    return batches->array->tiles ? stow_agree(batches->array->team, batches->status) : STOW_OK;
+    return batches->array->tiles ? stow_agree(batches->array->team, batches->status)
+                                 : batches->status;
 }
 
 const double *stow_batches_doubles(stow_batches *batches) {

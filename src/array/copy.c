@@ -83,3 +83,24 @@ stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options 
     stow_plan_destroy(plan);
     return status;
 }
+
+stow_status stow_array_align(stow_array *array, const stow_array *model, stow_array **copy) {
+    *copy = NULL;
+    if (stow_partition_hash(&array->partition) == stow_partition_hash(&model->partition))
+        return STOW_OK;
+    stow_spec spec = {.dtype = array->spec.dtype,
+                      .ndim = model->spec.ndim,
+                      .itemsize = array->spec.itemsize,
+                      .order = model->spec.order,
+                      .grain = model->spec.grain,
+                      .memory = model->spec.memory,
+                      .splay = model->spec.splay,
+                      .uninitialised = true};
+    for (int a = 0; a < spec.ndim; a++) spec.shape[a] = model->spec.shape[a];
+    STOW_TRY(stow_explain(stow_array_make(model->team, &spec, copy), "a temporary copy"));
+    stow_status status = stow_copy(*copy, array, NULL);
+    if (status == STOW_OK) return status;
+    stow_array_destroy(*copy);
+    *copy = NULL;
+    return status;
+}

@@ -12,7 +12,8 @@ uint64_t stow_array_hash_geometry(const stow_array *array) {
     uint64_t hash = STOW_HASH(spec->strides, stow_partition_hash(&array->partition));
     hash = STOW_HASH(spec->alignment, STOW_HASH(spec->order, hash));
     for (int a = 0; a < spec->ndim; a++) hash = STOW_HASH(spec->axis[a].width, hash);
-    return STOW_HASH(array->is_private, hash + stow_is_on_devices(array));
+    return STOW_HASH(array->is_private,
+                     STOW_HASH(spec->global_access, hash + stow_is_on_devices(array)));
 }
 
 static void convert_fixed_values(stow_array *array) {
@@ -59,6 +60,7 @@ static stow_status agree_on_design(const stow_team *team, const stow_array *arra
         {"the kind of memory", spec->memory},
         {"the alignment", (uint64_t)spec->alignment},
         {"whether to zero the array", spec->uninitialised},
+        {"global access", spec->global_access},
     };
     return STOW_AGREE_ON(team, status, opinions);
 }
@@ -97,6 +99,7 @@ static stow_status allocate(stow_array *array) {
     STOW_TRY(stow_is_on_devices(array) ? stow_array_take_devices(array) : take_host_memory(array));
     array->local = stow_array_cells_of(array, array->team->rank);
     array->geometry = stow_array_hash_geometry(array);
+    if (array->spec.global_access) STOW_TRY(stow_access_open(array));
     return stow_array_plan_ghosts(array);
 }
 

@@ -95,7 +95,7 @@ stow_status stow_ghosts_add(stow_array *array) {
 
 stow_status stow_ghosts_update(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_run(array->ghosts) : STOW_OK;
+    return array->ghosts ? stow_plan_run(array->ghosts) : stow_array_settle(array);
 }
 
 stow_status stow_ghosts_begin(stow_array *array) {

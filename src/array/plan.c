@@ -35,6 +35,16 @@ stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow
     return status;
 }
 
+/* One barrier serves all the arrays. */
+static stow_status settle(const stow_plan *plan) {
+    const stow_array *global = NULL;
+    for (int64_t i = 0; i < plan->arrays.count; i++) {
+        stow_array_complete(plan->arrays.items[i]);
+        if (plan->arrays.items[i]->access) global = plan->arrays.items[i];
+    }
+    return global ? stow_array_settle(global) : STOW_OK;
+}
+
 stow_status stow_plan_begin(stow_plan *plan) {
     STOW_NEED(plan);
     if (plan->is_under_way)
@@ -44,6 +54,7 @@ stow_status stow_plan_begin(stow_plan *plan) {
             return STOW_FAIL(STOW_ERR_STATE, "an array that the plan uses has been destroyed");
     if (count_resizes(plan) != plan->resizes)
         return STOW_FAIL(STOW_ERR_STATE, "a ragged array has been resized; make the plan again");
+    STOW_TRY(settle(plan));
     for (int64_t i = 0; i < plan->arrays.count; i++) plan->arrays.items[i]->plans_under_way++;
     plan->is_under_way = true;
     return stow_exchange_begin(&plan->exchange);
@@ -54,6 +65,8 @@ stow_status stow_plan_end(stow_plan *plan) {
     if (!plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
     stow_status status = stow_exchange_end(&plan->exchange);
+    stow_status settled = settle(plan);
+    if (status == STOW_OK) status = settled;
     plan->is_under_way = false;
     for (int64_t i = 0; i < plan->arrays.count; i++) {
         stow_array *array = plan->arrays.items[i];

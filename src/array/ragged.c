@@ -39,6 +39,7 @@ static stow_status check_ragged(const stow_array *array) {
     if (!stow_spec_is_ragged(&array->spec))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the array of %s was not made with STOW_SPLAY_RAGGED",
                          STOW_TYPE_TEXT(&array->spec));
+    stow_array_complete(array);
     return stow_array_check_idle(array);
 }
 
@@ -72,6 +73,9 @@ static stow_status make_successor(const stow_array *array, int64_t rows, stow_ar
 static void succeed(stow_array *array, stow_array *successor) {
     stow_layout layout = *array->partition.layout;
     stow_block storage = array->storage;
+    stow_access *access = array->access;
+    array->access = successor->access;
+    successor->access = access;
     *array->partition.layout = *successor->partition.layout;
     array->partition.layout->partition = &array->partition;
     memcpy(array->spec.shape, successor->spec.shape, sizeof array->spec.shape);

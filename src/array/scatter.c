@@ -33,6 +33,7 @@ static stow_status copy_with_root(stow_array *array, const stow_view *view, int 
     stow_opinion opinions[] = {{"the array", array->serial}, {"the root", (uint64_t)root}};
     stow_status status = scattering ? stow_array_check_idle(array) : STOW_OK;
     if (status == STOW_OK) status = check_root_view(array, view, root);
+    stow_array_complete(array);
     STOW_TRY(STOW_AGREE_ON(array->team, status, opinions));
     char *data = NULL;
     stow_block memory = {.pieces = &data};
@@ -42,7 +43,8 @@ static stow_status copy_with_root(stow_array *array, const stow_view *view, int 
         for (int a = 0; a < view->ndim; a++) buffer.strides[a] = view->strides[a];
     }
     stow_exchange exchange = {.team = array->team};
-    return stow_exchange_once(&exchange, describe(&exchange, array, &buffer, root, scattering));
+    STOW_TRY(stow_exchange_once(&exchange, describe(&exchange, array, &buffer, root, scattering)));
+    return stow_array_settle(array);
 }
 
 stow_status stow_scatter(stow_array *to, const stow_view *from, int root) {

@@ -28,6 +28,9 @@ static stow_status check_memory(const stow_spec *spec) {
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of memory", (int)spec->memory);
     if (spec->memory != STOW_MEMORY_SHARED && spec->grain == STOW_GRAIN_NODE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "node grain needs shared memory");
+    if (spec->memory != STOW_MEMORY_SHARED && spec->global_access)
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "global access needs shared memory, not %s",
+                         spec->memory == STOW_MEMORY_DEVICE ? "devices" : "private memory");
     if (spec->alignment < 0 || spec->alignment > STOW_HUGE_PAGE ||
         (spec->alignment & (spec->alignment - 1)) != 0)
         return STOW_FAIL(STOW_ERR_ARGUMENT,

@@ -118,14 +118,11 @@ static stow_status dot_parts(const stow_array *a, const stow_array *b, int parts
     if (!STOW_SAME_TYPE(&a->spec, &b->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot take the dot product of %s and %s",
                          STOW_TYPE_TEXT(&a->spec), STOW_TYPE_TEXT(&b->spec));
-    if (stow_partition_hash(&a->partition) == stow_partition_hash(&b->partition))
-        return reduce((reduction){a, b, add_products, parts, false}, dot);
     stow_array *aligned = NULL;
-    STOW_TRY(stow_array_like(a, &aligned));
-    /* The copy marks its source as in use, but only until it returns. */
-    stow_status status = stow_copy(aligned, (stow_array *)b, NULL);
-    if (status == STOW_OK)
-        status = reduce((reduction){a, aligned, add_products, parts, false}, dot);
+    /* A copy marks its source as in use, but only until it returns. */
+    STOW_TRY(stow_array_align((stow_array *)b, a, &aligned));
+    stow_status status =
+        reduce((reduction){a, aligned ? aligned : b, add_products, parts, false}, dot);
     stow_array_destroy(aligned);
     return status;
 }

@@ -18,6 +18,16 @@ static inline bool stow_dtype_is_real(stow_dtype dtype) {
     return dtype >= STOW_BOOL && dtype <= STOW_F64;
 }
 
+/* The dtype of a complex number's parts; any other stays as it is. */
+static inline stow_dtype stow_dtype_part(stow_dtype dtype) {
+    return dtype == STOW_C64 ? STOW_F32 : dtype == STOW_C128 ? STOW_F64 : dtype;
+}
+
+/* The real numbers that C and MPI compute with. */
+static inline bool stow_dtype_is_native(stow_dtype dtype) {
+    return (dtype >= STOW_I8 && dtype <= STOW_U64) || dtype == STOW_F32 || dtype == STOW_F64;
+}
+
 int64_t stow_dtype_alignment(stow_dtype dtype);
 
 /* Converts `count` packed elements of a real dtype, or twice as many parts of a complex one.

@@ -34,8 +34,9 @@ typedef struct stow_plane {
     stow_loop outer, inner;
     int64_t run;
     bool streaming;
-    stow_hasher *hasher;        /* if set after compiling, a streaming copy may advance it */
-    int64_t twin_to, twin_from; /* once paired: how far off each run's twin lies */
+    stow_hasher *hasher; /* if set after compiling, a streaming copy may advance it */
+    const struct stow_formula *formula; /* of a copy that combines, if it has factors */
+    int64_t twin_to, twin_from;         /* once paired: how far off each run's twin lies */
 } stow_plane;
 
 typedef void stow_plane_function(const stow_plane *plane, char *to, const char *from);
@@ -56,9 +57,6 @@ void stow_strided_compile(stow_strided *copy, int ndim, const int64_t *shape, in
  * nothing changed, unless the two are alike and move single elements. */
 bool stow_strided_pair(stow_strided *copy, const stow_strided *twin, int64_t to_distance,
                        int64_t from_distance);
-
-/* Makes a compiled copy add its elements to those of the destination. They must be numbers. */
-void stow_strided_make_adding(stow_strided *copy, stow_dtype dtype);
 
 /* The two sides must not overlap. */
 void stow_strided_run(const stow_strided *copy, char *to, const char *from);

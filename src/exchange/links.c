@@ -1,5 +1,6 @@
 /* From a list of transfers to links, chunks and compiled copies. The two ends of a link run the
  * same steps on the same list, and so cut it into the same chunks. */
+#include "core/combine.h"
 #include "exchange/exchange.h"
 
 #include <stdlib.h>
@@ -38,7 +39,8 @@ static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_tran
     stow_strided_compile(&step.copy, t->ndim, t->shape, t->itemsize, t->to_strides, t->from_strides,
                          streaming);
     if (t->added_as && t->target == b->exchange->team->rank)
-        stow_strided_make_adding(&step.copy, t->added_as);
+        stow_strided_make_combining(&step.copy,
+                                    &(stow_formula){.rule = STOW_RULE_SUM, .dtype = t->added_as});
     if (chunk->end_step > chunk->first_step &&
         pair_steps(&b->exchange->steps.items[chunk->end_step - 1], &step))
         return STOW_OK;

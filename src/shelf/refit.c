@@ -44,6 +44,7 @@ stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
     memset(spec.strides, 0, sizeof spec.strides);
     spec.corners |= changes->corners;
     spec.uninitialised = changes->uninitialised;
+    spec.global_access = changes->global_access;
     spec.memory = changes->memory;
     if (changes->alignment) spec.alignment = changes->alignment;
     for (int a = 0; a < spec.ndim; a++)

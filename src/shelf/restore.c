@@ -31,6 +31,7 @@ static bool holds_anything(const stow_shelf *shelf) {
 }
 
 static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry) {
+    stow_array_complete(entry->array);
     STOW_TRY(stow_array_check_idle(entry->array));
     STOW_TRY(stow_follow_pointer(entry));
     if (entry->is_stored) return stow_check_restorable(entry);

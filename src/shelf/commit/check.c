@@ -8,6 +8,7 @@
 static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry) {
     STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, entry->name));
     if (!entry->array) return STOW_OK;
+    stow_array_complete(entry->array);
     STOW_TRY(stow_array_check_idle(entry->array));
     STOW_TRY(stow_explain(stow_follow_pointer(entry), "\"%s\"", entry->name));
     if (entry->is_current || !entry->is_stored) return STOW_OK;

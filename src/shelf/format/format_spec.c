@@ -16,7 +16,7 @@ static const char *const splays[] = {"grid",   "equal",   "cuts",   "clone",
 
 stow_spec stow_spec_for_storage(const stow_spec *spec) {
     stow_spec stored = *spec;
-    stored.uninitialised = false;
+    stored.uninitialised = stored.global_access = false;
     stored.memory = STOW_MEMORY_SHARED;
     stored.splay = (stow_splay){.kind = spec->splay.kind, .placement = spec->splay.placement};
     for (int a = 0; a < spec->ndim; a++) stored.splay.grid[a] = spec->splay.grid[a];

@@ -90,6 +90,7 @@ stow_status stow_import(stow_array *array, const char *path, const char *dataset
     stow_h5 *h5 = &source.h5;
     stow_source_open(&source, path, dataset);
     STOW_H5_TRY(h5, check_fit(&source.spec, &array->spec));
+    stow_array_complete(array);
     STOW_H5_TRY(h5, stow_array_check_idle(array));
     stow_status ready = h5->status = agree_on_source(array->team, h5->status, path, dataset);
     STOW_H5_TRY(h5, read_cells(&source, array));

@@ -1,0 +1,66 @@
+/* What an array with global access has beside its storage, and what its operations share.
+ *
+ * Cells of this node are read and written in place. So are they updated, under locks, if the team
+ * is one node. Otherwise every update goes through MPI, even one of the rank's own cells, since
+ * MPI's accumulates are atomic only with each other. */
+#ifndef STOW_ARRAY_ACCESS_ACCESS_H
+#define STOW_ARRAY_ACCESS_ACCESS_H
+
+#include "array/access/locator.h"
+#include "array/array.h"
+#include "core/combine.h"
+
+#include <stowage/access.h>
+#include <sys/queue.h>
+
+struct stow_access {
+    bool is_writable, spans_nodes;
+    stow_near_tile *tiles; /* by piece of the storage */
+    stow_block locks;
+    MPI_Win window; /* over each rank's piece */
+    LIST_HEAD(, stow_request) under_way;
+    stow_locator locator;
+};
+
+typedef enum stow_action { STOW_GETTING, STOW_PUTTING, STOW_UPDATING } stow_action;
+
+/* An operation whose arguments have been checked, but for its indices. */
+typedef struct stow_errand {
+    const stow_array *array;
+    stow_action action;
+    const stow_access_options *options;
+    stow_op op;
+    bool is_scaled;
+    stow_formula update;  /* of a cell by a value that the caller gave */
+    stow_formula scaling; /* of such a value alone, if it is scaled */
+} stow_errand;
+
+/* Refuses an array that cannot do this. */
+stow_status stow_access_check(const stow_array *array, stow_action action);
+
+/* Takes an errand with its array, action, options and op, and fills in the rest. */
+stow_status stow_errand_check(stow_errand *errand, const stow_view *values, double scale);
+
+/* Ends an errand: waits for the request, which may be NULL, or gives it to the caller. */
+stow_status stow_errand_end(const stow_errand *errand, stow_request *request, stow_status status);
+
+static inline bool stow_is_done_in_place(const stow_errand *errand, int owner) {
+    const stow_array *array = errand->array;
+    return !array->access->spans_nodes ||
+           (errand->action != STOW_UPDATING && stow_team_shares_node(array->team, owner));
+}
+
+static inline const stow_near_tile *stow_tile_of_owner(const stow_array *array, int owner) {
+    return &array->access->tiles[stow_array_piece(array, owner)];
+}
+
+/* The rank that this one goes to for a cell within the shape, and where in its window that lies. */
+int stow_owner_of(const stow_array *array, const int64_t *index);
+int64_t stow_window_offset(const stow_array *array, int owner, const int64_t *index,
+                           int64_t *strides);
+
+/* The index within the axis that any other stands for, and how often they repeat. */
+int64_t stow_period(const stow_spec *spec, int axis);
+int64_t stow_wrap_index(const stow_spec *spec, int axis, int64_t index);
+
+#endif

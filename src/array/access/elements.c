@@ -1,0 +1,177 @@
+/* Single elements. Each call first tries the case that needs no search and no MPI. */
+#include "array/access/lists.h"
+#include "array/access/request.h"
+#include "core/dtype.h"
+
+typedef struct spot {
+    char *cell; /* NULL: not found */
+    const stow_near_tile *tile;
+} spot;
+
+STOW_INLINE spot spot_of(int ndim, const stow_access *access, const int64_t *index) {
+    const stow_near_tile *tile = stow_locate_tile(&access->locator, ndim, index);
+    return (spot){tile ? stow_cell_in(tile, ndim, index) : NULL, tile};
+}
+
+STOW_INLINE spot find_quickly(const stow_array *array, const int64_t *index, stow_dtype dtype,
+                              stow_action action) {
+    const stow_access *access = array ? array->access : NULL;
+    if (!access || !index || dtype != array->spec.dtype ||
+        (action != STOW_GETTING && !access->is_writable) ||
+        (action == STOW_UPDATING && access->spans_nodes))
+        return (spot){0};
+    STOW_RETURN_BY_NDIM(array->spec.ndim, spot_of, access, index)
+}
+
+static stow_status check(const stow_array *array, const int64_t *index, stow_dtype dtype,
+                         stow_action action, bool has_values) {
+    STOW_TRY(stow_access_check(array, action));
+    if (!has_values) return STOW_FAIL(STOW_ERR_ARGUMENT, "a pointer to an element is NULL");
+    if (dtype != array->spec.dtype)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "the array is %s, but the element is %s",
+                         STOW_TYPE_TEXT(&array->spec), stow_dtype_name(dtype));
+    return stow_check_index(array->spec.ndim, array->spec.shape, index);
+}
+
+__attribute__((noinline)) static stow_status move_as_box(const stow_array *array,
+                                                         const int64_t *index, stow_dtype dtype,
+                                                         stow_action action, void *value) {
+    STOW_TRY(stow_explain(check(array, index, dtype, action, value), "cannot %s an element",
+                          action == STOW_GETTING ? "get" : "put"));
+    stow_box box = stow_cell_box(array->spec.ndim, index);
+    stow_view view = {value, dtype, array->spec.ndim, .itemsize = array->spec.itemsize};
+    stow_box_shape(view.ndim, &box, view.shape);
+    return action == STOW_GETTING ? stow_get(array, &box, &view, NULL)
+                                  : stow_put((stow_array *)array, &box, &view, NULL);
+}
+
+stow_status stow_get_at(const stow_array *array, const int64_t *index, stow_dtype dtype,
+                        void *value) {
+    const char *cell = find_quickly(array, index, dtype, STOW_GETTING).cell;
+    if (!cell || !value) return move_as_box(array, index, dtype, STOW_GETTING, value);
+    stow_copy_item(value, cell, array->spec.itemsize);
+    return STOW_OK;
+}
+
+stow_status stow_put_at(stow_array *array, const int64_t *index, stow_dtype dtype,
+                        const void *value) {
+    char *cell = find_quickly(array, index, dtype, STOW_PUTTING).cell;
+    if (!cell || !value) return move_as_box(array, index, dtype, STOW_PUTTING, (void *)value);
+    stow_copy_item(cell, value, array->spec.itemsize);
+    return STOW_OK;
+}
+
+/* ---- Atomic updates. The caller's pointers may all be the same. ---- */
+
+static spot search(const stow_array *array, const int64_t *index) {
+    const stow_near_tile *tile = stow_tile_of_owner(array, stow_owner_of(array, index));
+    return (spot){stow_cell_in(tile, array->spec.ndim, index), tile};
+}
+
+STOW_INLINE stow_lock *lock_spot(const stow_array *array, spot s, const int64_t *index) {
+    stow_lock *lock = stow_lock_of(&s.tile->bands, index[s.tile->bands.axis]);
+    stow_lock_take(array->team, lock);
+    return lock;
+}
+
+typedef union word {
+    uint64_t bits; /* a shorter element lies in the low bytes */
+    double f64;
+    float f32;
+} word;
+
+STOW_INLINE word load_word(const void *element, int64_t itemsize) {
+    word w = {0};
+    stow_copy_item(&w, element, itemsize);
+    return w;
+}
+
+STOW_INLINE void add_in_place(const stow_array *array, spot s, const int64_t *index,
+                              const void *value, void *old) {
+    const int64_t itemsize = array->spec.itemsize;
+    word sum = load_word(value, itemsize);
+    stow_lock *lock = lock_spot(array, s, index);
+    word before = load_word(s.cell, itemsize);
+    if (array->spec.dtype == STOW_F64)
+        sum.f64 += before.f64;
+    else if (array->spec.dtype == STOW_F32)
+        sum.f32 += before.f32;
+    else
+        sum.bits += before.bits;
+    stow_copy_item(s.cell, &sum, itemsize);
+    stow_lock_give(lock);
+    if (old) stow_copy_item(old, &before, itemsize);
+}
+
+/* `expected` is NULL for a sum. A rank that polls its own cell must let others' writes in. */
+static stow_status update_through_mpi(const stow_array *array, const int64_t *index, stow_dtype as,
+                                      const void *value, const void *expected, void *old) {
+    const int64_t itemsize = array->spec.itemsize;
+    word given = load_word(value, itemsize),
+         wanted = load_word(expected ? expected : value, itemsize), before = {0};
+    int owner = stow_owner_of(array, index);
+    MPI_Aint offset = (MPI_Aint)stow_window_offset(array, owner, index, NULL);
+    MPI_Win window = array->access->window;
+    atomic_thread_fence(memory_order_seq_cst);
+    STOW_TRY(expected ? STOW_MPI(MPI_Compare_and_swap, &given, &wanted, &before, stow_mpi_type(as),
+                                 owner, offset, window)
+                      : STOW_MPI(MPI_Fetch_and_op, &given, &before, stow_mpi_type(as), owner,
+                                 offset, MPI_SUM, window));
+    STOW_TRY(STOW_MPI(MPI_Win_flush, owner, window));
+    if (owner == array->team->rank) stow_team_progress(array->team);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (old) stow_copy_item(old, &before, itemsize);
+    return STOW_OK;
+}
+
+__attribute__((noinline)) static stow_status add_slowly(stow_array *array, const int64_t *index,
+                                                        stow_dtype dtype, const void *value,
+                                                        void *old) {
+    STOW_TRY(check(array, index, dtype, STOW_UPDATING, value));
+    if (!stow_dtype_is_native(dtype))
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                         "that needs integers, float32 or float64, but the array has %s",
+                         stow_dtype_name(dtype));
+    if (array->access->spans_nodes)
+        return update_through_mpi(array, index, dtype, value, NULL, old);
+    add_in_place(array, search(array, index), index, value, old);
+    return STOW_OK;
+}
+
+stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype dtype,
+                           const void *value, void *old) {
+    spot s = find_quickly(array, index, dtype, STOW_UPDATING);
+    if (!s.cell || !value || !stow_dtype_is_native(dtype))
+        return stow_explain(add_slowly(array, index, dtype, value, old), "cannot fetch and add");
+    add_in_place(array, s, index, value, old);
+    return STOW_OK;
+}
+
+static stow_status compare_swap(stow_array *array, const int64_t *index, stow_dtype dtype,
+                                const void *expected, const void *desired, void *old) {
+    static const stow_dtype of_size[] = {
+        [1] = STOW_U8, [2] = STOW_U16, [4] = STOW_U32, [8] = STOW_U64};
+    STOW_TRY(check(array, index, dtype, STOW_UPDATING, expected && desired && old));
+    if (!stow_dtype_is_real(dtype))
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                         "that needs real numbers or bools, but the array has %s",
+                         stow_dtype_name(dtype));
+    const int64_t itemsize = array->spec.itemsize;
+    if (array->access->spans_nodes)
+        return update_through_mpi(array, index, of_size[itemsize], desired, expected, old);
+    spot s = find_quickly(array, index, dtype, STOW_UPDATING);
+    if (!s.cell) s = search(array, index);
+    stow_lock *lock = lock_spot(array, s, index);
+    word before = load_word(s.cell, itemsize);
+    if (before.bits == load_word(expected, itemsize).bits)
+        stow_copy_item(s.cell, desired, itemsize);
+    stow_lock_give(lock);
+    stow_copy_item(old, &before, itemsize);
+    return STOW_OK;
+}
+
+stow_status stow_compare_swap(stow_array *array, const int64_t *index, stow_dtype dtype,
+                              const void *expected, const void *desired, void *old) {
+    return stow_explain(compare_swap(array, index, dtype, expected, desired, old),
+                        "cannot compare and swap");
+}

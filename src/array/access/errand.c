@@ -1,0 +1,99 @@
+/* What boxes, lists and elements have in common: checking, and finding cells. */
+#include "array/access/access.h"
+#include "array/access/request.h"
+#include "core/dtype.h"
+#include "core/view.h"
+
+stow_status stow_access_check(const stow_array *array, stow_action action) {
+    if (!array) return STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL");
+    if (stow_is_on_devices(array))
+        return STOW_FAIL(
+            STOW_ERR_UNSUPPORTED,
+            "the array is on devices, which have no global access; copy it to the host");
+    if (!array->access)
+        return STOW_FAIL(STOW_ERR_STATE,
+                         "the array of %s was not made with `global_access` in its spec",
+                         STOW_TYPE_TEXT(&array->spec));
+    if (action == STOW_GETTING || array->access->is_writable) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                     "the array of %s has clones, of which a write would reach only one",
+                     STOW_TYPE_TEXT(&array->spec));
+}
+
+/* MPI has no arithmetic on the other dtypes, and a program must not work on one node only. */
+static stow_status check_op(stow_dtype dtype, stow_op op) {
+    if ((unsigned)op > STOW_OP_MAX) return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not an op", (int)op);
+    if (stow_dtype_is_native(dtype) || (op == STOW_OP_SUM && stow_dtype_is_complex(dtype)))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a %s needs integers, float32%s, but the array has %s",
+                     op == STOW_OP_SUM ? "sum" : "minimum or maximum",
+                     op == STOW_OP_SUM ? ", float64 or complex numbers" : " or float64",
+                     stow_dtype_name(dtype));
+}
+
+static stow_status check_update(stow_errand *e, double scale) {
+    static const stow_rule rules[] = {STOW_RULE_SUM, STOW_RULE_MIN, STOW_RULE_MAX};
+    const double alpha[2] = {scale, e->options->imaginary_scale};
+    STOW_TRY(check_op(e->array->spec.dtype, e->op));
+    e->update = (stow_formula){.rule = rules[e->op], .dtype = e->array->spec.dtype};
+    e->is_scaled = alpha[0] != 1 || alpha[1] != 0;
+    if (!e->is_scaled) return STOW_OK;
+    if (e->op != STOW_OP_SUM)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "only a sum can have a scale other than 1");
+    STOW_TRY(stow_formula_set(&e->update, alpha, (double[2]){1}));
+    e->scaling = e->update;
+    e->scaling.rule = STOW_RULE_SCALE;
+    e->update.rule = STOW_RULE_AXPBY;
+    return STOW_OK;
+}
+
+stow_status stow_errand_check(stow_errand *errand, const stow_view *values, double scale) {
+    static const stow_access_options defaults;
+    if (!errand->options) errand->options = &defaults;
+    STOW_TRY(stow_access_check(errand->array, errand->action));
+    STOW_TRY(STOW_CHECK_RESERVED(errand->options, "the options"));
+    STOW_TRY(stow_check_view(values));
+    if (!STOW_SAME_DTYPE(values, &errand->array->spec))
+        return STOW_FAIL(STOW_ERR_MISMATCH, "the array is %s, but the view is %s",
+                         STOW_TYPE_TEXT(&errand->array->spec), STOW_TYPE_TEXT(values));
+    return errand->action == STOW_UPDATING ? check_update(errand, scale) : STOW_OK;
+}
+
+stow_status stow_errand_end(const stow_errand *errand, stow_request *request, stow_status status) {
+    stow_request **callers = errand->options->request;
+    if (request && status != STOW_OK) stow_request_fail(request, status);
+    if (request && (status != STOW_OK || !callers)) status = stow_request_wait(&request);
+    if (callers) *callers = request;
+    return status;
+}
+
+int stow_owner_of(const stow_array *array, const int64_t *index) {
+    stow_box cell = stow_cell_box(array->spec.ndim, index);
+    int owner = 0;
+    (void)stow_partition_visit_sources(&array->partition, array->team->rank, &cell,
+                                       stow_remember_member, &owner);
+    return owner;
+}
+
+int64_t stow_window_offset(const stow_array *array, int owner, const int64_t *index,
+                           int64_t *strides) {
+    stow_box box = stow_partition_tile(&array->partition, owner);
+    stow_tile tile = stow_tile_of(&array->spec, &box);
+    int64_t offset = tile.first;
+    for (int a = 0; a < array->spec.ndim; a++) {
+        offset += (index[a] - box.lo[a]) * tile.strides[a];
+        if (strides) strides[a] = tile.strides[a];
+    }
+    return offset;
+}
+
+int64_t stow_period(const stow_spec *spec, int axis) {
+    return spec->shape[axis] -
+           (spec->axis[axis].centring == STOW_NODE_CENTRED && spec->shape[axis] > 1);
+}
+
+int64_t stow_wrap_index(const stow_spec *spec, int axis, int64_t index) {
+    if (index >= 0 && index < spec->shape[axis]) return index;
+    int64_t period = stow_period(spec, axis), rest = index % period;
+    return rest < 0 ? rest + period : rest;
+}

@@ -1,0 +1,102 @@
+/* Scaling, adding and converting whole arrays. Each rank computes its own cells. */
+#include "array/array.h"
+#include "core/combine.h"
+#include "core/convert.h"
+#include "core/dtype.h"
+#include "core/hash.h"
+#include "team/agree.h"
+
+#include <stowage/arithmetic.h>
+#include <stowage/copy.h>
+
+static stow_status check_pair(const stow_array *to, const stow_array *from) {
+    STOW_TRY(stow_check_teammates(to, from));
+    if (stow_is_on_devices(to) || stow_is_on_devices(from))
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                         "an array is on devices; use a kernel, or copy it to the host");
+    STOW_TRY(stow_array_check_idle(to));
+    STOW_TRY(stow_array_check_idle(from));
+    if (stow_same_shape(to->spec.ndim, to->spec.shape, from->spec.ndim, from->spec.shape))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_MISMATCH, "the source is %s, but the destination is %s",
+                     STOW_TYPE_TEXT(&from->spec), STOW_TYPE_TEXT(&to->spec));
+}
+
+/* As a barrier it also waits for those who read the cells, in place or from afar. */
+static stow_status agree_to_start(const stow_array *to, const stow_array *from, uint64_t factors,
+                                  stow_status status) {
+    stow_array_complete(to);
+    if (from) stow_array_complete(from);
+    stow_opinion opinions[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
+                               {"the factors", factors}};
+    return STOW_AGREE_ON(to->team, status, opinions);
+}
+
+static stow_status finish(stow_array *to, const stow_array *from) {
+    if (from->access && !to->access) return stow_array_settle(from);
+    return to->access || to->partition.by_node ? stow_array_sync(to) : STOW_OK;
+}
+
+static stow_status check_formula(stow_formula *formula, const stow_array *y, const stow_array *x,
+                                 const double *alpha, const double *beta) {
+    STOW_TRY(check_pair(y, x));
+    if (!alpha || !beta) return STOW_FAIL(STOW_ERR_ARGUMENT, "a factor is NULL");
+    formula->dtype = y->spec.dtype;
+    formula->rule = beta[0] == 0 && beta[1] == 0 ? STOW_RULE_SCALE : STOW_RULE_AXPBY;
+    if (formula->dtype == STOW_BOOL || formula->dtype == STOW_OPAQUE)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s are not numbers",
+                         STOW_TYPE_TEXT(&y->spec));
+    if (x->spec.dtype == formula->dtype) return stow_formula_set(formula, alpha, beta);
+    return STOW_FAIL(STOW_ERR_MISMATCH, "x is %s, but y is %s; stow_convert() changes a dtype",
+                     STOW_TYPE_TEXT(&x->spec), STOW_TYPE_TEXT(&y->spec));
+}
+
+static stow_status axpby(stow_array *y, const double *alpha, stow_array *x, const double *beta) {
+    STOW_NEED(y);
+    stow_formula formula = {0};
+    stow_status status = check_formula(&formula, y, x, alpha, beta);
+    STOW_TRY(agree_to_start(y, x, STOW_HASH(formula.alpha, STOW_HASH(formula.beta, 0)), status));
+    stow_array *copy = NULL;
+    STOW_TRY(stow_array_align(x, y, &copy));
+    stow_combine_elements(&y->local, &(copy ? copy : x)->local, &formula);
+    stow_array_destroy(copy);
+    return finish(y, x);
+}
+
+stow_status stow_axpby_complex(stow_array *y, const double alpha[2], stow_array *x,
+                               const double beta[2]) {
+    return stow_explain(axpby(y, alpha, x, beta), "cannot add the arrays");
+}
+
+stow_status stow_axpby(stow_array *y, double alpha, stow_array *x, double beta) {
+    return stow_axpby_complex(y, (double[2]){alpha}, x, (double[2]){beta});
+}
+
+stow_status stow_scale_complex(stow_array *x, const double alpha[2]) {
+    return stow_explain(axpby(x, alpha, x, (double[2]){0}), "cannot scale the array");
+}
+
+stow_status stow_scale(stow_array *x, double alpha) {
+    return stow_scale_complex(x, (double[2]){alpha});
+}
+
+static stow_status convert(stow_array *to, stow_array *from) {
+    STOW_NEED(to);
+    stow_status status = check_pair(to, from);
+    bool only_copies = status == STOW_OK && STOW_SAME_DTYPE(&to->spec, &from->spec);
+    if (status == STOW_OK && !only_copies)
+        status = stow_check_conversion(to->spec.dtype, from->spec.dtype);
+    STOW_TRY(agree_to_start(to, from, 0, status));
+    if (only_copies) return to == from ? STOW_OK : stow_copy(to, from, NULL);
+    STOW_TRY(stow_agree(to->team,
+                        stow_check_convertible(to->spec.dtype, &from->local, from->spec.order)));
+    stow_array *copy = NULL;
+    STOW_TRY(stow_array_align(from, to, &copy));
+    stow_convert_elements(&to->local, &(copy ? copy : from)->local, to->spec.order);
+    stow_array_destroy(copy);
+    return finish(to, from);
+}
+
+stow_status stow_convert(stow_array *to, stow_array *from) {
+    return stow_explain(convert(to, from), "cannot convert the array");
+}

@@ -1,0 +1,17 @@
+/* Converting views between dtypes, by the rules of stow_convert(). */
+#ifndef STOW_CORE_CONVERT_H
+#define STOW_CORE_CONVERT_H
+
+#include "core/box.h"
+
+/* Refuses two dtypes that cannot be converted. */
+stow_status stow_check_conversion(stow_dtype to, stow_dtype from);
+
+/* Refuses the first element that `to` cannot hold, by its index in the whole array. `order` is the
+ * one in which the view is walked, and should be that of its memory. */
+stow_status stow_check_convertible(stow_dtype to, const stow_view *from, stow_order order);
+
+/* For views of one shape that have passed the checks. */
+void stow_convert_elements(const stow_view *to, const stow_view *from, stow_order order);
+
+#endif
