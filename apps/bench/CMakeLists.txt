@@ -1,9 +1,9 @@
 option(STOWAGE_RIVALS "Benchmark against PETSc, Global Arrays and FFTW, where installed" ON)
 
 add_executable(stowage-bench
-    cases.c conversation.c main.c measure.c merging.c options.c pattern.c report.c scratch.c work.c
-    stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c upload.c
-    rival_channel.c rival_mpi.c rival_mpi_ghosts.c rival_plain.c)
+    cases.c conversation.c main.c measure.c merging.c options.c pattern.c reach.c report.c scratch.c
+    work.c stowage_access.c stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c
+    upload.c rival_channel.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c rival_plain.c)
 target_link_libraries(stowage-bench PRIVATE Stowage::stowage m rt)
 install(TARGETS stowage-bench)
 
@@ -51,6 +51,6 @@ find_library(GA_SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
 find_library(GA_LAPACK_LIBRARY lapack)
 find_library(GA_BLAS_LIBRARY blas)
 find_library(GA_FORTRAN_LIBRARY NAMES gfortran libgfortran.so.5)
-add_rival(ga INCLUDES ${GA_INCLUDE_DIR}
+add_rival(ga SOURCES rival_ga_access.c INCLUDES ${GA_INCLUDE_DIR}
     LIBRARIES ${GA_LIBRARY} ${GA_ARMCI_LIBRARY} ${GA_SCALAPACK_LIBRARY} ${GA_LAPACK_LIBRARY}
               ${GA_BLAS_LIBRARY} ${GA_FORTRAN_LIBRARY} m)

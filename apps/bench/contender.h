@@ -36,6 +36,8 @@ extern const contender stowage_channel, stowage_merge, mpi_channel;
 extern const contender plain_sum, plain_commit, plain_channel, plain_merge;
 extern const contender petsc_ghosts, petsc_sum;
 extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
+extern const contender stowage_access, ga_access, mpi_get, mpi_fetch_add, mpi_accumulate,
+    mpi_gather;
 extern const contender fftw_transpose;
 extern const contender hdf5_commit, hdf5_write, hdf5_commit_many, hdf5_restore;
 

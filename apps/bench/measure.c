@@ -1,7 +1,5 @@
 #include "measure.h"
 
-#include "conversation.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -106,7 +104,7 @@ outcome measure(const bench_case *c, const work *w, bool quick) {
         }
 
     for (int i = 0; i < r.count; i++)
-        record_if_fastest(&r.lanes[i], w->is_message ? MESSAGES_PER_RUN : 1);
+        record_if_fastest(&r.lanes[i], w->operations ? w->operations : 1);
     for (int i = 0; i < r.count; i++)
         if (r.lanes[i].variant == 0) r.lanes[i].contender->teardown(r.lanes[i].state);
     return result;

@@ -1,8 +1,8 @@
 /* Global Arrays as a rival. */
-#include "contender.h"
+#include "rival_ga.h"
+
 #include "pattern.h"
 
-#include <ga.h>
 #include <macdecls.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,19 +17,15 @@ static const char *version(void) {
     return text;
 }
 
-/* ARMCI-MPI moves strided data with MPI datatypes, best for ghosts, or row by row, best for wide
- * blocks. It reads its settings as it starts. */
-static const char BY_DATATYPE[] = "DIRECT", BY_ROW[] = "IOV";
-static const char *strided_method = BY_DATATYPE;
+static ga_method strided_method;
 
 static void initialise(void) {
     setenv("ARMCI_RMA_ATOMICITY", "0", 0); /* plain puts and gets, at twice the speed */
-    setenv("ARMCI_STRIDED_METHOD", strided_method, 1);
+    setenv("ARMCI_STRIDED_METHOD", strided_method == GA_BY_ROW ? "IOV" : "DIRECT", 1);
     GA_Initialize();
 }
 
-/* No array may exist. */
-static void use_strided_method(const char *method) {
+void ga_move_strided(ga_method method) {
     if (method == strided_method) return;
     strided_method = method;
     GA_Terminate();
@@ -41,7 +37,7 @@ static void start(void) {
     REQUIRE(MA_init(C_DBL, STACK_DOUBLES, HEAP_DOUBLES));
 }
 
-static const library global_arrays = {version, start, GA_Terminate};
+const library ga_library = {version, start, GA_Terminate};
 
 typedef struct handles {
     const work *work;
@@ -49,22 +45,21 @@ typedef struct handles {
     int *block_starts;
 } handles;
 
-/* The first index of every block, axis after axis. */
-static int *list_block_starts(const work *w, int cut_axis) {
+int *ga_list_block_starts(const work *w, int cut_axis) {
     int *starts = allocate((size_t)(w->ranks + w->ndim) * sizeof *starts);
     for (int rank = 0; rank < w->ranks; rank++)
         starts[cut_axis + rank] = (int)slab_start(w, cut_axis, rank);
     return starts;
 }
 
-static int create(const work *w, int cut_axis, int *block_starts, bool has_ghosts) {
+int ga_create_array(const work *w, int cut_axis, int *block_starts, bool has_ghosts) {
     int shape[WORK_DIMS], blocks[WORK_DIMS], widths[WORK_DIMS] = {1, 1, 1};
     for (int a = 0; a < w->ndim; a++) {
         shape[a] = (int)w->shape[a];
         blocks[a] = a == cut_axis ? w->ranks : 1;
     }
     int array = GA_Create_handle();
-    GA_Set_data(array, w->ndim, shape, C_DBL);
+    GA_Set_data(array, w->ndim, shape, w->access == FETCHES_AND_ADDS ? C_LONG : C_DBL);
     GA_Set_irreg_distr(array, block_starts, blocks);
     if (has_ghosts) {
         GA_Set_ghosts(array, widths);
@@ -77,7 +72,7 @@ static int create(const work *w, int cut_axis, int *block_starts, bool has_ghost
 static handles *describe(const work *w) {
     handles *s = allocate(sizeof *s);
     s->work = w;
-    s->block_starts = list_block_starts(w, w->cut_axis);
+    s->block_starts = ga_list_block_starts(w, w->cut_axis);
     return s;
 }
 
@@ -89,35 +84,29 @@ static void teardown(void *state) {
     free(s);
 }
 
-/* This rank's block of an array without ghosts, between borrow() and give_back(). */
-typedef struct loan {
-    int array, lo[WORK_DIMS], hi[WORK_DIMS], pitches[WORK_DIMS];
-    stow_view view;
-} loan;
-
-static loan borrow(const work *w, int array, int cut_axis) {
-    loan l = {.array = array, .view = slab_view(w, cut_axis)};
+ga_loan ga_borrow(const work *w, int array, int cut_axis) {
+    ga_loan l = {.array = array, .view = slab_view(w, cut_axis)};
     NGA_Distribution(array, w->rank, l.lo, l.hi);
     REQUIRE(l.hi[cut_axis] + 1 - l.lo[cut_axis] == l.view.shape[cut_axis]);
     NGA_Access(array, l.lo, l.hi, &l.view.data, l.pitches);
     return l;
 }
 
-static void give_back(loan *l) { NGA_Release_update(l->array, l->lo, l->hi); }
+void ga_give_back(ga_loan *loan) { NGA_Release_update(loan->array, loan->lo, loan->hi); }
 
 static void fill(const work *w, int array) {
-    loan l = borrow(w, array, 0);
+    ga_loan l = ga_borrow(w, array, 0);
     pattern_fill(w, l.view);
-    give_back(&l);
+    ga_give_back(&l);
     GA_Sync();
 }
 
 enum { UPDATE_GHOSTS, UPDATE_EACH_FACE };
 
 static void *setup_ghosts(const work *w) {
-    use_strided_method(BY_DATATYPE);
+    ga_move_strided(GA_BY_DATATYPE);
     handles *s = describe(w);
-    s->array = create(w, w->cut_axis, s->block_starts, true);
+    s->array = ga_create_array(w, w->cut_axis, s->block_starts, true);
     return s;
 }
 
@@ -159,7 +148,7 @@ static bool check_ghosts(void *state) {
 }
 
 const contender ga_ghosts = {
-    .library = &global_arrays,
+    .library = &ga_library,
     .variants = {[UPDATE_GHOSTS] = "GA_Update_ghosts", [UPDATE_EACH_FACE] = "NGA_Update_ghost_dir"},
     .setup = setup_ghosts,
     .prepare = prepare_ghosts,
@@ -173,11 +162,11 @@ enum { COPY, GET };
 static int copy_axis(const work *w) { return w->transposes ? 0 : 1; }
 
 static void *setup_copy(const work *w) {
-    use_strided_method(BY_ROW);
+    ga_move_strided(GA_BY_ROW);
     handles *s = describe(w);
-    s->array = create(w, 0, s->block_starts, false);
-    int *starts = list_block_starts(w, copy_axis(w));
-    s->copy = create(w, copy_axis(w), starts, false);
+    s->array = ga_create_array(w, 0, s->block_starts, false);
+    int *starts = ga_list_block_starts(w, copy_axis(w));
+    s->copy = ga_create_array(w, copy_axis(w), starts, false);
     free(starts);
     fill(w, s->array);
     return s;
@@ -185,17 +174,17 @@ static void *setup_copy(const work *w) {
 
 static void prepare_copy(void *state) {
     handles *s = state;
-    loan to = borrow(s->work, s->copy, copy_axis(s->work));
+    ga_loan to = ga_borrow(s->work, s->copy, copy_axis(s->work));
     pattern_spoil(to.view);
-    give_back(&to);
+    ga_give_back(&to);
     GA_Sync();
 }
 
 static void get_own_columns(const handles *s) {
     GA_Sync();
-    loan to = borrow(s->work, s->copy, 1);
+    ga_loan to = ga_borrow(s->work, s->copy, 1);
     NGA_Get(s->array, to.lo, to.hi, to.view.data, to.pitches);
-    give_back(&to);
+    ga_give_back(&to);
     GA_Sync();
 }
 
@@ -215,15 +204,16 @@ static void run_transpose(void *state, int variant) {
 
 static bool check_copy(void *state) {
     handles *s = state;
-    loan from = borrow(s->work, s->array, 0), to = borrow(s->work, s->copy, copy_axis(s->work));
+    ga_loan from = ga_borrow(s->work, s->array, 0),
+            to = ga_borrow(s->work, s->copy, copy_axis(s->work));
     bool copied = pattern_copied(s->work, to.view, from.view);
-    give_back(&to);
-    give_back(&from);
+    ga_give_back(&to);
+    ga_give_back(&from);
     return copied;
 }
 
 const contender ga_redistribute = {
-    .library = &global_arrays,
+    .library = &ga_library,
     .variants = {[COPY] = "GA_Copy", [GET] = "NGA_Get"},
     .setup = setup_copy,
     .prepare = prepare_copy,
@@ -233,7 +223,7 @@ const contender ga_redistribute = {
 };
 
 const contender ga_transpose = {
-    .library = &global_arrays,
+    .library = &ga_library,
     .setup = setup_copy,
     .prepare = prepare_copy,
     .run = run_transpose,
@@ -246,23 +236,23 @@ static void *setup_create(const work *w) { return describe(w); }
 static void run_create(void *state, int variant) {
     (void)variant;
     handles *s = state;
-    GA_Destroy(create(s->work, 0, s->block_starts, false));
+    GA_Destroy(ga_create_array(s->work, 0, s->block_starts, false));
 }
 
 /* A run leaves nothing to look at, so this makes one more array. */
 static bool check_create(void *state) {
     handles *s = state;
-    int array = create(s->work, 0, s->block_starts, false);
+    int array = ga_create_array(s->work, 0, s->block_starts, false);
     fill(s->work, array);
-    loan l = borrow(s->work, array, 0);
+    ga_loan l = ga_borrow(s->work, array, 0);
     bool holds_data = pattern_matches(s->work, l.view);
-    give_back(&l);
+    ga_give_back(&l);
     GA_Destroy(array);
     return holds_data;
 }
 
 const contender ga_create = {
-    .library = &global_arrays,
+    .library = &ga_library,
     .setup = setup_create,
     .run = run_create,
     .check = check_create,

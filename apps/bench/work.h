@@ -18,6 +18,8 @@ typedef struct work {
     bool uses_files;
     bool is_message; /* the array is one, which pairs of ranks send to and fro if it `replies` */
     bool replies;
+    enum { NO_ACCESS, GETS, FETCHES_AND_ADDS, ACCUMULATES, GATHERS } access; /* see reach.h */
+    int operations; /* in one run, if there are several */
 
     /* Known only at run time. */
     int rank, ranks;

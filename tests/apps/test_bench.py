@@ -7,6 +7,7 @@ from programs import BUILD, launch
 
 CASES = {
     *("ghost-small", "ghost-large", "ghost-strided", "ghost-node", "redistribute", "transpose"),
+    *("get", "fetch-add", "accumulate", "gather"),
     *("sum", "create", "commit", "commit-strided", "restore", "restore-strided"),
     *("commit-stall", "commit-many", "map", "channel-latency", "channel-stream", "merge", "upload"),
 }
