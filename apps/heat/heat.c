@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,13 +17,14 @@ typedef struct heat {
     progress progress;
     stow_team *team;
     stow_shelf *shelf;
+    stow_job *job;
     stow_array *u, *next;
     kernels kernels;
     stow_publisher *publisher;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
     bool told_of_no_room;
-    int failure_status;
+    int early_status; /* to exit with, if it does not reach the last step */
 } heat;
 
 /* A collective call fails on every rank or on none, so all of them leave together. */
@@ -59,7 +61,7 @@ static bool find_shape(heat *h, stow_spec *spec) {
     }
     stow_status status = stow_import_spec(h->team, flags->init_file, flags->init_dataset, spec);
     if (status == STOW_ERR_ARGUMENT && !flags->init_dataset) {
-        h->failure_status = EXIT_USAGE;
+        h->early_status = EXIT_USAGE;
         return complain(h, "--init needs FILE:DATASET, unless it is a .npy file (see --help)");
     }
     TRY(h, status);
@@ -88,10 +90,24 @@ static bool create_arrays(heat *h) {
     return !h->flags.on_devices || all_succeeded(h, build_kernels(&h->kernels, h->u, &why), &why);
 }
 
+static bool start_job(heat *h) {
+    /* This is what comes back afterwards, so that a late signal cannot spoil the exit status. */
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    stow_job_options options = {.catches_signals = true,
+                                .every_steps = h->flags.every,
+                                .every_seconds = (double)h->flags.every_seconds,
+                                .time_limit = (double)h->flags.time_limit};
+    TRY(h, stow_job_create(h->shelf, &options, &h->job));
+    return true;
+}
+
 static bool resume(heat *h) {
     bool resumed = false;
     stow_shelf_options options = {.keep = h->flags.keep};
     TRY(h, stow_shelf_open(h->team, h->flags.shelf, &options, &h->shelf));
+    if (!start_job(h)) return false;
     TRY(h, stow_shelf_add(h->shelf, "u", h->u));
     TRY(h, stow_shelf_value(h->shelf, "step", STOW_I64, &h->step));
     TRY(h, stow_shelf_restore(h->shelf, &resumed));
@@ -160,19 +176,30 @@ static bool step_on_devices(heat *h) {
     return all_succeeded(h, is_under_way, &why);
 }
 
+static bool stop_early(heat *h) {
+    stow_job_report report;
+    TRY(h, stow_job_describe(h->job, &report));
+    if (h->speaks) printf("stopped step=%" PRId64 " by %s\n", h->step, report.why);
+    h->early_status = STOW_EXIT_RESUME;
+    return false;
+}
+
 static bool simulate(heat *h) {
     h->progress = progress_start(h->speaks, h->step, h->flags.steps);
     if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
-    while (h->step < h->flags.steps) {
+    for (stow_advice advice = STOW_GO_ON;
+         h->step < h->flags.steps && advice != STOW_COMMIT_AND_STOP;) {
         if (!(h->flags.on_devices ? step_on_devices(h) : step_on_host(h))) return false;
         TRY(h, stow_array_swap(h->u, h->next));
         progress_show(&h->progress, ++h->step);
         if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
-        if (h->flags.every > 0 && h->step % h->flags.every == 0 && !commit(h)) return false;
+        if (h->job) TRY(h, stow_job_check(h->job, h->step, &advice));
+        if (advice == STOW_COMMIT_NOW && !commit(h)) return false;
     }
     progress_clear(&h->progress);
     if (!commit(h)) return false;
     if (h->shelf) TRY(h, stow_shelf_wait(h->shelf)); /* the last line says that all is durable */
+    if (h->step < h->flags.steps) return stop_early(h);
     double sum = 0;
     TRY(h, stow_sum(h->u, &sum));
     if (h->speaks) printf("step=%" PRId64 " sum=%.17g\n", h->step, sum);
@@ -183,11 +210,12 @@ int main(int argc, char **argv) {
     int rank = 0, exit_status = EXIT_SUCCESS;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    heat h = {.speaks = rank == 0, .shelved_step = -1, .failure_status = EXIT_FAILURE};
+    heat h = {.speaks = rank == 0, .shelved_step = -1, .early_status = EXIT_FAILURE};
     if (parse_flags(argc, argv, h.speaks, &h.flags, &exit_status) && !(start(&h) && simulate(&h)))
-        exit_status = h.failure_status;
+        exit_status = h.early_status;
     fflush(stdout);
     stow_publisher_destroy(h.publisher);
+    stow_job_destroy(h.job);
     stow_shelf_close(h.shelf);
     stow_array_destroy(h.next);
     stow_array_destroy(h.u);

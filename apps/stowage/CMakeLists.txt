@@ -8,8 +8,8 @@ add_library(command_parts STATIC
     item.c element.c selection.c slabs.c statistics.c comparison.c showing.c live.c
     picture.c colours.c draw_terminal.c draw_png.c
     export_npy.c export_xdmf.c xdmf_grids.c hosts.c hosts_json.c draw_hosts.c
-    cmd_diff.c cmd_export.c cmd_import.c cmd_ls.c cmd_pin.c cmd_prune.c cmd_rm.c cmd_shm.c
-    cmd_show.c cmd_topo.c cmd_verify.c cmd_watch.c)
+    cmd_ask.c cmd_diff.c cmd_export.c cmd_import.c cmd_ls.c cmd_pin.c cmd_prune.c cmd_rm.c
+    cmd_shm.c cmd_show.c cmd_topo.c cmd_verify.c cmd_watch.c)
 target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG m)
 
 # The target `stowage` is the library.

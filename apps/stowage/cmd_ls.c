@@ -5,7 +5,7 @@
 #include "place.h"
 #include "say.h"
 
-#define GENERATION_ROW "%10s  %10s  %12s  %-20s  %5s%s"
+#define GENERATION_ROW "%10s  %10s  %12s  %-20s  %5s  %10s  %8s%s"
 
 enum { MOST_NUMBERS_SHOWN = 12 }; /* of an attribute, as text */
 
@@ -24,7 +24,8 @@ static void print_generation(const stow_generation_info *g, const char *problem)
         extend(&marks, "  continues %" PRId64, g->parent);
     say(GENERATION_ROW, number.text, optional_text(g->has_step, g->step, STOW_I64).text,
         optional_text(g->has_time, g->time, STOW_F64).text, g->made ? date_text(g->made).text : "-",
-        optional_text(g->ranks > 0, g->ranks, STOW_I64).text, marks.text);
+        optional_text(g->ranks > 0, g->ranks, STOW_I64).text, *g->job ? g->job : "-",
+        optional_text(*g->job, g->restarts, STOW_I64).text, marks.text);
 }
 
 static void json_generation(const stow_generation_info *g, const char *problem) {
@@ -38,6 +39,8 @@ static void json_generation(const stow_generation_info *g, const char *problem) 
     json_optional("time", g->has_time, g->time, false);
     json_text("made", g->made ? date_text(g->made).text : NULL);
     json_optional("ranks", g->ranks > 0, g->ranks, true);
+    json_text("job", *g->job ? g->job : NULL);
+    json_optional("restarts", *g->job, g->restarts, true);
     json_end();
 }
 
@@ -174,7 +177,7 @@ static int run(const arguments *given) {
         json_text("shelf", where.path);
         json_begin_list("generations");
     } else {
-        say(GENERATION_ROW, "generation", "step", "time", "made", "ranks", "");
+        say(GENERATION_ROW, "generation", "step", "time", "made", "ranks", "job", "restarts", "");
     }
     visit_generations(where.path, OLDEST_FIRST, list_generation, &json);
     if (json) json_end();

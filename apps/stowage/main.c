@@ -14,8 +14,8 @@
 
 static const command *const commands[] = {
     &ls_command,     &verify_command, &diff_command, &show_command, &import_command,
-    &export_command, &prune_command,  &pin_command,  &rm_command,   &watch_command,
-    &shm_command,    &topo_command,   NULL};
+    &export_command, &prune_command,  &pin_command,  &rm_command,   &checkpoint_command,
+    &stop_command,   &watch_command,  &shm_command,  &topo_command, NULL};
 
 static void print_overview(FILE *to) {
     fputs(
@@ -27,7 +27,7 @@ static void print_overview(FILE *to) {
         "\n",
         to);
     for (const command *const *c = commands; *c; c++)
-        fprintf(to, "  %-8s %s\n", (*c)->name, (*c)->summary);
+        fprintf(to, "  %-10s %s\n", (*c)->name, (*c)->summary);
     fputs("\n"
           "SHELF is a shelf's directory, and SHELF@N is its generation N.\n"
           "Exit status: 0 for success, 1 for a finding or a failure, 2 for bad usage.\n"

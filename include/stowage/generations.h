@@ -22,7 +22,9 @@ typedef struct stow_generation_info {
     int64_t ranks;  /* that committed it */
     int64_t keep;   /* how many generations that commit left, or STOW_KEEP_ALL */
     bool has_step, has_time, pinned;
-    char file[32]; /* its name within the directory */
+    char file[32];    /* its name within the directory */
+    char job[64];     /* the number of the Slurm job that committed it, or "" */
+    int64_t restarts; /* how often that job had been requeued */
     int64_t reserved[16];
 } stow_generation_info;
 

@@ -32,6 +32,7 @@
 #include <stowage/generations.h>
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
+#include <stowage/job.h>
 #include <stowage/multi_array.h>
 #include <stowage/named.h>
 #include <stowage/on_devices.h>

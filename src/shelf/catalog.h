@@ -56,7 +56,8 @@ typedef struct stow_entry {
 typedef struct stow_generation {
     stow_volume file;
     int64_t parent; /* 0: none */
-    int64_t keep, made, ranks, step;
+    int64_t keep, made, ranks, step, restarts;
+    char job[64]; /* Slurm's; may be empty */
     double time;
     bool has_step, has_time;
     bool starts_afresh; /* its ancestors belong to a run that was given up */

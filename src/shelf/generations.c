@@ -40,6 +40,8 @@ static stow_status describe(const char *path, stow_generation_info *info) {
     info->time = record.time;
     info->made = record.made;
     info->ranks = record.ranks;
+    info->restarts = record.restarts;
+    snprintf(info->job, sizeof info->job, "%s", record.job);
     info->keep = record.keep;
     info->has_step = record.has_step;
     info->has_time = record.has_time;

@@ -39,7 +39,8 @@ struct stow_shelf {
     stow_snapshot snapshot;
     struct stow_template *template; /* on rank 0 */
     stow_commit_report report;
-    stow_status last_failure; /* of a commit that the end of the program waited for */
+    double stalled_seconds, longest_commit; /* over all the commits of this run */
+    stow_status last_failure;               /* of a commit that the end of the program waited for */
 };
 
 /* Collective. The first half of opening: it finds and locks the directory, and reads nothing. Close
@@ -83,6 +84,9 @@ void stow_shelf_advance(const stow_shelf *shelf, int64_t bytes);
 
 /* Whether a commit reads again so much of what this run has written or verified. */
 bool stow_shelf_rereads(const stow_shelf *shelf, int64_t names, int64_t bytes);
+
+/* In seconds; 0 before the first. On rank 0 one that is under way counts with its time so far. */
+double stow_shelf_longest_commit(const stow_shelf *shelf);
 
 /* How many generations a commit leaves. */
 int64_t stow_shelf_keep(const stow_shelf *shelf);

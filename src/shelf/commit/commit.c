@@ -1,17 +1,27 @@
 /* Beginning a commit: all that the program must stop for. */
 #include "shelf/commit/commit.h"
 
+#include "core/text.h"
 #include "shelf/commit/snapshot.h"
 #include "shelf/pruning.h"
 #include "team/agree.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* A foreground window stays in the cache between its filling and its writing. A snapshot's only
  * sets how often the ranks meet. */
 #define FOREGROUND_WINDOW_BYTES (4 * STOW_MIB)
 #define SNAPSHOT_WINDOW_BYTES (STOW_WINDOW_BLOCKS * STOW_BLOCK_BYTES)
+
+static void record_job(stow_generation *generation) {
+    const char *job = getenv("SLURM_JOB_ID"), *restarts = getenv("SLURM_RESTART_COUNT");
+    if (!stow_is_printable(job) || strlen(job) >= sizeof generation->job) return;
+    memcpy(generation->job, job, strlen(job) + 1);
+    generation->restarts = restarts ? stow_max64(strtoll(restarts, NULL, 10), 0) : 0;
+}
 
 static stow_generation next_generation(const stow_shelf *shelf,
                                        const stow_commit_options *options) {
@@ -28,6 +38,7 @@ static stow_generation next_generation(const stow_shelf *shelf,
         .starts_afresh = shelf->options.afresh && !shelf->first_own,
         .passed_over = shelf->catalog.generation.passed_over};
     stow_spans_add(&next.passed_over, next.parent + 1, shelf->newest);
+    record_job(&next);
     return next;
 }
 
@@ -103,6 +114,7 @@ static stow_status commit(stow_shelf *shelf, const stow_commit_options *options,
     else
         STOW_TRY(stow_commit_settle(shelf, status));
     shelf->report.stall_seconds = stow_seconds() - began;
+    shelf->stalled_seconds += shelf->report.stall_seconds;
     return STOW_OK;
 }
 
@@ -121,4 +133,11 @@ stow_status stow_shelf_report(const stow_shelf *shelf, stow_commit_report *repor
     STOW_NEED(report);
     *report = shelf->report;
     return STOW_OK;
+}
+
+double stow_shelf_longest_commit(const stow_shelf *shelf) {
+    stow_commit *c = shelf->commit;
+    if (!c || shelf->team->rank != 0) return shelf->longest_commit;
+    double end = stow_task_is_done(&c->publishing) ? c->published : stow_seconds();
+    return fmax(shelf->longest_commit, end - c->began);
 }

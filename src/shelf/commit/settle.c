@@ -4,6 +4,7 @@
 #include "shelf/rows.h"
 #include "team/agree.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -79,6 +80,7 @@ static void adopt_generation(stow_commit *c) {
     shelf->report.finished = true;
     shelf->report.total_seconds = c->published - c->began;
     (void)stow_team_broadcast(shelf->team, &shelf->report.total_seconds, sizeof(double), 0);
+    shelf->longest_commit = fmax(shelf->longest_commit, shelf->report.total_seconds);
 }
 
 static void free_commit(stow_commit *c) {

@@ -52,16 +52,44 @@ static void sign(const stow_file *file) {
         (void)stow_file_write(file, holder, (int64_t)strlen(holder), 0);
 }
 
-static stow_status name_holder(const stow_path *path) {
-    char holder[512] = "";
+static stow_text read_signature(const stow_path *path) {
+    stow_text holder = {""};
     FILE *file = fopen(path->text, "re");
-    if (file && !fgets(holder, sizeof holder, file)) *holder = '\0';
+    if (file && !fgets(holder.text, sizeof holder.text, file)) *holder.text = '\0';
     if (file) fclose(file);
-    holder[strcspn(holder, "\n")] = '\0';
+    holder.text[strcspn(holder.text, "\n")] = '\0';
+    return *holder.text && stow_is_printable(holder.text) ? holder : (stow_text){"another program"};
+}
+
+static stow_status name_holder(const stow_path *path) {
     return STOW_FAIL(STOW_ERR_CONFLICT,
                      "%s is writing to it, and holds %s; give each job a shelf of its own, or "
                      "open this one read-only",
-                     *holder && stow_is_printable(holder) ? holder : "another program", path->text);
+                     read_signature(path).text, path->text);
+}
+
+static bool names_this_host(const char *signature) {
+    static const char lead[] = ") on host ";
+    const char *host = strstr(signature, lead);
+    stow_text here = stow_host_text();
+    if (!host) return false;
+    host += strlen(lead);
+    return strcspn(host, " ") == strlen(here.text) &&
+           strncmp(host, here.text, strlen(here.text)) == 0;
+}
+
+stow_holder stow_lock_find_holder(const stow_path *directory, stow_text *name) {
+    stow_path path = stow_member_path(directory, STOW_LOCK_NAME);
+    stow_file file;
+    *name = (stow_text){"another program"};
+    if (stow_file_open(&file, path.text, O_RDONLY) != STOW_OK)
+        return stow_is_absent(&path) ? STOW_HOLDER_NONE : STOW_HOLDER_UNSEEN;
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    bool has_locks = fcntl(file.descriptor, F_OFD_GETLK, &range) == 0;
+    stow_file_drop(&file);
+    *name = read_signature(&path);
+    if (has_locks && range.l_type != F_UNLCK) return STOW_HOLDER_ALIVE;
+    return has_locks && names_this_host(name->text) ? STOW_HOLDER_NONE : STOW_HOLDER_UNSEEN;
 }
 
 /* A mapping keeps the lock alive as a descriptor does, but a forked child does not inherit it. */

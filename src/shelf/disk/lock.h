@@ -16,6 +16,15 @@ typedef struct stow_lock {
 stow_status stow_lock_take(const stow_path *directory, stow_lock *lock);
 void stow_lock_release(stow_lock *lock);
 
+typedef enum stow_holder {
+    STOW_HOLDER_NONE,
+    STOW_HOLDER_ALIVE,
+    STOW_HOLDER_UNSEEN /* one has signed, but its lock might not show on this host */
+} stow_holder;
+
+/* Looks for the shelf's writer without becoming it. */
+stow_holder stow_lock_find_holder(const stow_path *directory, stow_text *name);
+
 /* Keeps the file from being pruned for as long as it is open or mapped. */
 void stow_file_hold(const stow_file *file);
 

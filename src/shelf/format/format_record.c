@@ -16,6 +16,9 @@ stow_status stow_record_to_attributes(const stow_generation *g, bool is_linked,
     STOW_TRY(stow_put_numbers(list, "passed_over", 2 * g->passed_over.count,
                               (const int64_t *)g->passed_over.bounds));
     STOW_TRY(stow_put_numbers(list, "step", g->has_step, &g->step));
+    STOW_TRY(stow_put_numbers(list, "restarts", *g->job != '\0', &g->restarts));
+    stow_attr job = {"job", STOW_TEXT, (int64_t)strlen(g->job), g->job};
+    if (*g->job) STOW_TRY(stow_attributes_put(list, &job, false, NULL));
     if (!g->has_time) return STOW_OK;
     return stow_attributes_put(list, &(stow_attr){"time", STOW_F64, 1, &g->time}, false, NULL);
 }
@@ -39,6 +42,18 @@ static stow_status get_spans(const stow_attributes *list, stow_spans *spans) {
     return stow_get_numbers(list, "passed_over", 2 * spans->count, (int64_t *)spans->bounds);
 }
 
+static stow_status get_job(const stow_attributes *list, stow_generation *g) {
+    const stow_attribute *job = stow_attributes_find(list, "job");
+    *g->job = '\0';
+    g->restarts = 0;
+    if (!job) return STOW_OK;
+    if (job->dtype != STOW_TEXT || job->count >= (int64_t)sizeof g->job)
+        return stow_foreign("attribute", "job");
+    memcpy(g->job, job->data, (size_t)job->count);
+    g->job[job->count] = '\0';
+    return stow_get_numbers(list, "restarts", 1, &g->restarts);
+}
+
 stow_status stow_record_from_attributes(const stow_attributes *list, stow_generation *g) {
     STOW_TRY(check_version(list));
     if (g->file.is_linked) return STOW_OK;
@@ -54,5 +69,6 @@ stow_status stow_record_from_attributes(const stow_attributes *list, stow_genera
     g->has_time = stow_attributes_find(list, "time") != NULL;
     STOW_TRY(stow_get_numbers(list, "step", g->has_step, &g->step));
     STOW_TRY(stow_get_list(list, "time", STOW_F64, g->has_time, &g->time));
+    STOW_TRY(get_job(list, g));
     return get_spans(list, &g->passed_over);
 }

@@ -1,0 +1,22 @@
+#!/bin/bash
+# A job that requeues itself until it is done. From the checkout, after building:
+#
+#   sbatch slurm/heat.sbatch --size 512,512,512 --steps 1000000 --shelf run.shelf --every-seconds 600
+#
+# Options before the script's name override those below: sbatch --nodes=8 --time=4:00:00 slurm/...
+#
+#SBATCH --job-name=heat
+# With a range, each allocation takes as many nodes as are free.
+#SBATCH --nodes=1-2
+#SBATCH --ntasks-per-node=2
+# The program reads the limit from Slurm and stops in time, so it needs no --signal.
+#SBATCH --time=1:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --output=heat-%j.log
+
+# Load the modules that you built with here. An installed Stowage needs only its bin/ on the PATH.
+PATH=${STOWAGE_BIN:-$PWD/build/bin}:$PATH
+
+# With exec, the signals that Slurm sends to this script reach the wrapper.
+exec stowage-run stowage-heat "$@"

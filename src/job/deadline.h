@@ -1,0 +1,25 @@
+/* When the program must have ended. Times are those of stow_seconds(). */
+#ifndef STOW_JOB_DEADLINE_H
+#define STOW_JOB_DEADLINE_H
+
+#include "core/error.h"
+
+#include <stowage/job.h>
+
+typedef struct stow_deadline {
+    double time; /* infinite if there is none */
+    double margin;
+} stow_deadline;
+
+/* From the options, the environment and Slurm. A setting that cannot be read is an error, but a
+ * Slurm that does not answer only gives no deadline. */
+stow_status stow_deadline_find(const stow_job_options *options, double now,
+                               stow_deadline *deadline);
+
+/* Seconds, MM:SS, HH:MM:SS or D-HH:MM:SS. */
+bool stow_read_duration(const char *text, double *seconds);
+
+/* Asks squeue how long the job has left. */
+bool stow_slurm_time_left(const char *job, double *seconds);
+
+#endif

@@ -1,0 +1,101 @@
+#include "job/requests.h"
+
+#include "shelf/disk/directory.h"
+#include "shelf/disk/lock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LOOK_MICROSECONDS = 50000 };
+
+static stow_path request_path(const stow_path *directory, stow_advice advice) {
+    return stow_member_path(directory,
+                            advice == STOW_COMMIT_NOW ? ".request-commit" : ".request-stop");
+}
+
+static bool is_earlier(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* Both times come from the file system's clock, whatever the hosts' clocks say. */
+void stow_requests_drop_stale(const stow_path *directory) {
+    for (stow_advice advice = STOW_COMMIT_NOW; advice <= STOW_COMMIT_AND_STOP; advice++) {
+        stow_path path = request_path(directory, advice);
+        struct stat request, lock;
+        if (stat(path.text, &request) == 0 &&
+            (stat(stow_member_path(directory, STOW_LOCK_NAME).text, &lock) != 0 ||
+             is_earlier(request.st_mtim, lock.st_mtim)))
+            unlink(path.text);
+    }
+}
+
+/* Looking first spares a parallel file system the lock on the directory that deleting takes. */
+stow_advice stow_requests_take(const stow_path *directory) {
+    stow_advice most = STOW_GO_ON;
+    for (stow_advice advice = STOW_COMMIT_NOW; advice <= STOW_COMMIT_AND_STOP; advice++) {
+        stow_path path = request_path(directory, advice);
+        if (access(path.text, F_OK) == 0 && unlink(path.text) == 0) most = advice;
+    }
+    return most;
+}
+
+/* Truncating renews the time of one that an earlier run left. */
+static stow_status leave_request(const stow_path *path) {
+    stow_file file;
+    STOW_TRY(stow_file_open(&file, path->text, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW));
+    return stow_file_close(&file, STOW_OK);
+}
+
+/* A commit that was under way when the job took the request may be the one that counts. */
+static stow_status await(const stow_path *directory, stow_advice advice, double timeout,
+                         int64_t *newest) {
+    const stow_path request = request_path(directory, advice);
+    const int64_t first = *newest;
+    const double give_up = stow_seconds() + timeout;
+    for (int64_t before_taking = first;; usleep(LOOK_MICROSECONDS)) {
+        stow_text writer;
+        bool has_ended = stow_lock_find_holder(directory, &writer) == STOW_HOLDER_NONE;
+        STOW_TRY(stow_directory_newest(directory, INT64_MAX, newest));
+        bool is_taken = stow_is_absent(&request);
+        if (!is_taken) before_taking = *newest;
+        if (has_ended ? *newest > first : advice == STOW_COMMIT_NOW && *newest > before_taking)
+            return STOW_OK;
+        if (has_ended)
+            return STOW_FAIL(STOW_ERR_PEER_DIED, "the program ended without a new generation");
+        if (stow_seconds() >= give_up)
+            return STOW_FAIL(STOW_ERR_TIMEOUT, "after %g s, %s %s; the request stands", timeout,
+                             writer.text,
+                             is_taken ? "has taken the request but not carried it out"
+                                      : "has not looked at the request, which it does between "
+                                        "steps if it calls stow_job_check()");
+    }
+}
+
+static stow_status ask(const char *path, stow_advice advice, double timeout,
+                       stow_job_answer *answer) {
+    if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
+    if (advice != STOW_COMMIT_NOW && advice != STOW_COMMIT_AND_STOP)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a job can be asked to commit, or to commit and stop");
+    stow_path directory;
+    stow_text writer;
+    STOW_TRY(stow_directory_open(path, true, &directory));
+    stow_holder holder = stow_lock_find_holder(&directory, &writer);
+    if (holder == STOW_HOLDER_NONE)
+        return STOW_FAIL(STOW_ERR_NOT_FOUND, "no program has it open for writing");
+    snprintf(answer->writer, sizeof answer->writer, "%s", writer.text);
+    answer->is_seen_alive = holder == STOW_HOLDER_ALIVE;
+    STOW_TRY(stow_directory_newest(&directory, INT64_MAX, &answer->generation));
+    stow_path request = request_path(&directory, advice);
+    STOW_TRY(leave_request(&request));
+    return timeout > 0 ? await(&directory, advice, timeout, &answer->generation) : STOW_OK;
+}
+
+stow_status stow_job_ask(const char *path, stow_advice advice, double timeout,
+                         stow_job_answer *answer) {
+    stow_job_answer found = {0};
+    stow_status status = ask(path, advice, timeout, &found);
+    if (answer) *answer = found;
+    return stow_explain(status, "cannot ask the job on shelf %s", path ? path : "");
+}

@@ -1,0 +1,15 @@
+/* Requests from outside are empty files in the shelf, which any host that sees it can make. */
+#ifndef STOW_JOB_REQUESTS_H
+#define STOW_JOB_REQUESTS_H
+
+#include "core/system.h"
+
+#include <stowage/job.h>
+
+/* Deletes those that were meant for an earlier run. */
+void stow_requests_drop_stale(const stow_path *directory);
+
+/* Deletes them, and gives the most that they ask for. */
+stow_advice stow_requests_take(const stow_path *directory);
+
+#endif

@@ -1,0 +1,28 @@
+/* Measures steps and commits, and says when the clock calls for a commit or a stop. */
+#ifndef STOW_JOB_TIMEKEEPER_H
+#define STOW_JOB_TIMEKEEPER_H
+
+#include "job/deadline.h"
+
+typedef struct stow_timekeeper {
+    const stow_shelf *shelf;
+    stow_deadline deadline;
+    double every_seconds;
+    double began, last_step_end, last_commit;
+    double stalled; /* the shelf's total at `last_step_end` */
+    int64_t steps;
+    double recent_step, longest_step;
+    bool has_tried;
+} stow_timekeeper;
+
+void stow_timekeeper_start(stow_timekeeper *keeper, const stow_shelf *shelf, double now);
+void stow_timekeeper_end_step(stow_timekeeper *keeper, double now);
+
+/* How long before the deadline it must call for a stop, if its next chance to do so would take
+ * effect in `steps_ahead`. */
+double stow_timekeeper_need(const stow_timekeeper *keeper, int64_t steps_ahead);
+
+/* It calls for each commit once. */
+stow_cause stow_timekeeper_call(stow_timekeeper *keeper, int64_t steps_ahead);
+
+#endif
