@@ -73,7 +73,7 @@ static stow_status allocate_own(stow_device_buffer *buffer, int64_t bytes) {
 static stow_status check_size(stow_device *device, void *buffer, int64_t declared, int64_t needed) {
     int64_t bytes = -1;
     STOW_TRY(stow_device_open(device));
-    STOW_TRY(STOW_ON_DEVICE(device, measure(device, buffer, &bytes)));
+    STOW_TRY(STOW_ON_DEVICE(device, measure(device, buffer, needed, &bytes)));
     if (declared > 0 && (bytes < 0 || declared < bytes)) bytes = declared;
     if (bytes < 0)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the driver cannot tell the buffer's size, so give it");

@@ -74,6 +74,8 @@ typedef struct block {
     stow_cu_address address;
     char *contents;
     size_t bytes;
+    size_t piece, mapped; /* see stand_in_split(); 0 unless it is split */
+    bool are_apart;
     int64_t users; /* queued work */
 } block;
 

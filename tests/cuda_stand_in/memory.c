@@ -84,22 +84,39 @@ int cuMemFree_v2(stow_cu_address address) {
     return SUCCESS;
 }
 
+void stand_in_split(void *buffer, int64_t piece, int64_t mapped, bool are_apart) {
+    HOLD_CALL(NEEDS_NOTHING);
+    block *b = buffer_at((uintptr_t)buffer);
+    if (!b) die("%p is not in a buffer", buffer);
+    b->piece = (size_t)piece;
+    b->mapped = (size_t)mapped;
+    b->are_apart = are_apart;
+}
+
+static stow_cu_address start_of_piece(const block *b, stow_cu_address address) {
+    return b->piece ? address - (address - b->address) % b->piece : b->address;
+}
+
 int cuMemGetAddressRange_v2(stow_cu_address *base, size_t *bytes, stow_cu_address address) {
     BEGIN_CALL(NEEDS_CONTEXT);
     const block *b = buffer_at(address);
-    if (!b) return NOT_FOUND;
-    if (base) *base = b->address;
-    if (bytes) *bytes = b->bytes;
+    if (!b || (b->piece && address - b->address >= b->mapped)) return NOT_FOUND;
+    if (base) *base = start_of_piece(b, address);
+    if (bytes) *bytes = b->piece ? b->piece : b->bytes;
     return SUCCESS;
 }
 
 /* Pinned memory has an ordinal too: that of the context in which it was allocated. */
 int cuPointerGetAttribute(void *value, int attribute, stow_cu_address address) {
     BEGIN_CALL(NEEDS_INIT);
-    if (attribute != STOW_CU_POINTER_DEVICE_ORDINAL) die("attribute %d is not imitated", attribute);
     const block *b = block_at(address);
     if (!b) return INVALID_VALUE;
-    *(int *)value = b->ordinal;
+    if (attribute == STOW_CU_POINTER_DEVICE_ORDINAL)
+        *(int *)value = b->ordinal;
+    else if (attribute == STOW_CU_POINTER_RANGE_START)
+        *(stow_cu_address *)value = b->are_apart ? start_of_piece(b, address) : b->address;
+    else
+        die("attribute %d is not imitated", attribute);
     return SUCCESS;
 }
 

@@ -15,6 +15,7 @@
 #ifndef TESTS_CUDA_STAND_IN_STAND_IN_H
 #define TESTS_CUDA_STAND_IN_STAND_IN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { STAND_IN_UPLOAD, STAND_IN_DOWNLOAD, STAND_IN_WITHIN, STAND_IN_FILL, STAND_IN_KINDS };
@@ -40,6 +41,10 @@ stand_in_counts stand_in_take_counts(void);
 /* Call number `nth` of the function from now, counted from 1, does nothing and returns `error`; but
  * a wait that fails has waited. "*" is any function that a driver may well fail. 0 cancels. */
 void stand_in_fail(const char *function, int nth, int error);
+
+/* From now on the driver describes the buffer as pieces of `piece` bytes, up to `mapped`. They are
+ * mappings in one reserved range, as from cuMemMap(), or else allocations that lie side by side. */
+void stand_in_split(void *buffer, int64_t piece, int64_t mapped, bool are_apart);
 
 #pragma GCC visibility pop
 

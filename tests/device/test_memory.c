@@ -1,4 +1,4 @@
-/* On the stand-in: devices that fill up, and the NUMA node of pinned memory. */
+/* On the stand-in: devices that fill up, buffers in pieces, and the NUMA node of pinned memory. */
 #include "device/fresh.h"
 #include "device/native.h"
 
@@ -28,6 +28,33 @@ static void fills_up(void) {
 }
 
 TEST(a_full_device_says_so_and_recovers) { IN_FRESH_PROCESS(fills_up, "STAND_IN_MEMORY=1000"); }
+
+static stow_status wrap(void *buffer, int64_t bytes, int64_t count) {
+    stow_device_array *array = NULL;
+    stow_status status =
+        stow_device_array_wrap(devices.devices[0], buffer, bytes, &F64_FORM(count), NULL, &array);
+    stow_device_array_destroy(array);
+    return status;
+}
+
+static void measures_pieces(void) {
+    assert_ok(stow_devices_find(STOW_CUDA, &devices));
+    start_native(&devices);
+    stow_device *device = devices.devices[0];
+    char *pool = native->allocate(device, 4000);
+    STAND_IN(device, stand_in_split)(pool, 800, 3200, false);
+    assert_ok(wrap(pool, 3200, 400));
+    assert_ok(wrap(pool + 80, 0, 390));
+    assert_refused(wrap(pool + 80, 3920, 391), STOW_ERR_ARGUMENT, "has 3120 bytes", "needs 3128");
+
+    STAND_IN(device, stand_in_split)(pool, 800, 4000, true);
+    assert_refused(wrap(pool, 0, 101), STOW_ERR_ARGUMENT, "has 800 bytes", "needs 808");
+    native->release(device, pool);
+}
+
+TEST(a_buffer_may_span_mappings_but_not_allocations) {
+    IN_FRESH_PROCESS(measures_pieces, "STOW_BACKEND=cuda");
+}
 
 static int thread_policy(void) {
     int mode = -1;
@@ -71,6 +98,7 @@ TEST(pinned_memory_is_on_the_devices_node_unless_the_thread_has_a_policy) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_device_says_so_and_recovers),
+        cmocka_unit_test(a_buffer_may_span_mappings_but_not_allocations),
         cmocka_unit_test(pinned_memory_is_on_the_devices_node_unless_the_thread_has_a_policy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

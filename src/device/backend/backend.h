@@ -64,8 +64,9 @@ typedef struct stow_operations {
 
     stow_status (*allocate)(stow_device *device, int64_t bytes, void **buffer);
     void (*release)(void *buffer);
-    /* Refuses another device's. `bytes` is -1 if the driver cannot tell. */
-    stow_status (*measure)(stow_device *device, void *buffer, int64_t *bytes);
+    /* Refuses another device's. `bytes` is -1 if the driver cannot tell, and need not be counted
+     * beyond `enough`. */
+    stow_status (*measure)(stow_device *device, void *buffer, int64_t enough, int64_t *bytes);
     stow_status (*pin)(stow_pinned *pinned);
     void (*unpin)(stow_pinned *pinned);
 

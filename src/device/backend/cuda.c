@@ -75,16 +75,40 @@ static stow_status allocate(stow_device *device, int64_t bytes, void **buffer) {
 
 static void release(void *buffer) { driver.cuMemFree_v2((uintptr_t)buffer); }
 
-static stow_status measure(stow_device *device, void *buffer, int64_t *bytes) {
-    stow_cu_address address = (uintptr_t)buffer, base = 0;
+/* Where the mapping that holds the address ends, or 0. */
+static stow_cu_address end_of_mapping(stow_cu_address address) {
+    stow_cu_address base = 0;
     size_t size = 0;
+    return driver.cuMemGetAddressRange_v2(&base, &size, address) == 0 ? base + size : 0;
+}
+
+static bool are_of_one_range(stow_cu_address a, stow_cu_address b) {
+    stow_cu_address of_a = 0, of_b = 0;
+    return driver.cuPointerGetAttribute(&of_a, STOW_CU_POINTER_RANGE_START, a) == 0 &&
+           driver.cuPointerGetAttribute(&of_b, STOW_CU_POINTER_RANGE_START, b) == 0 && of_a == of_b;
+}
+
+/* A growing pool maps pieces side by side in one reserved range, and the driver measures only one
+ * piece. Separate allocations may lie side by side too, but each is a range of its own. */
+static int64_t count_mapped(stow_cu_address address, int64_t enough) {
+    stow_cu_address end = end_of_mapping(address);
+    if (end == 0) return -1;
+    while ((int64_t)(end - address) < enough && are_of_one_range(address, end)) {
+        stow_cu_address next = end_of_mapping(end);
+        if (next <= end) break;
+        end = next;
+    }
+    return (int64_t)(end - address);
+}
+
+static stow_status measure(stow_device *device, void *buffer, int64_t enough, int64_t *bytes) {
+    stow_cu_address address = (uintptr_t)buffer;
     int ordinal = -1;
     int result = driver.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address);
     if (result != STOW_CU_INVALID_VALUE) STOW_TRY(verdict(result, "cuPointerGetAttribute"));
     if (result != 0 || ordinal != device->info.ordinal)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is not in this device's memory");
-    bool is_known = driver.cuMemGetAddressRange_v2(&base, &size, address) == 0;
-    *bytes = is_known ? (int64_t)(base + size - address) : -1;
+    *bytes = count_mapped(address, enough);
     return STOW_OK;
 }
 

@@ -46,7 +46,8 @@ static stow_status foreign(const char *what) {
                      what);
 }
 
-static stow_status measure(stow_device *device, void *buffer, int64_t *bytes) {
+static stow_status measure(stow_device *device, void *buffer, int64_t enough, int64_t *bytes) {
+    (void)enough;
     void *context = NULL;
     size_t size = 0;
     STOW_TRY(STOW_CL(clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, sizeof context, &context, NULL));
