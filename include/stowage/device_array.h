@@ -49,6 +49,8 @@ STOW_CHECKED stow_status stow_device_array_wrap(stow_device *device, void *buffe
 STOW_CHECKED stow_status stow_device_array_slice(const stow_device_array *array, int count,
                                                  const stow_slice *slices, stow_device_array **out);
 
+/* If a transfer of the buffer was ever given a queue, destroying its last array waits for all of
+ * the device's queues, wrapped ones too. So destroy a wrapper before its native queue. */
 STOW_API void stow_device_array_destroy(stow_device_array *array);
 
 /* What a kernel needs: element i lies at byte offset + sum(i[a] * cells.strides[a]) of the buffer.

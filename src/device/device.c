@@ -31,6 +31,7 @@ static void complete(stow_device *device, stow_backend backend, int ordinal) {
     snprintf(device->info.name, sizeof device->info.name, "%.127s",
              stow_printable(device->info.name).text);
     pthread_mutex_init(&device->mutex, NULL);
+    pthread_mutex_init(&device->queues_mutex, NULL);
 }
 
 static const census *take_census(stow_backend backend) {

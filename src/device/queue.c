@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* With the device current and its mutex held. */
+/* With the device current and `queues_mutex` held, unless it is still being opened. */
 static stow_status add_queue(stow_device *device, stow_queue model, bool is_own, stow_queue **out) {
     stow_queue *queue =
         STOW_RESERVE(&device->queues, device->queues.count + 1) ? malloc(sizeof *queue) : NULL;
@@ -66,9 +66,9 @@ stow_status stow_device_context(stow_device *device, void **context) {
 static stow_status make_queue(stow_queue model, stow_queue **out) {
     stow_device *device = model.device;
     STOW_TRY(stow_device_enter(device));
-    pthread_mutex_lock(&device->mutex);
+    pthread_mutex_lock(&device->queues_mutex);
     stow_status status = add_queue(device, model, false, out);
-    pthread_mutex_unlock(&device->mutex);
+    pthread_mutex_unlock(&device->queues_mutex);
     return stow_device_leave(device, status);
 }
 
@@ -103,11 +103,11 @@ void stow_queue_destroy(stow_queue *queue) {
     stow_device *device = queue->device;
     bool is_current = stow_device_enter(device) == STOW_OK;
     if (is_current) device->ops->finish(queue->native);
-    pthread_mutex_lock(&device->mutex);
+    pthread_mutex_lock(&device->queues_mutex);
     int64_t at = 0;
     while (device->queues.items[at] != queue) at++;
     STOW_DELETE(&device->queues, at);
-    pthread_mutex_unlock(&device->mutex);
+    pthread_mutex_unlock(&device->queues_mutex);
     if (is_current && !queue->is_borrowed) device->ops->destroy_queue(queue->native);
     if (is_current) device->ops->leave();
     free(queue);
@@ -115,10 +115,10 @@ void stow_queue_destroy(stow_queue *queue) {
 
 void stow_device_settle(stow_device *device) {
     if (stow_device_enter(device) != STOW_OK) return;
-    pthread_mutex_lock(&device->mutex);
+    pthread_mutex_lock(&device->queues_mutex);
     for (int64_t i = 0; i < device->queues.count; i++)
         device->ops->finish(device->queues.items[i]->native);
-    pthread_mutex_unlock(&device->mutex);
+    pthread_mutex_unlock(&device->queues_mutex);
     device->ops->leave();
 }
 

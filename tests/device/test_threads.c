@@ -1,7 +1,9 @@
 /* Threads that have never seen a device share it, and an array on it. */
+#include "device/native.h"
 #include "device/rig.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { THREADS = 4, ROUNDS = 60, LENGTH = 500 };
 
@@ -57,7 +59,33 @@ TEST(threads_share_devices_and_a_buffer) {
     for (int t = 0; t < THREADS; t++) assert_int_equal(workers[t].wrong, 0);
 }
 
+static void *destroy(void *array) {
+    stow_device_array_destroy(array);
+    return NULL;
+}
+
+TEST(a_thread_that_waits_to_destroy_does_not_hold_up_other_queues) {
+    stow_device *device = devices.devices[0];
+    stow_view host = host_of(F64_FORM(LENGTH));
+    stow_device_array *doomed = array_of(device, &host), *other = array_of(device, &host);
+    stow_queue *queue = NULL;
+    assert_ok(stow_queue_create(device, &queue));
+    void *held = native->hold(device, stow_queue_native(queue));
+    assert_ok(stow_device_array_set(doomed, &host, queue));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, destroy, doomed), 0);
+    usleep(50000); /* for it to start waiting; too little only weakens the test */
+    assert_holds(other, &host);
+    native->let_go(device, held);
+    pthread_join(thread, NULL);
+    stow_queue_destroy(queue);
+    stow_device_array_destroy(other);
+}
+
 int test_threads(void) {
-    const struct CMUnitTest threads[] = {DEVICE_TEST(threads_share_devices_and_a_buffer)};
+    const struct CMUnitTest threads[] = {
+        DEVICE_TEST(threads_share_devices_and_a_buffer),
+        DEVICE_TEST(a_thread_that_waits_to_destroy_does_not_hold_up_other_queues),
+    };
     return cmocka_run_group_tests(threads, NULL, NULL);
 }

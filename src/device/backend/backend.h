@@ -14,10 +14,12 @@ struct stow_device {
     const struct stow_operations *ops;
     int64_t largest_buffer, largest_pitch;
 
+    pthread_mutex_t queues_mutex; /* held while they are waited for, so transfers do not take it */
+    STOW_LIST(stow_queue *) queues;
+
     pthread_mutex_t mutex; /* for the rest */
     void *context;
     stow_queue *own_queue; /* NULL until it is opened */
-    STOW_LIST(stow_queue *) queues;
     stow_pinned *spares[STOW_SPARE_BLOCKS];
     _Atomic int64_t allocated;
 };
