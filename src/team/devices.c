@@ -25,6 +25,7 @@ typedef struct meeting {
     stow_team *team;
     int position; /* on the host */
     MPI_Comm host;
+    stow_backend backend;
     stow_device_list devices;
     char why_none[STOW_MESSAGE_BYTES];
     report *reports;
@@ -39,13 +40,26 @@ static stow_status check_options(const stow_affinity_options *o) {
     return STOW_CHECK_RESERVED(o, "the options");
 }
 
+/* Collective. Where nobody names a back end, CUDA on one rank means CUDA on all. Otherwise a rank
+ * whose driver or mask is broken would go on with OpenCL, and hand its buffers to CUDA kernels. */
+static stow_status settle_backend(meeting *m, stow_backend asked) {
+    m->backend = asked;
+    if (m->team->size == 1) return STOW_OK;
+    const char *named = getenv("STOW_BACKEND");
+    bool is_open = asked == STOW_ANY_BACKEND && !(named && *named);
+    int has_cuda = is_open && stow_devices_find(STOW_CUDA, &m->devices) == STOW_OK;
+    STOW_TRY(STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, &has_cuda, 1, MPI_INT, MPI_MAX, m->team->comm));
+    if (is_open && has_cuda) m->backend = STOW_CUDA;
+    return STOW_OK;
+}
+
 static stow_status look_around(meeting *m, const stow_affinity_options *options) {
     STOW_TRY(check_options(options));
     m->reports = calloc((size_t)m->team->host_size, sizeof *m->reports);
     m->wishes = calloc((size_t)m->team->host_size, sizeof *m->wishes);
     if (!m->reports || !m->wishes) return STOW_NO_MEMORY();
     report *own = &m->reports[m->position];
-    STOW_TRY(stow_identify_devices(options->backend, &m->devices, own->ids));
+    STOW_TRY(stow_identify_devices(m->backend, &m->devices, own->ids));
     own->device_count = m->devices.count;
     snprintf(m->why_none, sizeof m->why_none, "%s",
              m->devices.count ? "the list of devices gives it none" : stow_error_message());
@@ -109,7 +123,8 @@ static stow_status meet(meeting *m, const stow_affinity_options *options, stow_s
                             ? STOW_OK
                             : STOW_MPI(MPI_Comm_split_type, team->comm, MPI_COMM_TYPE_SHARED,
                                        team->rank, MPI_INFO_NULL, &m->host);
-    if (status == STOW_OK) status = split;
+    STOW_TRY(stow_agree(team, status == STOW_OK ? split : status));
+    status = settle_backend(m, options->backend);
     if (status == STOW_OK) status = look_around(m, options);
     STOW_TRY(tell_host(m, status, m->reports, sizeof *m->reports));
     STOW_TRY(tell_host(m, make_wish(m, options->devices), m->wishes, sizeof *m->wishes));

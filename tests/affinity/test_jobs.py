@@ -132,6 +132,8 @@ def test_topo_says_a_jobs_failure_once():
     ("last", "words", "hosts", "status", "cause"),
     [
         ("STOW_BACKEND=cuda CUDA_VISIBLE_DEVICES=", [], 2, NOT_FOUND, "no device on host node2"),
+        ("CUDA_VISIBLE_DEVICES=", [], 1, NOT_FOUND, "no CUDA-capable device"),
+        ("STAND_IN_FAIL=cuInit:1:803", [], 2, NOT_FOUND, "node2; CUDA: cuInit failed"),
         ("STOW_DEVICES=GPU-ff", [], 1, NOT_FOUND, '"GPU-ff" is none'),
         ("", ["devices=0;"], 1, NOT_FOUND, "gives it none"),
         ("STOW_BACKEND=hip", [], 1, ARGUMENT, "hip"),
@@ -142,6 +144,11 @@ def test_one_ranks_trouble_is_the_same_error_on_all(last, words, hosts, status, 
     found, message = the_one_error(choose("", ["", last], *words, hosts=hosts))
     assert found == status
     assert cause in message
+
+
+def test_back_ends_mix_if_one_is_named():
+    ranks = choose("", ["", "STOW_BACKEND=opencl"])
+    assert [[bool(pci) for pci in rank.pcis] for rank in ranks] == [[True] * 3, [False] * 3]
 
 
 def test_a_second_choice_is_refused_and_the_first_stands():
