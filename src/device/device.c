@@ -2,6 +2,7 @@
 #include "device/device.h"
 
 #include "core/text.h"
+#include "device/affinity/machine.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -30,6 +31,7 @@ static void complete(stow_device *device, stow_backend backend, int ordinal) {
     device->info.ordinal = ordinal;
     snprintf(device->info.name, sizeof device->info.name, "%.127s",
              stow_printable(device->info.name).text);
+    if (device->lacks_pci_domain) stow_find_pci_domain(&device->info);
     pthread_mutex_init(&device->mutex, NULL);
     pthread_mutex_init(&device->queues_mutex, NULL);
 }

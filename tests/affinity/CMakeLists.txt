@@ -4,6 +4,10 @@ endif()
 
 stowage_test_program(affinity_chooser chooser.c)
 
+add_library(affinity_amd_driver MODULE amd_driver.c)
+set_target_properties(affinity_amd_driver PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/amd)
+
 # Each test picks a back end, so STOW_BACKEND and the mask among these are dropped in conftest.py.
 foreach(topic dealing masks topo jobs)
     stowage_pytest(affinity.${topic} test_${topic}.py ENV ${STOWAGE_ON_CUDA} ${STOWAGE_ON_OPENCL}

@@ -103,6 +103,20 @@ def test_each_host_deals_devices_that_hwloc_does_not_know_evenly(backend):
     assert ranks[1].ordinals and ranks[3].ordinals
 
 
+@pytest.mark.parametrize(
+    ("second", "buses", "found"),
+    [("0001:02", "12", [A, "0001:02:00.0"]), ("0001:01", "11", [None, None])],
+)
+def test_a_driver_that_omits_the_pci_domain_puts_no_device_in_the_wrong_one(second, buses, found):
+    path = write(machine(package(2, "amd"), package(2, "amd")))
+    path.write_text(path.read_text().replace("0000:02", second))
+    libraries = f"{BUILD}/tests/affinity/amd:{os.environ['LD_LIBRARY_PATH']}"
+    driver = f"STOW_BACKEND=opencl AMD_BUSES={buses} LD_LIBRARY_PATH={libraries}"
+    plan = topo(f"HWLOC_XMLFILE={path} {driver}", ["", ""])
+    assert [(d["pci"], d["known"]) for d in plan["devices"]] == [(pci, bool(pci)) for pci in found]
+    assert [rank["devices"] for rank in plan["ranks"]] == [[d["id"]] for d in plan["devices"]]
+
+
 def test_topo_shows_every_host_once(node):
     each = [on(1), f"CUDA_VISIBLE_DEVICES= {on(0)}", on(0), f"CUDA_VISIBLE_DEVICES=0 {on(1)}"]
     plan = topo(node + " STOW_BACKEND=cuda", each, hosts=2)

@@ -104,6 +104,21 @@ hwloc_obj_t stow_find_pci(hwloc_topology_t machine, const char *pci, const char 
     return found;
 }
 
+void stow_find_pci_domain(stow_device_info *device) {
+    hwloc_topology_t machine = NULL;
+    const char *address = strchr(device->pci, ':');
+    if (!address || stow_this_machine(&machine) != STOW_OK) return;
+    stow_text found = {""};
+    int count = 0;
+    for (hwloc_obj_t pci = NULL; (pci = stow_next_accelerator(machine, pci));) {
+        stow_text id = stow_pci_text(pci);
+        if (strcmp(id.text + strcspn(id.text, ":"), address) != 0) continue;
+        found = id;
+        count++;
+    }
+    if (count > 0) snprintf(device->pci, sizeof device->pci, "%.23s", count == 1 ? found.text : "");
+}
+
 stow_status stow_allocate_near(const stow_device_info *device, stow_status (*work)(void *context),
                                void *context) {
     const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;

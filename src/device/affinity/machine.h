@@ -28,6 +28,10 @@ stow_text stow_uuid_of(hwloc_obj_t pci);
 /* By PCI id, or else by UUID. NULL if hwloc does not know it. */
 hwloc_obj_t stow_find_pci(hwloc_topology_t machine, const char *pci, const char *uuid);
 
+/* Gives a PCI id the domain of this machine's accelerator at that bus address. If several domains
+ * have one there, it empties the id. */
+void stow_find_pci_domain(stow_device_info *device);
+
 /* Runs `work` with the thread's memory preferring the device's NUMA node, where that can be had. */
 stow_status stow_allocate_near(const stow_device_info *device, stow_status (*work)(void *context),
                                void *context);

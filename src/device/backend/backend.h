@@ -13,6 +13,7 @@ struct stow_device {
     stow_device_info info;
     const struct stow_operations *ops;
     int64_t largest_buffer, largest_pitch;
+    bool lacks_pci_domain; /* the driver does not tell, so `info.pci` has 0 for it */
 
     pthread_mutex_t queues_mutex; /* held while they are waited for, so transfers do not take it */
     STOW_LIST(stow_queue *) queues;

@@ -39,17 +39,20 @@ static stow_status load(void) {
 }
 
 /* Domain, bus, device and function. */
-static bool ask_for_pci(cl_device_id id, cl_uint *parts) {
+static bool ask_for_pci(cl_device_id id, cl_uint *parts, bool *lacks_domain) {
     struct {
         cl_uint type;
         unsigned char unused[17], bus, device, function;
     } amd;
     cl_uint khr[4], slot = 0;
     if (ASK(id, PCI_BUS_INFO_KHR, khr)) return memcpy(parts, khr, sizeof khr);
-    if (ASK(id, TOPOLOGY_AMD, amd) && amd.type == TOPOLOGY_IS_PCIE_AMD)
+    if (ASK(id, TOPOLOGY_AMD, amd) && amd.type == TOPOLOGY_IS_PCIE_AMD) {
+        *lacks_domain = true;
         return memcpy(parts, (cl_uint[]){0, amd.bus, amd.device, amd.function}, sizeof khr);
+    }
     if (!ASK(id, PCI_BUS_ID_NV, parts[1]) || !ASK(id, PCI_SLOT_ID_NV, slot)) return false;
-    if (!ASK(id, PCI_DOMAIN_ID_NV, parts[0])) parts[0] = 0;
+    *lacks_domain = !ASK(id, PCI_DOMAIN_ID_NV, parts[0]);
+    if (*lacks_domain) parts[0] = 0;
     parts[2] = slot >> 3;
     parts[3] = slot & 7;
     return true;
@@ -67,7 +70,8 @@ static stow_status describe(cl_device_id id, stow_device *device) {
     *info = (stow_device_info){.memory_bytes = (int64_t)memory, .native = id};
     if (ASK(id, CL_DEVICE_NAME, name)) snprintf(info->name, sizeof info->name, "%.127s", name);
     if (ASK(id, UUID_KHR, uuid)) stow_uuid_text(uuid, info->uuid);
-    if (ask_for_pci(id, pci))
+    device->lacks_pci_domain = false;
+    if (ask_for_pci(id, pci, &device->lacks_pci_domain))
         snprintf(info->pci, sizeof info->pci, "%04x:%02x:%02x.%x", pci[0], pci[1] & 0xff,
                  pci[2] & 0x1f, pci[3] & 7);
     device->largest_buffer = (int64_t)largest;
