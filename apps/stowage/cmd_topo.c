@@ -52,6 +52,9 @@ static int show_plan(const arguments *given, const stow_affinity_options *option
     char *bytes = options->xml ? pack_host(NULL, plan, &size) : pack_this_host(plan, &size);
     show(given, bytes, size);
     free(bytes);
+    /* The plan then has hwloc's devices, which a job here could not use. */
+    if (!options->xml && stow_devices_find(options->backend, &(stow_device_list){0}) != STOW_OK)
+        note("%s", stow_error_message());
     stow_affinity_destroy(plan);
     return EXIT_SUCCESS;
 }
