@@ -61,7 +61,9 @@ STOW_API const stow_device_info *stow_device_describe(const stow_device *device)
 STOW_CHECKED stow_status stow_device_context(stow_device *device, void **context);
 
 /* A function of the device's driver, such as "clBuildProgram" or "cuLaunchKernel", for a program
- * that does not link it either. NULL if there is none. Cast it to its type. */
+ * that does not link it either. NULL if there is none. Cast it to its type. The name is the
+ * symbol's, which cuda.h may rename: "cuMemAlloc" is an obsolete function, so ask for
+ * "cuMemAlloc_v2". */
 typedef void stow_driver_function(void);
 STOW_API stow_driver_function *stow_device_function(const stow_device *device, const char *name);
 
