@@ -37,12 +37,20 @@ static stow_status finish(stow_array *to, const stow_array *from) {
     return to->access || to->partition.by_node ? stow_array_sync(to) : STOW_OK;
 }
 
+static bool rounds_to_zero(stow_dtype dtype, double factor) {
+    double element[2], buffer[2];
+    return stow_from_double(dtype, factor, element) &&
+           *stow_as_doubles(dtype, element, 1, buffer) == 0;
+}
+
 static stow_status check_formula(stow_formula *formula, const stow_array *y, const stow_array *x,
                                  const double *alpha, const double *beta) {
     STOW_TRY(check_pair(y, x));
     if (!alpha || !beta) return STOW_FAIL(STOW_ERR_ARGUMENT, "a factor is NULL");
     formula->dtype = y->spec.dtype;
-    formula->rule = beta[0] == 0 && beta[1] == 0 ? STOW_RULE_SCALE : STOW_RULE_AXPBY;
+    bool ignores_y =
+        rounds_to_zero(formula->dtype, beta[0]) && rounds_to_zero(formula->dtype, beta[1]);
+    formula->rule = ignores_y ? STOW_RULE_SCALE : STOW_RULE_AXPBY;
     if (formula->dtype == STOW_BOOL || formula->dtype == STOW_OPAQUE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s are not numbers",
                          STOW_TYPE_TEXT(&y->spec));
