@@ -80,8 +80,13 @@ stow_status stow_axpby(stow_array *y, double alpha, stow_array *x, double beta) 
     return stow_axpby_complex(y, (double[2]){alpha}, x, (double[2]){beta});
 }
 
+static stow_status scale(stow_array *x, const double *alpha) {
+    STOW_NEED(x);
+    return axpby(x, alpha, x, (double[2]){0});
+}
+
 stow_status stow_scale_complex(stow_array *x, const double alpha[2]) {
-    return stow_explain(axpby(x, alpha, x, (double[2]){0}), "cannot scale the array");
+    return stow_explain(scale(x, alpha), "cannot scale the array");
 }
 
 stow_status stow_scale(stow_array *x, double alpha) {
@@ -92,8 +97,9 @@ static stow_status convert(stow_array *to, stow_array *from) {
     STOW_NEED(to);
     stow_status status = check_pair(to, from);
     bool only_copies = status == STOW_OK && STOW_SAME_DTYPE(&to->spec, &from->spec);
-    if (status == STOW_OK && !only_copies)
-        status = stow_check_conversion(to->spec.dtype, from->spec.dtype);
+    if (status == STOW_OK && !only_copies && !stow_can_convert(to->spec.dtype, from->spec.dtype))
+        status = STOW_FAIL(STOW_ERR_MISMATCH, "%s cannot become %s", STOW_TYPE_TEXT(&from->spec),
+                           STOW_TYPE_TEXT(&to->spec));
     STOW_TRY(agree_to_start(to, from, 0, status));
     if (only_copies) return to == from ? STOW_OK : stow_copy(to, from, NULL);
     STOW_TRY(stow_agree(to->team,

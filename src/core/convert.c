@@ -22,12 +22,9 @@ static bool is_integer(stow_dtype dtype) { return dtype >= STOW_I8 && dtype <= S
 static bool is_signed(stow_dtype dtype) { return dtype >= STOW_I8 && dtype <= STOW_I64; }
 static bool is_wide(stow_dtype dtype) { return dtype == STOW_I64 || dtype == STOW_U64; }
 
-stow_status stow_check_conversion(stow_dtype to, stow_dtype from) {
-    if (to != STOW_OPAQUE && from != STOW_OPAQUE &&
-        (stow_dtype_is_complex(to) || !stow_dtype_is_complex(from)))
-        return STOW_OK;
-    return STOW_FAIL(STOW_ERR_MISMATCH, "%s elements cannot become %s", stow_dtype_name(from),
-                     stow_dtype_name(to));
+bool stow_can_convert(stow_dtype to, stow_dtype from) {
+    return to != STOW_OPAQUE && from != STOW_OPAQUE &&
+           (stow_dtype_is_complex(to) || !stow_dtype_is_complex(from));
 }
 
 /* The position of the first that the integer dtype cannot hold, or else their count. */

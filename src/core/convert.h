@@ -4,8 +4,7 @@
 
 #include "core/box.h"
 
-/* Refuses two dtypes that cannot be converted. */
-stow_status stow_check_conversion(stow_dtype to, stow_dtype from);
+bool stow_can_convert(stow_dtype to, stow_dtype from);
 
 /* Refuses the first element that `to` cannot hold, by its index in the whole array. `order` is the
  * one in which the view is walked, and should be that of its memory. */
