@@ -25,11 +25,21 @@ array_test(shelf 7 7)
 array_test(traffic 6 6)
 array_test(refusals 4 4)
 array_test(option_refusals 4)
+array_test(arithmetic_refusals 4)
 array_test(lifetime 4)
 array_test(outside_mpi 2)
 
 array_program(reducer reducer.c)
 stowage_pytest(array.reduce test_reduce.py ENV STOW_TEST_DRIVER=$<TARGET_FILE:array_reducer>)
+
+array_program(arithmetic test_arithmetic.c)
+stowage_test(array.arithmetic RANKS 5 ENV OMPI_MCA_osc=^ucx COMMAND array_arithmetic)
+stowage_test(array.arithmetic.portable RANKS 1 ENV STOW_ISA=portable COMMAND array_arithmetic)
+stowage_test(array.arithmetic.hosts RANKS 3 HOSTS 2 ENV STOW_TEST_OSC=^ucx COMMAND array_arithmetic)
+
+array_program(calculator calculator.c)
+stowage_pytest(array.arithmetic_values test_arithmetic_values.py ENV
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests STOW_TEST_DRIVER=$<TARGET_FILE:array_calculator>)
 
 array_program(full_shm test_full_shm.c)
 stowage_test(array.full_shm RANKS 4 HOSTS 2 ENV CLUSTER_SHM=48m COMMAND array_full_shm)

@@ -72,6 +72,9 @@ TEST(what_devices_cannot_do_is_refused) {
     assert_refused(stow_ghosts_add(u), STOW_ERR_UNSUPPORTED, "devices");
     assert_refused(stow_ghosts_add_plan(2, (stow_array *[]){host, u}, &plan), STOW_ERR_UNSUPPORTED,
                    "devices");
+    assert_refused(stow_scale(u, 2), STOW_ERR_UNSUPPORTED, "devices");
+    assert_refused(stow_axpby(host, 1, u, 1), STOW_ERR_UNSUPPORTED, "devices");
+    assert_refused(stow_convert(u, host), STOW_ERR_UNSUPPORTED, "devices");
     assert_refused(stow_ragged_resize(u, 1), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_ragged_send(u, (int[5]){0}), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_array_fill(u, NULL), STOW_ERR_ARGUMENT, "value");
