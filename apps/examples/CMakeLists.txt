@@ -9,3 +9,6 @@ target_link_libraries(stowage-adopt-after PRIVATE Stowage::stowage)
 
 add_executable(stowage-loader loader.c)
 target_link_libraries(stowage-loader PRIVATE Stowage::stowage)
+
+add_executable(stowage-deposit deposit.c)
+target_link_libraries(stowage-deposit PRIVATE apps_common)
