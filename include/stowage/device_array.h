@@ -15,10 +15,11 @@ typedef struct stow_device_array stow_device_array;
 typedef struct stow_allocator {
     /* Gives a native buffer, or NULL. With CUDA the device's context is current. */
     void *(*allocate)(void *context, stow_device *device, int64_t bytes);
-    /* Called when the buffer's last array has been destroyed, and its transfers are done. Optional.
-     */
-    void (*release)(void *context, stow_device *device, void *buffer);
+    /* Optional. Called when the buffer's last array has been destroyed and its transfers are done,
+     * with the size that was asked for, or given to stow_device_array_wrap(). */
+    void (*release)(void *context, stow_device *device, void *buffer, int64_t bytes);
     void *context;
+    int64_t reserved[5];
 } stow_allocator;
 
 typedef struct stow_device_options {

@@ -11,6 +11,7 @@ static stow_status lay_out(stow_device *device, const stow_form *form,
                            const stow_device_options *options, stow_device_view *view,
                            int64_t *bytes) {
     STOW_TRY(STOW_CHECK_RESERVED(options, "the options"));
+    STOW_TRY(STOW_CHECK_RESERVED(&options->allocator, "the allocator"));
     *view = (stow_device_view){
         .device = device, .offset = options->offset, .cells = stow_form_view(form, NULL)};
     stow_view *cells = &view->cells;
@@ -89,6 +90,7 @@ static stow_status allocate_callers(stow_device_buffer *buffer, const stow_alloc
     STOW_TRY(stow_device_enter(device));
     buffer->native = allocator->allocate(allocator->context, device, bytes);
     buffer->allocator = *allocator;
+    buffer->callers_bytes = bytes;
     STOW_TRY(stow_device_leave(
         device, buffer->native
                     ? STOW_OK
@@ -144,6 +146,7 @@ static stow_status wrap(stow_device *device, void *buffer, int64_t bytes, const 
     STOW_TRY(new_array(&view, out));
     (*out)->buffer->native = buffer;
     (*out)->buffer->allocator = options->allocator;
+    (*out)->buffer->callers_bytes = bytes;
     return STOW_OK;
 }
 
@@ -182,7 +185,8 @@ static void release(stow_device_buffer *buffer) {
     if (buffer->native && stow_device_enter(device) == STOW_OK) {
         if (buffer->own_bytes > 0) device->ops->release(buffer->native);
         if (buffer->allocator.release)
-            buffer->allocator.release(buffer->allocator.context, device, buffer->native);
+            buffer->allocator.release(buffer->allocator.context, device, buffer->native,
+                                      buffer->callers_bytes);
         device->ops->leave();
     }
     free(buffer);

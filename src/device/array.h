@@ -10,6 +10,7 @@ typedef struct stow_device_buffer {
     void *native;
     int64_t own_bytes; /* if the library allocated it */
     stow_allocator allocator;
+    int64_t callers_bytes; /* if the caller did */
     _Atomic int references;
     _Atomic bool may_be_busy; /* a transfer was left on a queue */
 } stow_device_buffer;

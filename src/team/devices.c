@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <stowage/on_devices.h>
+#include <strings.h>
 
 enum { MOST_CPUS = 8192, CPU_WORDS = MOST_CPUS / (8 * sizeof(unsigned long)) };
 
@@ -157,10 +158,24 @@ stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options 
     return stow_explain(status, "cannot plan the team's devices");
 }
 
+/* OpenMP then binds every rank's first thread to the same CPU before the program starts, so that
+ * one seems to be all there is. */
+static stow_status check_openmp(const stow_claimant *own) {
+    const char *policy = getenv("OMP_PROC_BIND"), *places = getenv("OMP_PLACES");
+    bool binds = policy && *policy ? strcasecmp(policy, "false") != 0 : places && *places;
+    if (!binds || !own->info.is_crowded) return STOW_OK;
+    return STOW_FAIL(
+        STOW_ERR_STATE,
+        "OMP_PROC_BIND or OMP_PLACES is set, and `bind` would crowd several ranks onto "
+        "the CPUs %s; let the launcher bind the ranks, or unset those",
+        own->info.cpus);
+}
+
 /* Binding comes first, so that the threads which a driver starts are bound too. */
 static stow_status take_devices(const meeting *m, bool binds, stow_device_list *taken) {
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (own->given.count == 0) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s", m->why_none);
+    if (binds) STOW_TRY(check_openmp(own));
     if (binds && own->info.is_proposed &&
         hwloc_set_cpubind(m->plan->machine, own->cpus, HWLOC_CPUBIND_PROCESS) != 0)
         return stow_io_error("bind to the CPUs", own->info.cpus);

@@ -168,3 +168,11 @@ def test_back_ends_mix_if_one_is_named():
 def test_a_second_choice_is_refused_and_the_first_stands():
     ranks = choose("", ["", ""], "twice", "devices=2;0")
     assert [(rank.status, rank.ordinals) for rank in ranks] == [(STATE, [2]), (STATE, [0])]
+
+
+def test_ranks_that_openmp_has_put_on_one_cpu_are_not_bound_there(node):
+    status, message = the_one_error(choose(node + " OMP_PROC_BIND=true", [on(0), on(0)], "bind"))
+    assert status == STATE
+    assert "OMP_PROC_BIND" in message
+    ranks = choose(node + " OMP_PROC_BIND=true", [on(0, 1), on(0, 1)], "bind")
+    assert [rank.cpus for rank in ranks] == [[cpu] for cpu in CPUS]

@@ -110,11 +110,14 @@ static void *allocate_on_account(void *context, stow_device *device, int64_t byt
     return accounts->last_buffer = native->allocate(device, bytes - accounts->shortfall);
 }
 
-static void release_on_account(void *context, stow_device *device, void *native_buffer) {
-    ((ledger *)context)->released++;
+static void release_on_account(void *context, stow_device *device, void *native_buffer,
+                               int64_t bytes) {
+    ledger *accounts = context;
+    accounts->released++;
+    accounts->released_bytes += bytes;
     native->release(device, native_buffer);
 }
 
 stow_allocator allocator_of(ledger *accounts) {
-    return (stow_allocator){allocate_on_account, release_on_account, accounts};
+    return (stow_allocator){allocate_on_account, release_on_account, .context = accounts};
 }

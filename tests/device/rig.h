@@ -48,7 +48,7 @@ typedef struct ledger {
     int allocated, released;
     int most;          /* it then gives NULL; 0 is no limit */
     int64_t shortfall; /* it gives so much less than it is asked for */
-    int64_t last_bytes;
+    int64_t last_bytes, released_bytes;
     void *last_buffer;
 } ledger;
 

@@ -49,6 +49,7 @@ TEST(the_callers_allocator_is_asked_once_and_repaid_by_the_last_view) {
     assert_holds(row, &expected);
     stow_device_array_destroy(row);
     assert_true(accounts.allocated == 1 && accounts.released == 1);
+    assert_int_equal(accounts.released_bytes, accounts.last_bytes);
 }
 
 TEST(an_allocator_is_not_asked_for_nothing) {
