@@ -3,6 +3,7 @@
 
 #include "array/access/request.h"
 #include "array/spec.h"
+#include "core/dtype.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
@@ -24,6 +25,9 @@ static stow_status find_tiles(const stow_array *array) {
     for (int i = 0; i < count; i++) {
         stow_near_tile *tile = &access->tiles[i];
         tile->cells = stow_array_tile_of(array, stow_node_rank(&team->nodes, team->node, i));
+        tile->origin = (uintptr_t)tile->cells.data;
+        for (int a = 0; a < array->spec.ndim; a++)
+            tile->origin -= (uintptr_t)tile->cells.start[a] * (uintptr_t)tile->cells.strides[a];
         if (access->spans_nodes) continue;
         tile->bands =
             stow_bands_over(&tile->cells, axis, (stow_lock *)access->locks.pieces[i], locks_each);
@@ -61,6 +65,15 @@ static stow_status open_window(const stow_array *array) {
     return stow_agree(team, start_epoch(window));
 }
 
+static void allow_quick_ways(stow_access *access, const stow_spec *spec) {
+    if (spec->itemsize != 4 && spec->itemsize != 8) return;
+    access->quick_ndim[STOW_GETTING] = spec->ndim;
+    if (!access->is_writable) return;
+    access->quick_ndim[STOW_PUTTING] = spec->ndim;
+    if (!access->spans_nodes && stow_dtype_is_native(spec->dtype))
+        access->quick_ndim[STOW_UPDATING] = spec->ndim;
+}
+
 stow_status stow_access_open(stow_array *array) {
     const stow_layout *layout = array->partition.layout;
     stow_access *access = calloc(1, sizeof *access);
@@ -74,6 +87,7 @@ stow_status stow_access_open(stow_array *array) {
     access->spans_nodes = array->team->nodes.count > 1;
     access->is_writable =
         layout->kind != STOW_SPLAY_CLONE && !stow_box_set_find_clones(&layout->custom);
+    allow_quick_ways(access, &array->spec);
     status = take_locks(array);
     STOW_TRY(stow_agree(array->team, status == STOW_OK ? find_tiles(array) : status));
     return access->spans_nodes ? open_window(array) : STOW_OK;

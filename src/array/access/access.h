@@ -13,16 +13,17 @@
 #include <stowage/access.h>
 #include <sys/queue.h>
 
+typedef enum stow_action { STOW_GETTING, STOW_PUTTING, STOW_UPDATING } stow_action;
+
 struct stow_access {
     bool is_writable, spans_nodes;
-    stow_near_tile *tiles; /* by piece of the storage */
+    int quick_ndim[STOW_UPDATING + 1]; /* by action; 0 if an element cannot go the quick way */
+    stow_near_tile *tiles;             /* by piece of the storage */
     stow_block locks;
     MPI_Win window; /* over each rank's piece */
     LIST_HEAD(, stow_request) under_way;
     stow_locator locator;
 };
-
-typedef enum stow_action { STOW_GETTING, STOW_PUTTING, STOW_UPDATING } stow_action;
 
 /* An operation whose arguments have been checked, but for its indices. */
 typedef struct stow_errand {

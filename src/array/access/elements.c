@@ -8,6 +8,8 @@ typedef struct spot {
     const stow_near_tile *tile;
 } spot;
 
+/* The quick way is for arrays that have 8- or 4-byte elements and up to three dimensions. It calls
+ * nothing, and so has few registers to save. */
 STOW_INLINE spot spot_of(int ndim, const stow_access *access, const int64_t *index) {
     const stow_near_tile *tile = stow_locate_tile(&access->locator, ndim, index);
     return (spot){tile ? stow_cell_in(tile, ndim, index) : NULL, tile};
@@ -16,11 +18,18 @@ STOW_INLINE spot spot_of(int ndim, const stow_access *access, const int64_t *ind
 STOW_INLINE spot find_quickly(const stow_array *array, const int64_t *index, stow_dtype dtype,
                               stow_action action) {
     const stow_access *access = array ? array->access : NULL;
-    if (!access || !index || dtype != array->spec.dtype ||
-        (action != STOW_GETTING && !access->is_writable) ||
-        (action == STOW_UPDATING && access->spans_nodes))
-        return (spot){0};
-    STOW_RETURN_BY_NDIM(array->spec.ndim, spot_of, access, index)
+    if (!access || !index || dtype != array->spec.dtype) return (spot){0};
+    const int ndim = access->quick_ndim[action];
+    if (ndim == 2) return spot_of(2, access, index);
+    if (ndim == 1) return spot_of(1, access, index);
+    return ndim == 3 ? spot_of(3, access, index) : (spot){0};
+}
+
+STOW_INLINE void copy_quickly(void *to, const void *from, int64_t itemsize) {
+    if (itemsize == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, 4);
 }
 
 static stow_status check(const stow_array *array, const int64_t *index, stow_dtype dtype,
@@ -33,11 +42,18 @@ static stow_status check(const stow_array *array, const int64_t *index, stow_dty
     return stow_check_index(array->spec.ndim, array->spec.shape, index);
 }
 
-__attribute__((noinline)) static stow_status move_as_box(const stow_array *array,
+__attribute__((noinline)) static stow_status move_slowly(const stow_array *array,
                                                          const int64_t *index, stow_dtype dtype,
                                                          stow_action action, void *value) {
     STOW_TRY(stow_explain(check(array, index, dtype, action, value), "cannot %s an element",
                           action == STOW_GETTING ? "get" : "put"));
+    const stow_near_tile *tile = stow_locate_tile(&array->access->locator, array->spec.ndim, index);
+    if (tile) {
+        char *cell = stow_cell_in(tile, array->spec.ndim, index);
+        const bool gets = action == STOW_GETTING;
+        memcpy(gets ? value : cell, gets ? cell : value, (size_t)array->spec.itemsize);
+        return STOW_OK;
+    }
     stow_box box = stow_cell_box(array->spec.ndim, index);
     stow_view view = {value, dtype, array->spec.ndim, .itemsize = array->spec.itemsize};
     stow_box_shape(view.ndim, &box, view.shape);
@@ -48,23 +64,24 @@ __attribute__((noinline)) static stow_status move_as_box(const stow_array *array
 stow_status stow_get_at(const stow_array *array, const int64_t *index, stow_dtype dtype,
                         void *value) {
     const char *cell = find_quickly(array, index, dtype, STOW_GETTING).cell;
-    if (!cell || !value) return move_as_box(array, index, dtype, STOW_GETTING, value);
-    stow_copy_item(value, cell, array->spec.itemsize);
+    if (!cell || !value) return move_slowly(array, index, dtype, STOW_GETTING, value);
+    copy_quickly(value, cell, array->spec.itemsize);
     return STOW_OK;
 }
 
 stow_status stow_put_at(stow_array *array, const int64_t *index, stow_dtype dtype,
                         const void *value) {
     char *cell = find_quickly(array, index, dtype, STOW_PUTTING).cell;
-    if (!cell || !value) return move_as_box(array, index, dtype, STOW_PUTTING, (void *)value);
-    stow_copy_item(cell, value, array->spec.itemsize);
+    if (!cell || !value) return move_slowly(array, index, dtype, STOW_PUTTING, (void *)value);
+    copy_quickly(cell, value, array->spec.itemsize);
     return STOW_OK;
 }
 
 /* ---- Atomic updates. The caller's pointers may all be the same. ---- */
 
 static spot search(const stow_array *array, const int64_t *index) {
-    const stow_near_tile *tile = stow_tile_of_owner(array, stow_owner_of(array, index));
+    const stow_near_tile *tile = stow_locate_tile(&array->access->locator, array->spec.ndim, index);
+    if (!tile) tile = stow_tile_of_owner(array, stow_owner_of(array, index));
     return (spot){stow_cell_in(tile, array->spec.ndim, index), tile};
 }
 
@@ -86,19 +103,16 @@ STOW_INLINE word load_word(const void *element, int64_t itemsize) {
     return w;
 }
 
-STOW_INLINE void add_in_place(const stow_array *array, spot s, const int64_t *index,
-                              const void *value, void *old) {
-    const int64_t itemsize = array->spec.itemsize;
-    word sum = load_word(value, itemsize);
-    stow_lock *lock = lock_spot(array, s, index);
-    word before = load_word(s.cell, itemsize);
-    if (array->spec.dtype == STOW_F64)
+STOW_INLINE void add_and_unlock(stow_lock *lock, stow_dtype dtype, int64_t itemsize, char *cell,
+                                const void *value, void *old) {
+    word sum = load_word(value, itemsize), before = load_word(cell, itemsize);
+    if (dtype == STOW_F64)
         sum.f64 += before.f64;
-    else if (array->spec.dtype == STOW_F32)
+    else if (dtype == STOW_F32)
         sum.f32 += before.f32;
     else
         sum.bits += before.bits;
-    stow_copy_item(s.cell, &sum, itemsize);
+    stow_copy_item(cell, &sum, itemsize);
     stow_lock_give(lock);
     if (old) stow_copy_item(old, &before, itemsize);
 }
@@ -124,9 +138,8 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
     return STOW_OK;
 }
 
-__attribute__((noinline)) static stow_status add_slowly(stow_array *array, const int64_t *index,
-                                                        stow_dtype dtype, const void *value,
-                                                        void *old) {
+static stow_status add(stow_array *array, const int64_t *index, stow_dtype dtype, const void *value,
+                       void *old) {
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, value));
     if (!stow_dtype_is_native(dtype))
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
@@ -134,16 +147,27 @@ __attribute__((noinline)) static stow_status add_slowly(stow_array *array, const
                          stow_dtype_name(dtype));
     if (array->access->spans_nodes)
         return update_through_mpi(array, index, dtype, value, NULL, old);
-    add_in_place(array, search(array, index), index, value, old);
+    spot s = search(array, index);
+    add_and_unlock(lock_spot(array, s, index), dtype, array->spec.itemsize, s.cell, value, old);
     return STOW_OK;
+}
+
+__attribute__((noinline)) static stow_status add_slowly(stow_array *array, const int64_t *index,
+                                                        stow_dtype dtype, const void *value,
+                                                        void *old) {
+    return stow_explain(add(array, index, dtype, value, old), "cannot fetch and add");
 }
 
 stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype dtype,
                            const void *value, void *old) {
     spot s = find_quickly(array, index, dtype, STOW_UPDATING);
-    if (!s.cell || !value || !stow_dtype_is_native(dtype))
-        return stow_explain(add_slowly(array, index, dtype, value, old), "cannot fetch and add");
-    add_in_place(array, s, index, value, old);
+    if (!s.cell || !value) return add_slowly(array, index, dtype, value, old);
+    stow_lock *lock = stow_lock_of(&s.tile->bands, index[s.tile->bands.axis]);
+    if (!stow_lock_try(lock)) return add_slowly(array, index, dtype, value, old);
+    if (array->spec.itemsize == 8)
+        add_and_unlock(lock, dtype, 8, s.cell, value, old);
+    else
+        add_and_unlock(lock, dtype, 4, s.cell, value, old);
     return STOW_OK;
 }
 
@@ -159,8 +183,7 @@ static stow_status compare_swap(stow_array *array, const int64_t *index, stow_dt
     const int64_t itemsize = array->spec.itemsize;
     if (array->access->spans_nodes)
         return update_through_mpi(array, index, of_size[itemsize], desired, expected, old);
-    spot s = find_quickly(array, index, dtype, STOW_UPDATING);
-    if (!s.cell) s = search(array, index);
+    spot s = search(array, index);
     stow_lock *lock = lock_spot(array, s, index);
     word before = load_word(s.cell, itemsize);
     if (before.bits == load_word(expected, itemsize).bits)

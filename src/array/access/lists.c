@@ -55,16 +55,35 @@ STOW_INLINE const stow_near_tile *near_tile(const stow_array *array, int ndim,
     return locator->grid ? stow_locate_tile(locator, ndim, index) : search_tile(array, index);
 }
 
+/* Cells are found a batch ahead of their copying, so that many cache misses overlap. */
+enum { BATCH = 64 };
+
+STOW_INLINE void move_batch(const job *j, int64_t first, char *const *cells, int64_t count,
+                            int64_t itemsize) {
+    const bool gets = j->errand->action == STOW_GETTING;
+    const int64_t stride = j->values->strides[0];
+    char *values = stow_value_at(j->values, first);
+    for (int64_t i = 0; i < count; i++) {
+        char *cell = cells[i], *value = values + i * stride;
+        if (cell) stow_copy_item(gets ? value : cell, gets ? cell : value, itemsize);
+    }
+}
+
 STOW_INLINE stow_status move_near_cells(int ndim, const job *j) {
     const stow_array *array = j->errand->array;
-    const stow_view values = *j->values;
-    const bool gets = j->errand->action == STOW_GETTING;
-    const int64_t *index = j->indices;
-    for (int64_t i = 0; i < values.shape[0]; i++, index += ndim) {
-        const stow_near_tile *tile = near_tile(array, ndim, index);
-        if (!tile) continue;
-        char *cell = stow_cell_in(tile, ndim, index), *value = stow_value_at(&values, i);
-        stow_copy_item(gets ? value : cell, gets ? cell : value, values.itemsize);
+    for (int64_t first = 0; first < j->count; first += BATCH) {
+        const int64_t count = stow_min64(BATCH, j->count - first);
+        const int64_t *index = j->indices + first * ndim;
+        char *cells[BATCH];
+        for (int64_t i = 0; i < count; i++, index += ndim) {
+            const stow_near_tile *tile = near_tile(array, ndim, index);
+            cells[i] = tile ? stow_cell_in(tile, ndim, index) : NULL;
+            __builtin_prefetch(cells[i]);
+        }
+        if (array->spec.itemsize == sizeof(double))
+            move_batch(j, first, cells, count, sizeof(double));
+        else
+            move_batch(j, first, cells, count, array->spec.itemsize);
     }
     return STOW_OK;
 }

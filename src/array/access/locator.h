@@ -10,6 +10,7 @@
 
 typedef struct stow_near_tile {
     stow_view cells;
+    uintptr_t origin; /* where the cell with index 0 would lie */
     stow_bands bands;
 } stow_near_tile;
 
@@ -39,6 +40,7 @@ void stow_locator_free(stow_locator *locator);
 STOW_INLINE const stow_near_tile *stow_locate_tile(const stow_locator *locator, int ndim,
                                                    const int64_t *index) {
     int64_t place = 0;
+#pragma GCC unroll 3
     for (int a = 0; a < ndim; a++) {
         const stow_ruler *ruler = &locator->rulers[a];
         uint64_t distance = (uint64_t)index[a] - (uint64_t)ruler->first;
@@ -52,10 +54,10 @@ STOW_INLINE const stow_near_tile *stow_locate_tile(const stow_locator *locator, 
 }
 
 STOW_INLINE char *stow_cell_in(const stow_near_tile *tile, int ndim, const int64_t *index) {
-    int64_t offset = 0;
+    uintptr_t address = tile->origin;
     for (int a = 0; a < ndim; a++)
-        offset += (index[a] - tile->cells.start[a]) * tile->cells.strides[a];
-    return (char *)tile->cells.data + offset;
+        address += (uintptr_t)index[a] * (uintptr_t)tile->cells.strides[a];
+    return (char *)address; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Returns function(ndim, ...), with a constant for the usual numbers so that its loops unroll. */

@@ -6,8 +6,7 @@
 void stow_lock_contend(const stow_team *team, stow_lock *lock) {
     int64_t polls = 0;
     do stow_pause(team, &polls);
-    while (atomic_load_explicit(&lock->is_held, memory_order_relaxed) ||
-           atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire));
+    while (atomic_load_explicit(&lock->is_held, memory_order_relaxed) || !stow_lock_try(lock));
 }
 
 stow_bands stow_bands_over(const stow_view *cells, int axis, stow_lock *locks, int count) {

@@ -24,9 +24,12 @@ static inline stow_lock *stow_lock_of(const stow_bands *bands, int64_t row) {
 
 void stow_lock_contend(const stow_team *team, stow_lock *lock);
 
+static inline bool stow_lock_try(stow_lock *lock) {
+    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+}
+
 static inline void stow_lock_take(const stow_team *team, stow_lock *lock) {
-    if (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire))
-        stow_lock_contend(team, lock);
+    if (!stow_lock_try(lock)) stow_lock_contend(team, lock);
 }
 
 static inline void stow_lock_give(stow_lock *lock) {
