@@ -52,7 +52,7 @@ STOW_CHECKED stow_status stow_ghosts_update(stow_array *array);
 
 /* The same in two halves. Between them a rank may read its own cells, but not write them, and must
  * leave the ghosts alone. The rules of stow_plan_end() apply. On an array without ghosts, all these
- * calls do nothing. */
+ * calls do nothing but order its global access, if it has that. */
 STOW_CHECKED stow_status stow_ghosts_begin(stow_array *array);
 STOW_CHECKED stow_status stow_ghosts_end(stow_array *array);
 

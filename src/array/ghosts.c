@@ -88,7 +88,7 @@ stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays, stow_plan
 stow_status stow_ghosts_add(stow_array *array) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
-    if (!array->ghosts) return STOW_OK;
+    if (!array->ghosts) return stow_array_settle(array);
     if (!array->ghost_adds) STOW_TRY(plan_group(1, &array, false, true, &array->ghost_adds));
     return stow_plan_run(array->ghost_adds);
 }
@@ -100,17 +100,17 @@ stow_status stow_ghosts_update(stow_array *array) {
 
 stow_status stow_ghosts_begin(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_begin(array->ghosts) : STOW_OK;
+    return array->ghosts ? stow_plan_begin(array->ghosts) : stow_array_settle(array);
 }
 
 stow_status stow_ghosts_end(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_end(array->ghosts) : STOW_OK;
+    return array->ghosts ? stow_plan_end(array->ghosts) : stow_array_settle(array);
 }
 
 stow_status stow_ghosts_release(stow_array *array) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
     if (array->ghosts) stow_exchange_release(&array->ghosts->exchange);
-    return STOW_OK;
+    return stow_array_settle(array);
 }
