@@ -57,8 +57,7 @@ static stow_status open_window(const stow_array *array) {
         stow_agree(team, STOW_MPI(MPI_Win_create, base, (MPI_Aint)bytes, 1, MPI_INFO_NULL,
                                   team->comm, &window)),
         "global access between %d nodes needs a one-sided window, which MPI does not give here. "
-        "For "
-        "Open MPI 4 over TCP, set OMPI_MCA_osc=^ucx (Debian turns pt2pt off); for Open MPI 5, "
+        "For Open MPI 4 over TCP, set OMPI_MCA_osc=^ucx (Debian turns pt2pt off); for Open MPI 5, "
         "OMPI_MCA_osc=sm,rdma or sm,ucx",
         team->nodes.count));
     array->access->window = window;
@@ -129,6 +128,6 @@ stow_status stow_array_settle(const stow_array *array) {
 
 void stow_team_progress(stow_team *team) {
     int arrived = 0;
-    if (team && team->nodes.count > 1)
+    if (team && team->nodes.count > 1 && stow_team_can_talk(team))
         MPI_Iprobe(MPI_ANY_SOURCE, 0, team->comm, &arrived, MPI_STATUS_IGNORE);
 }
