@@ -1,7 +1,7 @@
 /* Giving an array global access, and ordering that with its collective calls. */
 #include "array/access/access.h"
 
-#include "array/access/request.h"
+#include "array/access/swaps.h"
 #include "array/spec.h"
 #include "core/dtype.h"
 #include "team/agree.h"
@@ -61,6 +61,7 @@ static stow_status open_window(const stow_array *array) {
         "OMPI_MCA_osc=sm,rdma or sm,ucx",
         team->nodes.count));
     array->access->window = window;
+    array->access->uses_rdma = stow_is_rdma_window(window);
     return stow_agree(team, start_epoch(window));
 }
 

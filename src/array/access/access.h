@@ -21,6 +21,7 @@ struct stow_access {
     stow_near_tile *tiles;             /* by piece of the storage */
     stow_block locks;
     MPI_Win window; /* over each rank's piece */
+    bool uses_rdma; /* see swaps.c */
     LIST_HEAD(, stow_request) under_way;
     stow_locator locator;
 };

@@ -1,6 +1,6 @@
 /* Single elements. Each call first tries the case that needs no search and no MPI. */
 #include "array/access/lists.h"
-#include "array/access/request.h"
+#include "array/access/swaps.h"
 #include "core/dtype.h"
 
 typedef struct spot {
@@ -118,7 +118,7 @@ STOW_INLINE void add_and_unlock(stow_lock *lock, stow_dtype dtype, int64_t items
 }
 
 /* `expected` is NULL for a sum. A rank that polls its own cell must let others' writes in. */
-static stow_status update_through_mpi(const stow_array *array, const int64_t *index, stow_dtype as,
+static stow_status update_through_mpi(const stow_array *array, const int64_t *index,
                                       const void *value, const void *expected, void *old) {
     const int64_t itemsize = array->spec.itemsize;
     word given = load_word(value, itemsize),
@@ -127,10 +127,10 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
     MPI_Aint offset = (MPI_Aint)stow_window_offset(array, owner, index, NULL);
     MPI_Win window = array->access->window;
     atomic_thread_fence(memory_order_seq_cst);
-    STOW_TRY(expected ? STOW_MPI(MPI_Compare_and_swap, &given, &wanted, &before, stow_mpi_type(as),
-                                 owner, offset, window)
-                      : STOW_MPI(MPI_Fetch_and_op, &given, &before, stow_mpi_type(as), owner,
-                                 offset, MPI_SUM, window));
+    STOW_TRY(expected
+                 ? stow_start_swap(array, owner, offset, &given.bits, &wanted.bits, &before.bits)
+                 : STOW_MPI(MPI_Fetch_and_op, &given, &before, stow_mpi_type(array->spec.dtype),
+                            owner, offset, MPI_SUM, window));
     STOW_TRY(STOW_MPI(MPI_Win_flush, owner, window));
     if (owner == array->team->rank) stow_team_progress(array->team);
     atomic_thread_fence(memory_order_seq_cst);
@@ -145,8 +145,7 @@ static stow_status add(stow_array *array, const int64_t *index, stow_dtype dtype
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                          "that needs integers, float32 or float64, but the array has %s",
                          stow_dtype_name(dtype));
-    if (array->access->spans_nodes)
-        return update_through_mpi(array, index, dtype, value, NULL, old);
+    if (array->access->spans_nodes) return update_through_mpi(array, index, value, NULL, old);
     spot s = search(array, index);
     add_and_unlock(lock_spot(array, s, index), dtype, array->spec.itemsize, s.cell, value, old);
     return STOW_OK;
@@ -173,16 +172,13 @@ stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype d
 
 static stow_status compare_swap(stow_array *array, const int64_t *index, stow_dtype dtype,
                                 const void *expected, const void *desired, void *old) {
-    static const stow_dtype of_size[] = {
-        [1] = STOW_U8, [2] = STOW_U16, [4] = STOW_U32, [8] = STOW_U64};
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, expected && desired && old));
     if (!stow_dtype_is_real(dtype))
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                          "that needs real numbers or bools, but the array has %s",
                          stow_dtype_name(dtype));
     const int64_t itemsize = array->spec.itemsize;
-    if (array->access->spans_nodes)
-        return update_through_mpi(array, index, of_size[itemsize], desired, expected, old);
+    if (array->access->spans_nodes) return update_through_mpi(array, index, desired, expected, old);
     spot s = search(array, index);
     stow_lock *lock = lock_spot(array, s, index);
     word before = load_word(s.cell, itemsize);

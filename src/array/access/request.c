@@ -1,5 +1,6 @@
 #include "array/access/request.h"
 
+#include "array/access/swaps.h"
 #include "core/dtype.h"
 
 #include <stdio.h>
@@ -93,6 +94,9 @@ MPI_Datatype stow_mpi_type(stow_dtype dtype) {
 static stow_status accumulate(const stow_runs *runs) {
     stow_op op = runs->errand->op;
     stow_dtype part = stow_dtype_part(runs->errand->array->spec.dtype);
+    if (runs->request->access->uses_rdma && op != STOW_OP_SUM &&
+        (part == STOW_U32 || part == STOW_U64))
+        return stow_runs_swap_in_extremes(runs);
     MPI_Datatype type = stow_mpi_type(part);
     MPI_Op mpi_op = op == STOW_OP_SUM ? MPI_SUM : op == STOW_OP_MIN ? MPI_MIN : MPI_MAX;
     const char *next = runs->buffer;
