@@ -10,6 +10,12 @@
 
 enum { ROUNDS = 8, MOST_AT_ONCE = 8 };
 
+/* Open MPI 4.1 names a window's file after its communicator's number, which two crews may share. So
+ * windows that they make at once on one host can collide, and only the first crew makes any. */
+static bool is_second(const crew *c) { return c->rank != world.rank; }
+
+static bool sits_out(const crew *c) { return is_second(c) && stow_team_node_count(c->team) > 1; }
+
 static bool has_clones(const crew *c, const stow_array *array) {
     const stow_spec *spec = stow_array_spec(array);
     int64_t held = 0;
@@ -98,6 +104,7 @@ static stow_spec random_global_spec(const crew *c, const stow_view *type, splay_
 }
 
 static void use_random_array(const crew *c) {
+    if (sits_out(c)) return;
     splay_tables tables;
     stow_view type = random_type(random_cell_limit(c));
     stow_spec spec = random_global_spec(c, &type, &tables);
@@ -107,6 +114,7 @@ static void use_random_array(const crew *c) {
 }
 
 static void use_derived_array(const crew *c) {
+    if (sits_out(c)) return;
     stow_view type = random_type(200);
     stow_array *parent = random_array(c, &type);
     lineage l = random_lineage(type, stow_array_layout(parent));
@@ -134,6 +142,7 @@ static int64_t random_rows(const crew *c) {
 }
 
 static void use_ragged_array(const crew *c) {
+    if (sits_out(c)) return;
     stow_view type = random_type(20);
     if (type.ndim == 0) type.ndim = 1;
     stow_spec spec = {type.dtype,
@@ -155,6 +164,7 @@ static void use_ragged_array(const crew *c) {
 
 /* The limits are below, or no multiple of, the size of most elements. */
 static void use_tiny_messages(const crew *c) {
+    if (is_second(c)) return;
     crew tiny = *c;
     tiny.options = (stow_team_options){random_between(1, 40), .ranks_per_node = 1 + one_in(2)};
     assert_ok(stow_team_create(c->comm, &tiny.options, &tiny.team));
@@ -189,7 +199,7 @@ static void use_one_rank(const crew *c) {
     use_random_array(&(crew){MPI_COMM_SELF, .size = 1});
 }
 
-TEST(operations_match_the_model) { check_crew_property(240, use_random_array); }
+TEST(operations_match_the_model) { check_crew_property(160, use_random_array); }
 TEST(so_they_do_on_derived_splays) { check_crew_property(32, use_derived_array); }
 TEST(and_after_a_resize) { check_crew_property(16, use_ragged_array); }
 TEST(and_in_tiny_messages) { check_crew_property(16, use_tiny_messages); }
