@@ -45,7 +45,7 @@ static void begin_sums(subject *s) {
 /* It ends with a sync that finds requests still under way, or else with the test's own barrier. */
 static void run_round(const crew *c, subject *s, action verb, stow_op op) {
     operation all[MOST_AT_ONCE];
-    bool is_mine[MOST_AT_ONCE], syncs = one_in(2);
+    bool is_mine[MOST_AT_ONCE] = {0}, syncs = one_in(2);
     int count = verb == READING || verb == UPDATING ? 1 + random_below(MOST_AT_ONCE) : 1;
     if (verb == UPDATING) begin_sums(s);
     for (int i = 0; i < count; i++) {
