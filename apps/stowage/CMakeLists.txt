@@ -9,7 +9,11 @@ add_library(command_parts STATIC
     picture.c colours.c draw_terminal.c draw_png.c
     export_npy.c export_xdmf.c xdmf_grids.c hosts.c hosts_json.c draw_hosts.c
     cmd_ask.c cmd_diff.c cmd_export.c cmd_import.c cmd_ls.c cmd_pin.c cmd_prune.c cmd_rm.c
-    cmd_shm.c cmd_show.c cmd_topo.c cmd_verify.c cmd_watch.c)
+    cmd_shm.c cmd_show.c cmd_topo.c cmd_verify.c cmd_watch.c
+    cmd_doctor.c doctor/launcher.c doctor/supervise.c doctor/exam.c doctor/finding.c
+    doctor/scratch.c doctor/check_mpi.c doctor/check_memory.c doctor/check_placement.c
+    doctor/check_directory.c doctor/check_speed.c)
+target_include_directories(command_parts PRIVATE .)
 target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG m)
 
 # The target `stowage` is the library.

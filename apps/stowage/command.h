@@ -40,9 +40,9 @@ struct arguments {
     bool wants_help, json;
 };
 
-extern const command checkpoint_command, stop_command, diff_command, export_command, import_command,
-    ls_command, pin_command, prune_command, rm_command, shm_command, show_command, topo_command,
-    verify_command, watch_command;
+extern const command checkpoint_command, stop_command, diff_command, doctor_command, export_command,
+    import_command, ls_command, pin_command, prune_command, rm_command, shm_command, show_command,
+    topo_command, verify_command, watch_command;
 
 /* argv[0] is the subcommand. Flags may stand anywhere before "--". Returns 0 or EXIT_USAGE. */
 int parse_arguments(const command *c, int argc, char **argv, arguments *given);

@@ -1,5 +1,5 @@
 /* stowage: looks into shelves and shared memory, and looks after them. It is one process, and
- * starts MPI only for `topo` under a launcher. */
+ * starts MPI only for `topo` and `doctor` under a launcher. */
 #include "command.h"
 #include "json.h"
 #include "progress.h"
@@ -13,9 +13,10 @@
 #include <unistd.h>
 
 static const command *const commands[] = {
-    &ls_command,     &verify_command, &diff_command, &show_command, &import_command,
-    &export_command, &prune_command,  &pin_command,  &rm_command,   &checkpoint_command,
-    &stop_command,   &watch_command,  &shm_command,  &topo_command, NULL};
+    &ls_command,     &verify_command,     &diff_command,   &show_command,
+    &import_command, &export_command,     &prune_command,  &pin_command,
+    &rm_command,     &checkpoint_command, &stop_command,   &watch_command,
+    &shm_command,    &topo_command,       &doctor_command, NULL};
 
 static void print_overview(FILE *to) {
     fputs(
@@ -27,7 +28,7 @@ static void print_overview(FILE *to) {
         "\n",
         to);
     for (const command *const *c = commands; *c; c++)
-        fprintf(to, "  %-10s %s\n", (*c)->name, (*c)->summary);
+        fprintf(to, "  %-10s  %s\n", (*c)->name, (*c)->summary);
     fputs("\n"
           "SHELF is a shelf's directory, and SHELF@N is its generation N.\n"
           "Exit status: 0 for success, 1 for a finding or a failure, 2 for bad usage.\n"
@@ -38,6 +39,7 @@ static void print_overview(FILE *to) {
           "  stowage diff run.shelf@41 run.shelf@42\n"
           "  stowage watch heat\n"
           "  stowage topo --ranks 8\n"
+          "  srun -N 2 stowage doctor runs\n"
           "  stowage help export\n",
           to);
 }

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("shelves", "command", "sharing")
+pytest.register_assert_rewrite("shelves", "command", "sharing", "doctor")
 
 
 @pytest.fixture(autouse=True)

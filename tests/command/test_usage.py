@@ -22,9 +22,12 @@ COMMANDS = [
     "prune",
     "pin",
     "rm",
+    "checkpoint",
+    "stop",
     "watch",
     "shm",
     "topo",
+    "doctor",
 ]
 MISTAKES = {
     "list s": '"list" is not a command',
@@ -83,6 +86,11 @@ MISTAKES = {
     "topo --ranks 2x": "--ranks needs",
     "topo --backend hip": "cuda or opencl",
     "topo --backend cuda --xml a.xml": "does not go with --xml",
+    "doctor a b": 'unexpected argument "b"',
+    "doctor --size 0": "--size needs",
+    "doctor --size 1G": "--size needs",
+    "doctor --size 9999999999999": "--size needs",
+    "doctor --timeout 0": "--timeout needs",
 }
 ON_A_SHELF = [
     *("ls {}", "verify {}", "diff {} {}", "show {} u", "export {} o.h5", "export {} u o.npy"),
@@ -122,7 +130,7 @@ def test_help_has_examples_that_are_good_usage_and_flags_that_are_documented(nam
     examples = text.split("examples:\n")[1].splitlines()
     assert len(examples) >= 2
     for example in examples:
-        words = shlex.split(example.split("stowage ")[1])
+        words = shlex.split(example.split("stowage ")[1].split("&&")[0])
         stowage(*words, status=0 if words == ["topo"] else FAILURE)  # for want of files
     manual = (SOURCE / "docs/command.md").read_text()
     assert all(flag in manual for flag in re.findall(r"--\w[\w-]+", text))

@@ -1,0 +1,112 @@
+/* stowage doctor: tries what a site can get wrong. The checks are in doctor/. */
+#include "command.h"
+#include "doctor/supervise.h"
+#include "json.h"
+#include "say.h"
+#include "stopping.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define CHECK_ROW "%-7s  %-14s  %s%s"
+
+enum { DEFAULT_MIB = 64, MOST_MIB = 1 << 30, DEFAULT_SECONDS = 60, MOST_SECONDS = 86400 };
+
+static void print_finding(const chart *c, check_id id) {
+    static const char *const words[] = {"skipped", "ok", "warning", "FAILED"};
+    const finding *f = &c->findings[id];
+    say(CHECK_ROW, words[f->verdict], checks[id].name, "", f->found.text);
+    if (*f->cure.text) say(CHECK_ROW, "", "", "cure: ", f->cure.text);
+    fflush(stdout);
+}
+
+static bool is_healthy(const chart *c) {
+    for (int id = 0; id < CHECK_COUNT; id++)
+        if (c->findings[id].verdict == FAILED) return false;
+    return true;
+}
+
+static void json_chart(const chart *c) {
+    static const char *const words[] = {"skipped", "ok", "warning", "failed"};
+    json_text("directory", c->directory);
+    json_integer("ranks", c->ranks);
+    json_integer("nodes", c->nodes);
+    json_begin_list("checks");
+    for (int id = 0; id < CHECK_COUNT; id++) {
+        const finding *f = &c->findings[id];
+        json_begin_object(NULL);
+        json_text("name", checks[id].name);
+        json_text("status", words[f->verdict]);
+        json_text("found", f->found.text);
+        json_text("cure", *f->cure.text ? f->cure.text : NULL);
+        json_end();
+    }
+    json_end();
+    json_optional("commit_bytes_per_second", c->commit_rate > 0, c->commit_rate, false);
+    json_optional("read_bytes_per_second", c->read_rate > 0, c->read_rate, false);
+    json_bool("ok", is_healthy(c));
+}
+
+static bool read_limited(const arguments *given, const char *name, int most, int64_t *number) {
+    char *text = flag_value(given, name);
+    if (!text || (read_count(text, 1, number) && *number <= most)) return true;
+    misuse(given, "--%s needs a whole number from 1 to %d, not \"%s\"", name, most, text);
+    return false;
+}
+
+/* Only one task speaks or fails, since a launcher ends the job when any task fails. */
+STOW_NORETURN static void conclude(const arguments *given, chart *c) {
+    if (c->speaks && given->json) {
+        json_chart(c);
+        json_finish(is_stopping() ? "a signal ended the checks" : first_failure());
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write to standard output");
+    end_supervision(c);
+    stop_if_asked();
+    exit(c->speaks && (first_failure() || !is_healthy(c)) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static int run(const arguments *given) {
+    int64_t mib = DEFAULT_MIB, seconds = DEFAULT_SECONDS;
+    if (!read_limited(given, "size", MOST_MIB, &mib) ||
+        !read_limited(given, "timeout", MOST_SECONDS, &seconds))
+        return EXIT_USAGE;
+    chart *c = mmap(NULL, sizeof *c, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (c == MAP_FAILED) {
+        fail("cannot map memory: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    const launcher l = find_launcher();
+    *c = (chart){.launcher = l,
+                 .directory = given->count > 0 ? given->operands[0] : ".",
+                 .bytes = mib << 20,
+                 .patience = (double)seconds,
+                 .speaks = l.task == 0,
+                 .ranks = 1,
+                 .nodes = 1};
+    /* An MPI that aborts may take the whole job along, before there is a report. */
+    if (l.name && !l.offers_mpi && c->speaks)
+        note("%s seems not to have set up MPI for its %d tasks; if MPI fails, %s", l.name, l.tasks,
+             l.cure);
+    supervise(c, given->json ? NULL : print_finding);
+    conclude(given, c);
+}
+
+const command doctor_command = {
+    .name = "doctor",
+    .summary = "try what a site can get wrong, and say the cure",
+    .usage = "[DIRECTORY] [--size MIB] [--timeout SECONDS] [--json]\n",
+    .description =
+        "Checks the launcher, shared memory, RMA between nodes, binding and devices. Then checks\n"
+        "that DIRECTORY, by default the current one, is fit for a shelf, and how fast it is.\n"
+        "Start it as you would start your job. It exits with 1 if a check has FAILED.\n",
+    .examples = "  stowage doctor runs\n"
+                "  mpirun -n 8 stowage doctor runs --json\n"
+                "  srun -N 2 -n 8 stowage doctor runs --size 4096\n",
+    .flags = {{"size", "MIB", "how much all ranks together commit and read; by default 64"},
+              {"timeout", "SECONDS", "give up on a check after so long; by default 60"},
+              JSON_FLAG},
+    .most_operands = 1,
+    .run = run,
+};
