@@ -14,8 +14,9 @@ STOW_CHECKED stow_status stow_publisher_create(stow_array *array, const char *na
                                                const stow_shm_options *options,
                                                stow_publisher **out);
 
-/* Collective, but waits for nobody. Says that the rank's own cells are now those of `step`, and
- * copies them if a viewer has asked for that. Nothing that a viewer does can make it fail. */
+/* Collective, but without global access it waits for nobody. Says that the rank's own cells are now
+ * those of `step`, and copies them if a viewer has asked for that. Nothing that a viewer does can
+ * make it fail. */
 STOW_CHECKED stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step);
 
 /* Collective, but waits for nobody. */

@@ -91,8 +91,10 @@ stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
         return STOW_FAIL(STOW_ERR_STATE,
                          "the array that was published as \"%s\" has been destroyed",
                          segment->place.name);
+    /* Whether or not a viewer has asked, since the ranks of other hosts cannot know. */
+    STOW_TRY(stow_array_settle(publisher->array));
     stow_supplier_offer(&publisher->supplier, step);
-    return STOW_OK;
+    return stow_array_settle(publisher->array);
 }
 
 void stow_publisher_destroy(stow_publisher *publisher) {
