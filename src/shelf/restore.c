@@ -31,7 +31,6 @@ static bool holds_anything(const stow_shelf *shelf) {
 }
 
 static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry) {
-    stow_array_complete(entry->array);
     STOW_TRY(stow_array_check_idle(entry->array));
     STOW_TRY(stow_follow_pointer(entry));
     if (entry->is_stored) return stow_check_restorable(entry);
@@ -141,10 +140,20 @@ static stow_status check_something_is_new(const stow_shelf *shelf) {
                                      "to it, close the shelf and open it again");
 }
 
+/* Also those that are not loaded, so that a first run is ordered as a resumed one is. */
+static stow_status settle_arrays(const stow_shelf *shelf) {
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
+        const stow_array *array = shelf->catalog.entries.items[i]->array;
+        if (array) STOW_TRY(stow_array_settle(array));
+    }
+    return STOW_OK;
+}
+
 stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
     if (resumed) *resumed = false;
     STOW_SHELF_ENTER(shelf);
     stow_status status = stow_shelf_check_sound(shelf);
+    if (status == STOW_OK) status = settle_arrays(shelf);
     if (status == STOW_OK && shelf->first_own) status = check_something_is_new(shelf);
     bool resumes = !shelf->options.afresh && holds_anything(shelf);
     if (status == STOW_OK && (resumes || shelf->is_anchored)) status = load(shelf, NULL);

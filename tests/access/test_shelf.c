@@ -108,6 +108,25 @@ TEST(a_restore_replaces_earlier_updates) {
     remove_scratch(path);
 }
 
+/* Or else a program that sets its array up by puts would be in order only when it resumes. */
+TEST(one_that_finds_nothing_is_a_fence_too) {
+    const char *path = make_scratch();
+    stow_shelf *shelf = open_shelf(path, false);
+    stow_array *array = NULL;
+    addition earlier = {0};
+    assert_ok(stow_shelf_array(shelf, "u", &board_spec, &array));
+    if (is_last()) {
+        dawdle();
+        start_adding(&earlier, array, 1);
+    }
+    assert_ok(stow_shelf_restore(shelf, NULL));
+    assert_own_stamp(array, 1);
+    assert_ok(stow_request_wait(&earlier.request));
+    assert_ok(stow_shelf_close(shelf));
+    stow_array_destroy(array);
+    remove_scratch(path);
+}
+
 TEST(a_restore_that_resizes_keeps_global_access) {
     stow_spec spec = board_spec;
     spec.splay = (stow_splay){.kind = STOW_SPLAY_RAGGED, .rows = ROWS / world.size};
@@ -156,6 +175,7 @@ int main(void) {
         cmocka_unit_test(so_does_one_in_the_background),
         cmocka_unit_test(a_restore_replaces_earlier_updates),
         cmocka_unit_test(so_does_an_import),
+        cmocka_unit_test(one_that_finds_nothing_is_a_fence_too),
         cmocka_unit_test(a_restore_that_resizes_keeps_global_access),
     };
     return RUN_ON_ALL_RANKS(tests);
