@@ -176,6 +176,19 @@ TEST(writes_to_clones) {
     }
 }
 
+TEST(writes_to_an_array_of_no_dimensions) {
+    set_up(board_spec);
+    stow_array *scalar = create_array(world.team, (stow_spec){STOW_I64, .global_access = true});
+    stow_view view = {whole.data, STOW_I64, .itemsize = 8};
+    int64_t value = -1;
+    BOX_WRITES_REFUSED(scalar, NULL, &view, STOW_ERR_UNSUPPORTED, "no dimensions", "shape (1)");
+    ELEMENT_WRITES_REFUSED(scalar, NULL, STOW_I64, whole.data, STOW_ERR_UNSUPPORTED, "shape (1)");
+    assert_ok(stow_get_at(scalar, NULL, STOW_I64, &value));
+    assert_int_equal(value, 0);
+    stow_array_destroy(scalar);
+    assert_nothing_was_written();
+}
+
 static void assert_updates_refused(stow_array *a, stow_op op, double scale, stow_status status,
                                    const char *cause) {
     const stow_spec *spec = stow_array_spec(a);
@@ -270,6 +283,7 @@ int main(void) {
         cmocka_unit_test(arrays_without_global_access),
         cmocka_unit_test(memory_that_others_cannot_reach),
         cmocka_unit_test(writes_to_clones),
+        cmocka_unit_test(writes_to_an_array_of_no_dimensions),
         cmocka_unit_test(a_bad_scale_or_op),
         cmocka_unit_test(dtypes_without_the_arithmetic),
         cmocka_unit_test(nulls_and_reserved_fields),

@@ -15,6 +15,10 @@ stow_status stow_access_check(const stow_array *array, stow_action action) {
                          "the array of %s was not made with `global_access` in its spec",
                          STOW_TYPE_TEXT(&array->spec));
     if (action == STOW_GETTING || array->access->is_writable) return STOW_OK;
+    if (array->spec.ndim == 0)
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED,
+                         "an array of no dimensions is cloned on every rank, and so can only be "
+                         "read; give it shape (1)");
     return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                      "the array of %s has clones, of which a write would reach only one",
                      STOW_TYPE_TEXT(&array->spec));
