@@ -6,8 +6,8 @@
  * - Updates of one element by the same operation are atomic with each other. Sums are one
  *   operation, whether they come from stow_accumulate(), stow_scatter_add() or stow_fetch_add().
  *   Any other two accesses to a cell, of which one writes, must not be under way at once.
- * - A collective call on the array, such as stow_array_sync(), comes after every rank's earlier
- *   operations and before the later ones.
+ * - A collective call on the array's cells, such as stow_array_sync(), comes after every rank's
+ *   earlier operations on them and before the later ones.
  *
  * Indices are global, and ghosts are never touched. A view has the array's dtype and any strides,
  * and must not overlap the cells that the call reaches. Arrays with clones can only be read. A call
