@@ -6,20 +6,20 @@
 
 #include <stowage/job.h>
 
-typedef struct stow_deadline {
+typedef struct stow_job_deadline {
     double time; /* infinite if there is none */
     double margin;
-} stow_deadline;
+} stow_job_deadline;
 
 /* From the options, the environment and Slurm. A setting that cannot be read is an error, but a
  * Slurm that does not answer only gives no deadline. */
 stow_status stow_deadline_find(const stow_job_options *options, double now,
-                               stow_deadline *deadline);
+                               stow_job_deadline *deadline);
 
 /* Seconds, MM:SS, HH:MM:SS or D-HH:MM:SS. */
 bool stow_read_duration(const char *text, double *seconds);
 
-/* Asks squeue how long the job has left. */
+/* Asks squeue how long the job has left, which may be infinite. */
 bool stow_slurm_time_left(const char *job, double *seconds);
 
 #endif

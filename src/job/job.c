@@ -51,7 +51,7 @@ static stow_status check_options(const stow_shelf *shelf, const stow_job_options
 
 /* The hosts' clocks differ, so what is shared is the time that is left. */
 static stow_status share_deadline(stow_job *job, const stow_job_options *options) {
-    stow_deadline *deadline = &job->keeper.deadline;
+    stow_job_deadline *deadline = &job->keeper.deadline;
     bool finds = job->team->rank == 0;
     if (finds) stow_requests_drop_stale(&job->shelf->directory);
     STOW_TRY(stow_agree(job->team, finds ? stow_deadline_find(options, job->keeper.began, deadline)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -50,8 +51,9 @@ static bool find_time(int input, const char *job, double *seconds) {
     for (stow_text line; read_line(input, give_up, &line);)
         if (strncmp(line.text, job, length) == 0 && line.text[length] == ' ') {
             const char *left = line.text + length + 1;
-            *seconds = 0; /* INVALID: the job is past its limit */
-            return strcmp(left, "INVALID") == 0 || stow_read_duration(left, seconds);
+            *seconds = strcmp(left, "UNLIMITED") == 0 ? INFINITY : 0; /* INVALID: past its limit */
+            return isinf(*seconds) || strcmp(left, "INVALID") == 0 ||
+                   stow_read_duration(left, seconds);
         }
     return false;
 }

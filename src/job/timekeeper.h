@@ -6,7 +6,7 @@
 
 typedef struct stow_timekeeper {
     const stow_shelf *shelf;
-    stow_deadline deadline;
+    stow_job_deadline deadline;
     double every_seconds;
     double began, last_step_end, last_commit;
     double stalled; /* the shelf's total at `last_step_end` */
