@@ -81,12 +81,12 @@ typedef struct stow_job_answer {
 
 /* Local, and needs no MPI. Asks the job that is writing to the shelf at `path` to commit, or to
  * commit and stop. The request is for that run alone. With a `timeout` above 0, in seconds, it
- * waits until the job has a new generation and, if it was to stop, has closed the shelf. `answer`
- * may be NULL.
+ * waits until the job has a new generation and, if it was to stop, has closed the shelf. That may
+ * be one whose commit was under way when the job saw the request. `answer` may be NULL.
  *
  * STOW_ERR_NOT_FOUND: no program has the shelf open for writing.
  * STOW_ERR_TIMEOUT: the request stands, but has not been carried out.
- * STOW_ERR_PEER_DIED: the program ended without a new generation. */
+ * STOW_ERR_PEER_DIED: the program ended without carrying it out. */
 STOW_CHECKED stow_status stow_job_ask(const char *path, stow_advice advice, double timeout,
                                       stow_job_answer *answer);
 

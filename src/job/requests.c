@@ -2,13 +2,13 @@
 
 #include "shelf/disk/directory.h"
 #include "shelf/disk/lock.h"
+#include "shm/deadline.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { LOOK_MICROSECONDS = 50000 };
 
 static stow_path request_path(const stow_path *directory, stow_advice advice) {
     return stow_member_path(directory,
@@ -48,25 +48,39 @@ static stow_status leave_request(const stow_path *path) {
     return stow_file_close(&file, STOW_OK);
 }
 
-/* A commit that was under way when the job took the request may be the one that counts. */
+typedef enum fate { IS_RUNNING, HAS_CLOSED, HAS_DIED } fate;
+
+/* The next run may have the shelf before the next look. A writer that was asked just before it
+ * signed has no name yet. */
+static fate find_fate(const stow_path *directory, const char *asked) {
+    const stow_path lock = stow_member_path(directory, STOW_LOCK_NAME);
+    stow_text writer;
+    if (stow_lock_find_holder(directory, &writer) == STOW_HOLDER_NONE)
+        return stow_is_absent(&lock) ? HAS_CLOSED : HAS_DIED;
+    bool is_another =
+        strncmp(asked, "process ", 8) == 0 && strncmp(asked, writer.text, strlen(asked)) != 0;
+    return is_another ? HAS_CLOSED : IS_RUNNING;
+}
+
+/* A program that ends by itself has done as asked if it committed, even if it never looked. */
 static stow_status await(const stow_path *directory, stow_advice advice, double timeout,
-                         int64_t *newest) {
+                         stow_job_answer *answer) {
     const stow_path request = request_path(directory, advice);
-    const int64_t first = *newest;
-    const double give_up = stow_seconds() + timeout;
-    for (int64_t before_taking = first;; usleep(LOOK_MICROSECONDS)) {
-        stow_text writer;
-        bool has_ended = stow_lock_find_holder(directory, &writer) == STOW_HOLDER_NONE;
-        STOW_TRY(stow_directory_newest(directory, INT64_MAX, newest));
+    const stow_deadline give_up = stow_deadline_after(timeout);
+    const int64_t first = answer->generation;
+    for (int64_t before_taking = first;;) {
+        fate now = find_fate(directory, answer->writer);
+        STOW_TRY(stow_directory_newest(directory, INT64_MAX, &answer->generation));
         bool is_taken = stow_is_absent(&request);
-        if (!is_taken) before_taking = *newest;
-        if (has_ended ? *newest > first : advice == STOW_COMMIT_NOW && *newest > before_taking)
-            return STOW_OK;
-        if (has_ended)
-            return STOW_FAIL(STOW_ERR_PEER_DIED, "the program ended without a new generation");
-        if (stow_seconds() >= give_up)
+        if (!is_taken) before_taking = answer->generation;
+        bool has_committed = answer->generation > (now == HAS_CLOSED ? first : before_taking);
+        if (has_committed && (now != IS_RUNNING || advice == STOW_COMMIT_NOW)) return STOW_OK;
+        if (now != IS_RUNNING)
+            return STOW_FAIL(STOW_ERR_PEER_DIED, "%s ended without carrying out the request",
+                             answer->writer);
+        if (!stow_nap(&give_up))
             return STOW_FAIL(STOW_ERR_TIMEOUT, "after %g s, %s %s; the request stands", timeout,
-                             writer.text,
+                             answer->writer,
                              is_taken ? "has taken the request but not carried it out"
                                       : "has not looked at the request, which it does between "
                                         "steps if it calls stow_job_check()");
@@ -78,18 +92,20 @@ static stow_status ask(const char *path, stow_advice advice, double timeout,
     if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
     if (advice != STOW_COMMIT_NOW && advice != STOW_COMMIT_AND_STOP)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a job can be asked to commit, or to commit and stop");
+    STOW_TRY(stow_check_timeout(timeout));
     stow_path directory;
     stow_text writer;
     STOW_TRY(stow_directory_open(path, true, &directory));
     stow_holder holder = stow_lock_find_holder(&directory, &writer);
     if (holder == STOW_HOLDER_NONE)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "no program has it open for writing");
-    snprintf(answer->writer, sizeof answer->writer, "%s", writer.text);
+    snprintf(answer->writer, sizeof answer->writer, "%.*s", (int)sizeof answer->writer - 1,
+             writer.text);
     answer->is_seen_alive = holder == STOW_HOLDER_ALIVE;
     STOW_TRY(stow_directory_newest(&directory, INT64_MAX, &answer->generation));
     stow_path request = request_path(&directory, advice);
     STOW_TRY(leave_request(&request));
-    return timeout > 0 ? await(&directory, advice, timeout, &answer->generation) : STOW_OK;
+    return timeout > 0 ? await(&directory, advice, timeout, answer) : STOW_OK;
 }
 
 stow_status stow_job_ask(const char *path, stow_advice advice, double timeout,
