@@ -21,10 +21,11 @@ typedef struct stow_job_options {
     /* SIGUSR1, SIGUSR2 or SIGTERM, to any rank, means "commit and stop". The earlier handlers are
      * not called meanwhile, and come back when the process has no such job left. */
     bool catches_signals;
-    int64_t every_steps;  /* commit at each multiple of this; default: never */
+    int64_t every_steps;  /* commit at, or past, each multiple of this; default: never */
     double every_seconds; /* commit this long after the last commit; default: never */
     /* Seconds from now by which the program must have ended. The earliest of this, Slurm's time
-     * limit, $STOW_TIME_LIMIT and $STOW_DEADLINE is the deadline. */
+     * limit, $STOW_TIME_LIMIT and $STOW_DEADLINE is the deadline. It may differ between ranks,
+     * and the shortest counts. The settings are read on rank 0. */
     double time_limit;
     /* Seconds to spare beyond the room for steps and commits. Default: $STOW_MARGIN, or else a
      * tenth of the time until the deadline, but at most 30. */
@@ -44,8 +45,11 @@ STOW_API void stow_job_destroy(stow_job *job);
 /* Collective, after each step, with the number of steps done. Every rank gets the same advice from
  * the same call, and the caller does the committing. After STOW_COMMIT_AND_STOP the advice stays.
  *
- * The ranks vote in the background, so a rank waits only for one that is a whole vote behind. A
- * vote lasts about 50 ms, but 1 to 16 steps, and advice comes at most two votes after its cause. */
+ * The ranks meet in the first call. After that they vote in the background, so a rank waits only
+ * for one that is a whole vote behind. Advice comes at most two votes after its cause. In this
+ * version a vote lasts about 50 ms, but 1 to 16 steps, and a commit ends it.
+ *
+ * STOW_ERR_MISMATCH: the ranks gave different steps, in the first call or in the last two votes. */
 STOW_CHECKED stow_status stow_job_check(stow_job *job, int64_t step, stow_advice *advice);
 
 typedef enum stow_cause {

@@ -1,40 +1,36 @@
 /* Turning what each rank has noticed into advice that all ranks get at the same step.
  *
- * A vote is a non-blocking reduction. It is read a fixed number of calls after it was cast, however
- * early it is ready, and its result sets that number for the next. Rank 0 alone watches the clock
- * and the requests. */
+ * A vote is read a fixed number of calls after it was cast, and its result sets that number for the
+ * next. Every rank watches the deadline, since one that is behind the others is later than they
+ * know. Rank 0 alone watches the interval and the requests. */
 #include "core/hash.h"
 #include "job/requests.h"
 #include "job/signals.h"
 #include "job/timekeeper.h"
+#include "job/vote.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define VOTE_SECONDS 0.05
 #define SECONDS_BETWEEN_LOOKS 0.5
+#define LONGEST_TIME_LIMIT 1e12
 
 /* Few, so that the advice is not long in coming if the steps suddenly slow down. */
 enum { MOST_STEPS_PER_VOTE = 16 };
 
-/* The ranks' ballots combine as the greatest of each entry. */
-enum { SIGNAL, STOP_CAUSE, COMMIT_CAUSE, STEP_MICROSECONDS, STEP, NEGATED_STEP, ENTRIES };
-
 struct stow_job {
     stow_shelf *shelf;
     stow_team *team;
-    int64_t every_steps, last_step;
+    int64_t every_steps, last_step, history;
     stow_listener listener;
     stow_timekeeper keeper;
     double last_look; /* for requests */
-
-    int64_t ballot[ENTRIES];
-    MPI_Request vote;
-    int64_t steps_per_vote, steps_to_count; /* the second is 0 while no vote is open */
+    stow_vote vote;
+    int64_t steps_per_vote; /* 0 alone, and until the first vote: the ranks then wait for it */
 
     stow_advice advice;
     stow_cause cause;
@@ -46,15 +42,26 @@ static stow_status check_options(const stow_shelf *shelf, const stow_job_options
     if (o->every_steps < 0 || !(o->every_seconds >= 0 && o->time_limit >= 0 && o->margin >= 0))
         return STOW_FAIL(STOW_ERR_ARGUMENT,
                          "an interval, the time limit or the margin is negative or not a number");
+    if (isinf(o->margin)) return STOW_FAIL(STOW_ERR_ARGUMENT, "the margin is infinite");
     return STOW_CHECK_RESERVED(o, "the job's options");
 }
 
+/* Ranks that subtract the time used from a limit get different ones. */
+static stow_status find_shortest_limit(const stow_team *team, double *limit) {
+    bool has_one = *limit > 0 && *limit < LONGEST_TIME_LIMIT;
+    int64_t microseconds = has_one ? (int64_t)ceil(1e6 * *limit) : INT64_MAX;
+    STOW_TRY(stow_team_reduce(team, &microseconds, 1, MPI_MIN));
+    *limit = microseconds == INT64_MAX ? 0 : (double)microseconds / 1e6;
+    return STOW_OK;
+}
+
 /* The hosts' clocks differ, so what is shared is the time that is left. */
-static stow_status share_deadline(stow_job *job, const stow_job_options *options) {
+static stow_status share_deadline(stow_job *job, stow_job_options options) {
     stow_job_deadline *deadline = &job->keeper.deadline;
     bool finds = job->team->rank == 0;
+    STOW_TRY(find_shortest_limit(job->team, &options.time_limit));
     if (finds) stow_requests_drop_stale(&job->shelf->directory);
-    STOW_TRY(stow_agree(job->team, finds ? stow_deadline_find(options, job->keeper.began, deadline)
+    STOW_TRY(stow_agree(job->team, finds ? stow_deadline_find(&options, job->keeper.began, deadline)
                                          : STOW_OK));
     deadline->time -= stow_seconds();
     STOW_TRY(stow_team_broadcast(job->team, deadline, sizeof *deadline, 0));
@@ -67,14 +74,12 @@ static stow_job *make_job(stow_shelf *shelf, const stow_job_options *options) {
     if (!job) return NULL;
     if (options->catches_signals) stow_listener_start(&job->listener);
     job->shelf = shelf;
-    job->team = stow_team_hold(shelf->team);
+    job->team = shelf->team;
     job->every_steps = options->every_steps;
-    job->last_step = -1;
     job->last_look = stow_seconds();
     job->keeper.every_seconds = options->every_seconds;
     stow_timekeeper_start(&job->keeper, shelf, job->last_look);
-    job->vote = MPI_REQUEST_NULL;
-    job->steps_per_vote = 1;
+    stow_vote_init(&job->vote, job->team);
     return job;
 }
 
@@ -86,10 +91,10 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
     stow_job *job = make_job(shelf, options);
     stow_status status = job ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
     if (status == STOW_OK) status = check_options(shelf, options);
-    const double times[] = {options->every_seconds, options->time_limit, options->margin};
+    const double times[] = {options->every_seconds, options->margin};
     stow_opinion opinions[] = {{"the options", STOW_HASH(times, (uint64_t)options->every_steps)}};
     status = STOW_AGREE_ON(shelf->team, status, opinions);
-    if (status == STOW_OK) status = share_deadline(job, options);
+    if (status == STOW_OK) status = share_deadline(job, *options);
     if (status == STOW_OK)
         *out = job;
     else
@@ -99,87 +104,98 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
 
 void stow_job_destroy(stow_job *job) {
     if (!job) return;
-    if (job->vote != MPI_REQUEST_NULL && stow_team_can_talk(job->team))
-        MPI_Wait(&job->vote, MPI_STATUS_IGNORE);
+    stow_vote_free(&job->vote);
     stow_listener_stop(&job->listener);
-    stow_team_destroy(job->team);
     free(job);
 }
 
-/* Alone, a rank acts on its ballot at once, and casts the next a step later. */
+static int64_t vote_length(const stow_job *job, double step_seconds) {
+    if (job->team->size == 1) return 0;
+    return (int64_t)fmax(fmin(VOTE_SECONDS / (step_seconds + 1e-9), MOST_STEPS_PER_VOTE), 1);
+}
+
+/* Until the ballot after this one is read. */
 static int64_t steps_ahead(const stow_job *job) {
-    return job->team->size == 1 ? 1 : 2 * job->steps_per_vote;
+    return stow_max64(job->steps_per_vote, 1) + vote_length(job, job->keeper.recent_step);
 }
 
-static void watch_clock_and_requests(stow_job *job) {
-    stow_cause cause = stow_timekeeper_call(&job->keeper, steps_ahead(job));
-    job->ballot[cause == STOW_CAUSE_DEADLINE ? STOP_CAUSE : COMMIT_CAUSE] = cause;
-    if (job->keeper.last_step_end - job->last_look < SECONDS_BETWEEN_LOOKS) return;
-    job->last_look = job->keeper.last_step_end;
+static void watch_interval_and_requests(stow_job *job, stow_ballot *ballot, double now) {
+    ballot->commit_cause = stow_timekeeper_call(&job->keeper, now, job->steps_per_vote);
+    if (now - job->last_look < SECONDS_BETWEEN_LOOKS) return;
+    job->last_look = now;
     stow_advice asked = stow_requests_take(&job->shelf->directory);
-    if (asked != STOW_GO_ON)
-        job->ballot[asked == STOW_COMMIT_NOW ? COMMIT_CAUSE : STOP_CAUSE] = STOW_CAUSE_REQUEST;
+    if (asked == STOW_COMMIT_NOW) ballot->commit_cause = STOW_CAUSE_REQUEST;
+    if (asked == STOW_COMMIT_AND_STOP) ballot->stop_cause = STOW_CAUSE_REQUEST;
 }
 
-static void fill_ballot(stow_job *job, int64_t step) {
-    memset(job->ballot, 0, sizeof job->ballot);
-    job->ballot[STEP] = step;
-    job->ballot[NEGATED_STEP] = ~step;
-    job->ballot[STEP_MICROSECONDS] = (int64_t)(1e6 * job->keeper.recent_step);
-    if (job->team->rank == 0) watch_clock_and_requests(job);
-    job->ballot[SIGNAL] = stow_listener_signal(&job->listener);
-    if (job->ballot[SIGNAL]) job->ballot[STOP_CAUSE] = STOW_CAUSE_SIGNAL;
+static stow_ballot fill_ballot(stow_job *job, int64_t step) {
+    const stow_timekeeper *keeper = &job->keeper;
+    const double now = stow_seconds();
+    stow_ballot ballot = {.signal = stow_listener_signal(&job->listener),
+                          .step_microseconds = (int64_t)(1e6 * keeper->recent_step),
+                          .commit_microseconds =
+                              (int64_t)(1e6 * stow_shelf_longest_commit(job->shelf)),
+                          .step = step,
+                          .negated_step = ~step,
+                          .history = job->history,
+                          .negated_history = ~job->history};
+    job->history = 0;
+    if (job->team->rank == 0) watch_interval_and_requests(job, &ballot, now);
+    if (now + stow_timekeeper_need(keeper, steps_ahead(job)) >= keeper->deadline.time)
+        ballot.stop_cause = STOW_CAUSE_DEADLINE;
+    if (ballot.signal) ballot.stop_cause = STOW_CAUSE_SIGNAL;
+    return ballot;
 }
 
 static stow_status count_ballots(stow_job *job) {
-    const int64_t *result = job->ballot;
-    if (result[STEP] != ~result[NEGATED_STEP])
+    const stow_ballot *result = &job->vote.ballot;
+    if (result->step != ~result->negated_step)
         return STOW_FAIL(STOW_ERR_MISMATCH,
                          "the ranks disagree on the step: they gave %" PRId64 " to %" PRId64,
-                         ~result[NEGATED_STEP], result[STEP]);
-    int64_t steps = (int64_t)(1e6 * VOTE_SECONDS) / (result[STEP_MICROSECONDS] + 1);
-    job->steps_per_vote = stow_min64(stow_max64(steps, 1), MOST_STEPS_PER_VOTE);
-    job->cause = (stow_cause)(result[STOP_CAUSE] ? result[STOP_CAUSE] : result[COMMIT_CAUSE]);
-    job->signal = (int)result[SIGNAL];
-    job->advice = result[STOP_CAUSE] ? STOW_COMMIT_AND_STOP
+                         ~result->negated_step, result->step);
+    if (result->history != ~result->negated_history)
+        return STOW_FAIL(STOW_ERR_MISMATCH, "the ranks disagree on a step before step %" PRId64,
+                         result->step);
+    job->steps_per_vote = vote_length(job, 1e-6 * (double)result->step_microseconds);
+    job->keeper.longest_commit = 1e-6 * (double)result->commit_microseconds;
+    job->cause = (stow_cause)(result->stop_cause ? result->stop_cause : result->commit_cause);
+    job->signal = (int)result->signal;
+    job->advice = result->stop_cause ? STOW_COMMIT_AND_STOP
                   : job->cause       ? STOW_COMMIT_NOW
                                      : STOW_GO_ON;
     return STOW_OK;
 }
 
-static stow_status vote(stow_job *job, int64_t step) {
-    if (job->team->size == 1) {
-        fill_ballot(job, step);
-        return count_ballots(job);
-    }
-    if (job->steps_to_count > 0) {
-        int is_ready = 0; /* testing is what moves the reduction along */
-        if (--job->steps_to_count > 0)
-            return STOW_MPI(MPI_Test, &job->vote, &is_ready, MPI_STATUS_IGNORE);
-        STOW_TRY(STOW_MPI(MPI_Wait, &job->vote, MPI_STATUS_IGNORE));
-        STOW_TRY(count_ballots(job));
-        if (job->advice == STOW_COMMIT_AND_STOP) return STOW_OK;
-    }
-    fill_ballot(job, step);
-    job->steps_to_count = job->steps_per_vote;
-    return STOW_MPI(MPI_Iallreduce, MPI_IN_PLACE, job->ballot, ENTRIES, MPI_INT64_T, MPI_MAX,
-                    job->team->comm, &job->vote);
+static stow_status cast(stow_job *job, int64_t step) {
+    job->vote.ballot = fill_ballot(job, step);
+    return stow_vote_cast(&job->vote, job->steps_per_vote);
+}
+
+/* A commit cuts a vote short, or there might be one in each of its steps. The ranks have just met
+ * for it, so nobody waits. */
+static stow_status vote(stow_job *job, int64_t step, bool has_committed) {
+    stow_vote *vote = &job->vote;
+    if (vote->calls_left > 0 && has_committed) vote->calls_left = 1;
+    STOW_TRY(vote->calls_left > 0 ? stow_vote_advance(vote) : cast(job, step));
+    if (vote->calls_left > 0) return STOW_OK;
+    STOW_TRY(count_ballots(job));
+    if (job->advice == STOW_COMMIT_AND_STOP || job->steps_per_vote == 0) return STOW_OK;
+    return cast(job, step);
 }
 
 /* A program that does not call after every step may jump over a multiple. */
 static bool passes_multiple(const stow_job *job, int64_t step) {
     const int64_t every = job->every_steps;
-    if (every == 0) return false;
-    return job->last_step < 0 ? step > 0 && step % every == 0
-                              : step / every > job->last_step / every;
+    if (every == 0 || step < every) return false;
+    return job->keeper.steps == 1 ? step % every == 0 : step / every > job->last_step / every;
 }
 
 static stow_status advise(stow_job *job, int64_t step) {
+    const int64_t steps[] = {step};
     job->advice = STOW_GO_ON;
     job->cause = STOW_CAUSE_NONE;
-    stow_timekeeper_end_step(&job->keeper, stow_seconds());
-    STOW_TRY(vote(job, step));
-    if (step < 0) return STOW_FAIL(STOW_ERR_ARGUMENT, "the step is negative: %" PRId64, step);
+    job->history = (int64_t)STOW_HASH(steps, (uint64_t)job->history);
+    STOW_TRY(vote(job, step, stow_timekeeper_end_step(&job->keeper, stow_seconds())));
     if (job->advice == STOW_GO_ON && passes_multiple(job, step)) {
         job->advice = STOW_COMMIT_NOW;
         job->cause = STOW_CAUSE_INTERVAL;

@@ -9,20 +9,24 @@ typedef struct stow_timekeeper {
     stow_job_deadline deadline;
     double every_seconds;
     double began, last_step_end, last_commit;
-    double stalled; /* the shelf's total at `last_step_end` */
+    double stalled;     /* the shelf's total at `last_step_end` */
+    int64_t generation; /* and its latest commit's */
     int64_t steps;
     double recent_step, longest_step;
+    double longest_commit; /* as of the last vote: only rank 0 sees one in the background end */
     bool has_tried;
 } stow_timekeeper;
 
 void stow_timekeeper_start(stow_timekeeper *keeper, const stow_shelf *shelf, double now);
-void stow_timekeeper_end_step(stow_timekeeper *keeper, double now);
+
+/* Says whether the step included a commit, which is the same on every rank. */
+bool stow_timekeeper_end_step(stow_timekeeper *keeper, double now);
 
 /* How long before the deadline it must call for a stop, if its next chance to do so would take
  * effect in `steps_ahead`. */
 double stow_timekeeper_need(const stow_timekeeper *keeper, int64_t steps_ahead);
 
-/* It calls for each commit once. */
-stow_cause stow_timekeeper_call(stow_timekeeper *keeper, int64_t steps_ahead);
+/* Calls, once each, for the commits that are due in `delay` steps. */
+stow_cause stow_timekeeper_call(stow_timekeeper *keeper, double now, int64_t delay);
 
 #endif
