@@ -9,7 +9,8 @@ from command import FAILURE, as_json, by_name, lines, stowage
 from shelves import DTYPES, Array, bfloat16, commit, damage_metadata, noise
 
 
-def test_generations():
+def test_generations(monkeypatch):
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
     before = int(time.time())
     commit("s", {"u": np.ones(2)})
     commit("s", {}, step=2**62 + 1, time=0.1, pinned=True)
@@ -19,6 +20,7 @@ def test_generations():
         made = calendar.timegm(time.strptime(entry.pop("made"), "%Y-%m-%dT%H:%M:%SZ"))
         assert before - 1 <= made <= time.time()
     usual = {"pinned": False, "problem": None, "parent": 1, "step": None, "time": None, "ranks": 1}
+    usual |= {"job": None, "restarts": None}
     assert listing["generations"] == [
         {**usual, "generation": 1, "file": "00000001.h5", "parent": None},
         {**usual, "generation": 2, "file": "00000002.h5", "pinned": True}
@@ -30,9 +32,9 @@ def test_generations():
     assert (older["generation"], list(by_name(older["arrays"]))) == (2, ["u"])
     rows = [line.split() for line in lines("ls", "s")[1:4]]
     assert [row[:3] + row[4:] for row in rows] == [
-        ["1", "-", "-", "1"],
-        ["2", str(2**62 + 1), "0.1", "1", "pinned"],
-        ["3", "0", "-", "1", "continues", "1"],
+        ["1", "-", "-", "1", "-", "-"],
+        ["2", str(2**62 + 1), "0.1", "1", "-", "-", "pinned"],
+        ["3", "0", "-", "1", "-", "-", "continues", "1"],
     ]
 
 
