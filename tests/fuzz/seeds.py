@@ -52,6 +52,10 @@ def devices():
         yield line.replace("|", "\0").encode()
 
 
+def duration():
+    yield from [b"90", b"0.25", b"90:05", b"2:03:04.5", b"3-04:05:06", b"UNLIMITED"]
+
+
 def members():
     unique = b"00000007-0123456789abcdef"
     yield from [b"00000007.h5", b"00000007.pin", b".draft-" + unique, unique + b".h5", b".lock"]
@@ -99,7 +103,7 @@ def words():
 
 TARGETS = {
     f.__name__: f
-    for f in [attributes, cgroup, devices, h5_header, members, npy, segment, text, words]
+    for f in [attributes, cgroup, devices, duration, h5_header, members, npy, segment, text, words]
 }
 
 
