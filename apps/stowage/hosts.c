@@ -14,7 +14,7 @@ typedef struct parcel {
 static void put(parcel *p, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++) {
         p->bytes = with_room(p->bytes, p->size, &p->room, 1);
-        p->bytes[p->size++] = ((const char *)data)[i];
+        memcpy(p->bytes + p->size++, (const char *)data + i, 1);
     }
 }
 

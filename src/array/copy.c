@@ -79,7 +79,7 @@ stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options 
     stow_plan *plan = NULL;
     STOW_TRY(stow_copy_plan(to, from, options, &plan));
     stow_status status = stow_plan_run(plan);
-    if (plan->exchange.uses_devices) status = stow_agree(to->team, status);
+    if (stow_is_on_devices(to) || stow_is_on_devices(from)) status = stow_agree(to->team, status);
     stow_plan_destroy(plan);
     return status;
 }

@@ -48,7 +48,7 @@ __attribute__((noinline)) static stow_status move_slowly(const stow_array *array
     STOW_TRY(stow_explain(check(array, index, dtype, action, value), "cannot %s an element",
                           action == STOW_GETTING ? "get" : "put"));
     const stow_near_tile *tile = stow_locate_tile(&array->access->locator, array->spec.ndim, index);
-    if (tile) {
+    if (tile && value) {
         char *cell = stow_cell_in(tile, array->spec.ndim, index);
         const bool gets = action == STOW_GETTING;
         memcpy(gets ? value : cell, gets ? cell : value, (size_t)array->spec.itemsize);
