@@ -5,11 +5,9 @@
 #
 #SBATCH --job-name=heat-gpu
 #SBATCH --nodes=1-2
-# A rank for each GPU, with its share of the cores. Every rank sees all the node's GPUs, and Stowage
-# gives each the nearest; --gpus-per-task works too. Many sites also need a --partition.
+# Many sites also need a --partition.
 #SBATCH --gpus-per-node=4
-#SBATCH --ntasks-per-node=4
-#SBATCH --cpus-per-task=8
+#SBATCH --mincpus=32
 #SBATCH --time=1:00:00
 #SBATCH --requeue
 #SBATCH --open-mode=append
@@ -18,8 +16,10 @@
 # Load the modules that you built with here. An installed Stowage needs only its bin/ on the PATH.
 PATH=${STOWAGE_BIN:-$PWD/build/bin}:$PATH
 
-# Since Slurm 22.05, srun does not take this from the job.
-export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
+# A rank for each GPU, with its share of the CPUs. Every rank sees all the node's GPUs, and Stowage
+# gives each the nearest.
+export SLURM_NTASKS_PER_NODE=${SLURM_NTASKS_PER_NODE:-4}
+export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-8}
 
 # Logs which rank gets which GPU, and flags a rank that is far from its own.
 stowage-run stowage topo

@@ -8,7 +8,8 @@
 #SBATCH --job-name=heat
 # With a range, each allocation takes as many nodes as are free.
 #SBATCH --nodes=1-2
-#SBATCH --ntasks-per-node=2
+# Not --ntasks-per-node, with which Slurm holds a requeued job to its first number of nodes.
+#SBATCH --mincpus=2
 # The program reads the limit from Slurm and stops in time, so it needs no --signal.
 #SBATCH --time=1:00:00
 #SBATCH --requeue
@@ -17,6 +18,9 @@
 
 # Load the modules that you built with here. An installed Stowage needs only its bin/ on the PATH.
 PATH=${STOWAGE_BIN:-$PWD/build/bin}:$PATH
+
+# A rank for each of the CPUs above.
+export SLURM_NTASKS_PER_NODE=${SLURM_NTASKS_PER_NODE:-2}
 
 # With exec, the signals that Slurm sends to this script reach the wrapper.
 exec stowage-run stowage-heat "$@"
