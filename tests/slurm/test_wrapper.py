@@ -1,0 +1,105 @@
+"""The rules of stowage-run in a job, with shell commands for programs."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from jobs import Job, submit, wrap
+
+AWKWARD = ["two words", "", "it's", '"quoted"', "$HOME", "*", "back\\slash", "a\nb", "--help", ""]
+
+
+def exits(status, *options):
+    return wrap(*options, "sh", "-c", f"exit {status}")
+
+
+def test_it_requeues_on_75_and_on_nothing_else():
+    resumable = submit(exits(75))
+    finished = submit(exits(0))
+    failures = {status: submit(exits(status)) for status in (1, 74, 76)}
+    failures[137] = submit(wrap("sh", "-c", "kill -KILL $$"))
+    failures[127] = submit(wrap("--launcher", "no-such-launcher", "true"))
+    resumable.assert_requeued()
+    finished.assert_ended("COMPLETED")
+    for status, job in failures.items():
+        job.assert_ended("FAILED", status=status)
+
+
+def test_it_gives_up_after_so_many_restarts():
+    jobs = [submit(exits(75, "--max-restarts=1")), submit(f"STOW_MAX_RESTARTS=1 {exits(75)}")]
+    for job in jobs:
+        job.assert_requeued()
+        job.release()
+    for job in jobs:
+        job.assert_ended("FAILED", restarts=1, status=1)
+        assert "giving up after 1 restarts" in job.log
+    assert not list(Path().glob("*.earlier"))
+
+
+def test_it_gives_up_when_a_run_adds_no_generation():
+    def adds_the_same_one(shelf):
+        Path(shelf).mkdir()
+        Path(shelf, "00000008.h5").touch()
+        return ["sh", "-c", f"touch '{shelf}/00000009.h5'; exit 75", "sh"]
+
+    jobs = {
+        "a b": submit(wrap("--shelf", "a b", *adds_the_same_one("a b"))),
+        "c": submit(wrap(*adds_the_same_one("c"), "--shelf", "c")),
+        "d": submit(wrap(*adds_the_same_one("d"), "--shelf=d")),
+    }
+    for job in jobs.values():
+        job.assert_requeued()
+        job.release()
+    for shelf, job in jobs.items():
+        job.assert_ended("FAILED", restarts=1, status=1)
+        assert f"this run added no generation to {shelf}\n" in job.log
+
+
+def test_arguments_arrive_intact():
+    script = 'printf "%s\\0" "$@" >"$0.$(uname -n)"'
+    jobs = {
+        launcher: submit(wrap("--launcher", launcher, "--", "sh", "-c", script, launcher, *AWKWARD))
+        for launcher in ("srun", "mpirun")
+    }
+    for launcher, job in jobs.items():
+        job.assert_ended("COMPLETED")
+        for node in ("node1", "node2"):
+            assert Path(f"{launcher}.{node}").read_text().split("\0") == [*AWKWARD, ""]
+
+
+def test_an_array_requeues_only_the_element_that_asks():
+    """The last element has the array's own number, and asks when the others have ended."""
+    others_ended = (
+        "until [ $(squeue -h -r -j $SLURM_ARRAY_JOB_ID | wc -l) = 1 ]; do sleep 0.1; done"
+    )
+    task = f"[ $SLURM_ARRAY_TASK_ID = 2 ] || exit 0; {others_ended}; exit 75"
+    array = submit(wrap("sh", "-c", task), "--array=0-2", "--nodes=1").number
+    *others, last = (Job(f"{array}_{i}", f"slurm-{array}_{i}.out") for i in range(3))
+    last.assert_requeued()
+    assert last.record()["JobId"] == array
+    for other in others:
+        other.assert_ended("COMPLETED")
+
+
+def test_it_says_when_it_cannot_requeue():
+    Path("bin").mkdir()
+    for program in ("stowage-run", "srun", "setsid", "readlink", "date", "sh"):
+        Path("bin", program).symlink_to(shutil.which(program))
+    jobs = {
+        "cannot requeue": submit(exits(75), "--no-requeue"),
+        "cannot reach Slurm": submit(f"PATH=$PWD/bin; {exits(75)}"),
+    }
+    for message, job in jobs.items():
+        job.assert_ended("FAILED", status=75)
+        assert re.search(f"{message}.*; submit the job again", job.log), job.log
+
+
+def test_a_signal_before_the_launch_requeues_without_a_run():
+    """The wrapper runs `date` just before the launch."""
+    Path("bin").mkdir()
+    Path("bin/date").write_text("#!/bin/sh\nkill -USR1 $WRAPPER\n")
+    os.chmod("bin/date", 0o755)
+    job = submit(f"export WRAPPER=$$ PATH=$PWD/bin:$PATH; {wrap('--shelf=none', 'touch', 'ran')}")
+    job.assert_requeued()
+    assert not Path("ran").exists()
