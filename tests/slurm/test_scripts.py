@@ -29,6 +29,7 @@ def test_heat_from_a_checkout_resumes_on_the_nodes_that_are_free():
     for restarts, (node1, ranks) in enumerate([("UNDRAIN", 4), ("DRAIN", 2), ("UNDRAIN", 4)]):
         if restarts:
             run("scontrol", "update", "NodeName=node1", f"State={node1}", "Reason=test")
+            job.wait_for(lambda _: "*" not in run("sinfo", "-h", "-o", "%t").stdout)  # it answers
             job.release()
         heat.wait_until_stepping(job)
         if restarts:
