@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from programs import TIMEOUT, run
 
-ACTIVE = {"PENDING", "CONFIGURING", "RUNNING", "COMPLETING"}
+ACTIVE = {"PENDING", "CONFIGURING", "RUNNING", "SIGNALING", "COMPLETING"}
 
 
 class Job:

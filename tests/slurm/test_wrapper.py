@@ -3,9 +3,10 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
-from jobs import Job, submit, wrap
+from jobs import Job, open_gate, submit, submit_gated, wrap
 
 AWKWARD = ["two words", "", "it's", '"quoted"', "$HOME", "*", "back\\slash", "a\nb", "--help", ""]
 
@@ -80,6 +81,20 @@ def test_an_array_requeues_only_the_element_that_asks():
     assert last.record()["JobId"] == array
     for other in others:
         other.assert_ended("COMPLETED")
+
+
+def test_it_requeues_while_slurm_is_still_delivering_a_signal():
+    """Slurm sends CONT before a --signal, and calls the job SIGNALING until every node has it."""
+    job = submit_gated()
+    daemon = int(Path(os.environ["CLUSTER_DIR"], "slurm/slurmd-node2.pid").read_text())
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        job.cancel("--signal=CONT")
+        open_gate()
+        job.wait_for(lambda _: "requeueing" in job.log)
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    job.assert_requeued()
 
 
 def test_it_says_when_it_cannot_requeue():
