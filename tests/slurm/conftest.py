@@ -20,4 +20,3 @@ def slurm(workplace):
     yield
     open_gate()
     run("scancel", "--user=root", status=None)
-    run("scontrol", "update", "NodeName=node1", "State=UNDRAIN", status=None)
