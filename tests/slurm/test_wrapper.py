@@ -118,3 +118,20 @@ def test_a_signal_before_the_launch_requeues_without_a_run():
     job = submit(f"export WRAPPER=$$ PATH=$PWD/bin:$PATH; {wrap('--shelf=none', 'touch', 'ran')}")
     job.assert_requeued()
     assert not Path("ran").exists()
+
+
+def test_a_job_is_not_taken_for_the_one_that_submitted_it():
+    """It inherits that one's restart count and place in an array."""
+    task = wrap("--max-restarts=1", "sh", "-c", "echo count=$SLURM_RESTART_COUNT; exit 75")
+    Path("child.sbatch").write_text(f"#!/bin/bash\n{task}\n")
+    script = f'[ "$SLURM_RESTART_COUNT" ] || {exits(75)}\nsbatch --parsable child.sbatch >child'
+    array = submit(script, "--array=3", "--nodes=1").number
+    parent = Job(f"{array}_3", f"slurm-{array}_3.out")
+    parent.assert_requeued()
+    parent.release()
+    parent.assert_ended("COMPLETED", restarts=1)
+    number = Path("child").read_text().strip()
+    child = Job(number, f"slurm-{number}.out")
+    child.assert_requeued()
+    assert "count=0\n" in child.log
+    parent.assert_ended("COMPLETED", restarts=1)
