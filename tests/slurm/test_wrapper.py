@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 from pathlib import Path
@@ -135,3 +136,10 @@ def test_a_job_is_not_taken_for_the_one_that_submitted_it():
     child.assert_requeued()
     assert "count=0\n" in child.log
     parent.assert_ended("COMPLETED", restarts=1)
+
+
+def test_the_tasks_get_the_environment_of_a_script_that_got_none():
+    start = f"export PATH={shlex.quote(os.environ['PATH'])} MODULE=loaded"
+    job = submit(f"{start}; {wrap('printenv', 'MODULE')}", "--export=NONE")
+    job.assert_ended("COMPLETED")
+    assert job.log.count("loaded\n") == 2
