@@ -100,7 +100,7 @@ def test_it_requeues_while_slurm_is_still_delivering_a_signal():
 
 def test_it_says_when_it_cannot_requeue():
     Path("bin").mkdir()
-    for program in ("stowage-run", "srun", "setsid", "readlink", "date", "sh"):
+    for program in ("stowage-run", "srun", "setsid", "readlink", "date", "sleep", "sh"):
         Path("bin", program).symlink_to(shutil.which(program))
     jobs = {
         "cannot requeue": submit(exits(75), "--no-requeue"),
@@ -143,3 +143,14 @@ def test_the_tasks_get_the_environment_of_a_script_that_got_none():
     job = submit(f"{start}; {wrap('printenv', 'MODULE')}", "--export=NONE")
     job.assert_ended("COMPLETED")
     assert job.log.count("loaded\n") == 2
+
+
+def test_it_asks_again_when_the_controller_misses_a_requeue():
+    Path("bin").mkdir()
+    Path("bin/scontrol").write_text(
+        '#!/bin/sh\n[ "$1" = requeue ] && mkdir missed && exit 1\n'
+        f'exec {shutil.which("scontrol")} "$@"\n'
+    )
+    os.chmod("bin/scontrol", 0o755)
+    submit(f"PATH=$PWD/bin:$PATH; {exits(75)}").assert_requeued()
+    assert Path("missed").exists()
