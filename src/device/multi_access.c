@@ -67,9 +67,9 @@ static stow_status prepare(errand model, stow_queue *const *queues, errand *erra
     return STOW_OK;
 }
 
-static stow_status run(errand *errands, int count, bool waits) {
-    bool is_large = stow_form_bytes(&errands->array->form) / count >= LEAST_BYTES_FOR_THREAD;
-    for (int i = 1; i < count && is_large; i++) (void)stow_task_start(&errands[i].task);
+static stow_status run(errand *errands, int count, int64_t bytes, bool waits) {
+    for (int i = 1; i < count && bytes / count >= LEAST_BYTES_FOR_THREAD; i++)
+        (void)stow_task_start(&errands[i].task);
     int failed = -1;
     for (int i = 0; i < count; i++)
         if (stow_task_finish(&errands[i].task) != STOW_OK) failed = i;
@@ -83,7 +83,8 @@ static stow_status run_errands(errand model, stow_queue *const *queues) {
     int count = model.array->devices.count;
     errand *errands = calloc((size_t)count, sizeof *errands);
     stow_status status = errands ? prepare(model, queues, errands) : STOW_NO_MEMORY();
-    if (status == STOW_OK) status = run(errands, count, !queues);
+    if (status == STOW_OK)
+        status = run(errands, count, stow_form_bytes(&model.array->form), !queues);
     free(errands);
     return status;
 }

@@ -12,7 +12,7 @@ static bool can_be_rows(stow_loop loop, int64_t width, int64_t largest_pitch) {
 static int64_t count_classes(stow_loop rows, stow_loop slices) {
     if (slices.to <= 0 || slices.from <= 0) return slices.count;
     int64_t near = rows.to / gcd(rows.to, slices.to), far = rows.from / gcd(rows.from, slices.from);
-    int64_t unit = near / gcd(near, far) * far;
+    int64_t unit = stow_max64(near / gcd(near, far) * far, 1);
     int64_t least = stow_max64(stow_divide_up(rows.count * rows.to, slices.to),
                                stow_divide_up(rows.count * rows.from, slices.from));
     return stow_min64(stow_round_up(least, unit), slices.count);

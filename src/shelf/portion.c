@@ -50,7 +50,7 @@ static stow_status route_round(const stow_lanes *lanes, const stow_block *window
         stow_window_load load;
         stow_lane_peek(lanes, i, &load);
         for (const stow_portion *s = load.portions; s < load.portions + load.count; s++) {
-            if (s->cargo->is_carried) continue;
+            if (s->cargo->is_carried || !s->cargo->entry->array) continue;
             if (!to_arrays && i == lanes->mine && stow_portion_in_place(s)) continue;
             stow_route route = route_of(s, window, to_arrays);
             route.exchange = exchange;

@@ -73,7 +73,7 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
     stow_status status = stow_shelf_begin(team, path, options, STOW_CHECK_OUT(out), &shelf);
     if (status == STOW_OK) status = stow_shelf_choose_generation(shelf);
     if (status == STOW_ERR_DAMAGED && options->afresh && !options->generation) status = STOW_OK;
-    if (status == STOW_OK)
+    if (status == STOW_OK && out)
         tidy(shelf);
     else
         stow_shelf_close(shelf);

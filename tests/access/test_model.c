@@ -32,7 +32,7 @@ static bool is_cloned(const stow_array *array) {
 /* A splay of clones, or one derived from it, cannot be written even where there is only one. */
 static bool is_writable(const crew *c, const subject *s, const stow_array *ancestor) {
     if (!is_cloned(ancestor) && !has_clones(c, s->array)) return true;
-    assert_refused(stow_put(s->array, NULL, &s->model, NULL), STOW_ERR_UNSUPPORTED, "clones");
+    assert_refused(stow_put(s->array, NULL, &s->model, NULL), STOW_ERR_UNSUPPORTED, "clone");
     return false;
 }
 

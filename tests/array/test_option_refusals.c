@@ -43,8 +43,8 @@ TEST(boundaries_must_suit_the_dtype_and_agree) {
 }
 
 TEST(private_memory_is_not_shared) {
-    assert_bad(create_on_last(LINE(STOW_F64, .memory = (stow_memory)3)),
-               "3 is not a kind of memory");
+    assert_bad(create_on_last(LINE(STOW_F64, .memory = (stow_memory)9)),
+               "9 is not a kind of memory");
     assert_bad(
         create_refused(LINE(STOW_F64, .memory = STOW_MEMORY_UNTOUCHED, .grain = STOW_GRAIN_NODE)),
         "node grain needs shared memory");

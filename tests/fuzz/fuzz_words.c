@@ -54,7 +54,7 @@ static void with_words(const uint8_t *data, size_t size, void (*try)(int argc, c
         argv[argc++] = text + at;
     /* This makes getopt forget the last command line. */
     optind = 0;
-    getopt(1, argv, "-");
+    (void)getopt(1, argv, "-");
     try(argc, argv);
     free(text);
 }

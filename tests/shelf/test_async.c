@@ -2,6 +2,7 @@
 #include "shelf/survey.h"
 #include "shelf/usage.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -156,17 +157,25 @@ SHELF_TEST(what_is_linked_or_carried_needs_no_room) {
     assert_holds(3, "carried", 1), assert_holds(4, "carried", 1);
 }
 
+/* Without what malloc keeps of freed blocks, which depends on how the threads took turns. */
+static int64_t memory_in_use(void) {
+    malloc_trim(0);
+    return status_bytes("VmRSS:");
+}
+
 /* A thread can linger in /proc for a moment after it has been joined. */
 SHELF_TEST(many_commits_need_no_more_memory_threads_or_descriptors_than_a_few) {
     int64_t threads = status_number("Threads:"), memory = 0, descriptors = 0;
     stow_shelf *shelf = open_shelf();
     stow_array *u = declare(shelf, "u", LARGE), *mesh = declare_steady(shelf, "mesh", SMALL);
     for (int round = 0; round < 2; round++) {
-        memory = status_bytes("VmRSS:"), descriptors = count_files("/proc/self/fd/*");
+        memory = memory_in_use(), descriptors = count_files("/proc/self/fd/*");
         for (int i = 0; i < (round ? 16 : 4); i++) start_commit(shelf);
         assert_ok(stow_shelf_wait(shelf));
     }
-    assert_true(is_sanitized() || status_bytes("VmRSS:") < memory + 4 * MIB);
+    int64_t growth = memory_in_use() - memory;
+    assert_that(is_sanitized() || growth < 4 * MIB, "the process grew by %lld bytes",
+                (long long)growth);
     assert_int_equal(count_files("/proc/self/fd/*"), descriptors);
     finish(shelf, u, mesh);
     for (int naps = 0; status_number("Threads:") > threads; naps++, usleep(1000))

@@ -159,7 +159,7 @@ stow_status stow_propose_cpus(stow_affinity *plan) {
                   .pool = hwloc_bitmap_alloc(),
                   .scratch = hwloc_bitmap_alloc(),
                   .suitors = calloc((size_t)plan->rank_count, sizeof *p.suitors),
-                  .units = calloc((size_t)most_units + 1, sizeof *p.units)};
+                  .units = calloc(most_units > 0 ? (size_t)most_units + 1 : 1, sizeof *p.units)};
     bool has_memory = p.pool && p.scratch && p.suitors && p.units;
     if (has_memory) propose(&p);
     hwloc_bitmap_free(p.pool);

@@ -18,7 +18,7 @@
 
 static void record_job(stow_generation *generation) {
     const char *job = getenv("SLURM_JOB_ID"), *restarts = getenv("SLURM_RESTART_COUNT");
-    if (!stow_is_printable(job) || strlen(job) >= sizeof generation->job) return;
+    if (!job || !stow_is_printable(job) || strlen(job) >= sizeof generation->job) return;
     memcpy(generation->job, job, strlen(job) + 1);
     generation->restarts = restarts ? stow_max64(strtoll(restarts, NULL, 10), 0) : 0;
 }

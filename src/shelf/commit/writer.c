@@ -62,11 +62,13 @@ static stow_status carry_over(stow_writer *w, const stow_portion *s, uint64_t *h
     return STOW_OK;
 }
 
-stow_status stow_writer_put_hashes(stow_writer *w, const stow_portion *s, const uint64_t *hashes) {
-    STOW_TRY(stow_writer_open(w, &s->cargo->berth.volume));
-    w->is_dirty = true;
-    return stow_format_write_rows(&w->file, &s->cargo->berth, s->start / STOW_BLOCK_BYTES,
-                                  stow_block_count(s->bytes), hashes);
+stow_status stow_writer_put_hashes(stow_writer *writer, const stow_portion *portion,
+                                   const uint64_t *hashes) {
+    const stow_berth *berth = &portion->cargo->berth;
+    STOW_TRY(stow_writer_open(writer, &berth->volume));
+    writer->is_dirty = true;
+    return stow_format_write_rows(&writer->file, berth, portion->start / STOW_BLOCK_BYTES,
+                                  stow_block_count(portion->bytes), hashes);
 }
 
 stow_status stow_writer_put(void *context, const stow_portion *portion, const char *data) {

@@ -96,5 +96,5 @@ stow_status stow_template_fit(stow_template *template, const stow_manifest *mani
 void stow_template_free(stow_template *template) {
     stow_image_free(&template->image);
     free(template->berths.items);
-    *template = (stow_template){0};
+    memset(template, 0, sizeof *template);
 }

@@ -32,7 +32,7 @@ static int64_t choose_hdf5_unit(scanner *s, int64_t elements) {
         if (chunks > 0 || H5Pget_nfilters(options) > 0)
             return stow_min64(stow_max64(chunks, 1), MOST_CHUNKS_PER_SLAB);
     }
-    for (int a = 0; a < ndim; a++) s->unit[a] = 1;
+    for (int a = 0; a < STOW_MAX_DIMS; a++) s->unit[a] = 1;
     return elements;
 }
 
@@ -49,9 +49,10 @@ static int64_t choose_npy_unit(scanner *s, int64_t elements) {
 /* Returns the most elements that a slab holds. */
 static int64_t choose_slab(scanner *s) {
     int64_t most = stow_max64(SLAB_BYTES / stow_max64(s->source->spec.itemsize, 8), 1);
+    const int ndim = s->source->spec.ndim;
     int64_t units = (s->source->npy_file.is_open ? choose_npy_unit : choose_hdf5_unit)(s, most);
     int64_t elements = 1;
-    for (int a = s->source->spec.ndim - 1; a >= 0; a--) {
+    for (int a = ndim - 1; a >= 0; a--) {
         int64_t extent = s->box.hi[a] - s->box.lo[a], span = s->box.lo[a] % s->unit[a] + extent;
         int64_t taken = stow_min64(units, stow_divide_up(span, s->unit[a]));
         s->slab[a] = taken * s->unit[a];
@@ -104,7 +105,7 @@ static stow_status read_slab(scanner *s, const stow_box *box) {
 }
 
 static stow_status read_slabs(scanner *s, int a, stow_box *box) {
-    if (a == s->source->spec.ndim) return read_slab(s, box);
+    if (a >= s->source->spec.ndim) return read_slab(s, box);
     int64_t first = s->box.lo[a], end = s->box.hi[a];
     for (int64_t at = first - first % s->unit[a]; at < end; at += s->slab[a]) {
         box->lo[a] = stow_max64(at, first);
@@ -118,6 +119,7 @@ stow_status stow_source_scan(stow_source *source, const stow_box *box, stow_slab
                              void *context) {
     if (stow_box_count(source->spec.ndim, box) == 0) return STOW_OK;
     scanner s = {source, *box, .take = take, .context = context};
+    for (int a = 0; a < STOW_MAX_DIMS; a++) s.unit[a] = 1;
     s.raw = malloc((size_t)(choose_slab(&s) * source->spec.itemsize));
     stow_status status = s.raw ? read_slabs(&s, 0, &(stow_box){{0}, {0}}) : STOW_NO_MEMORY();
     free(s.raw);
