@@ -12,6 +12,13 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 
+# Intel's CPUs from Skylake to Cascade Lake decode a jump anew each time if it crosses 32 bytes.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries STOWAGE_CAN_ALIGN_JUMPS)
+if(STOWAGE_CAN_ALIGN_JUMPS)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wa,-mbranches-within-32B-boundaries>)
+endif()
+
 if(STOWAGE_WERROR)
     add_compile_options(-Werror)
 endif()

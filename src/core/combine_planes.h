@@ -9,11 +9,13 @@
 
 #include <string.h>
 
+#define UNROLLED _Pragma("GCC unroll 4")
+
 /* `result` is an expression in x, the source, y, the destination, and the factors a and b. */
 #define DEFINE_PLANE(name, type, result)                                                           \
     STOW_INLINE void name##_run(char *to, const char *from, int64_t bytes, type a, type b) {       \
         (void)a, (void)b;                                                                          \
-        for (int64_t at = 0; at < bytes; at += (int64_t)sizeof(type)) {                            \
+        UNROLLED for (int64_t at = 0; at < bytes; at += (int64_t)sizeof(type)) {                   \
             type x, y;                                                                             \
             memcpy(&x, from + at, sizeof x);                                                       \
             memcpy(&y, to + at, sizeof y);                                                         \

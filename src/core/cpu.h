@@ -16,6 +16,15 @@ bool stow_use_avx2(void);
 
 #define STOW_INLINE static inline __attribute__((always_inline))
 
+/* Starts to fetch a cache line for writing. x86 CPUs that lack the instruction pass over it. */
+static inline void stow_claim_line(void *address) {
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*(char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* For each turn of a loop that waits for another core. */
 static inline void stow_relax(void) {
 #if defined(__x86_64__) || defined(__i386__)

@@ -60,7 +60,7 @@ TEST(private_memory_is_not_shared) {
     stow_view view;
     assert_ok(stow_array_peer(own, world.rank, &view));
     assert_bad(stow_array_peer(own, world.rank ^ 1, &view), "private memory");
-    assert_mismatch(stow_array_swap(own, shared), "or memory");
+    assert_mismatch(stow_array_swap(own, shared), "memory or global access");
     stow_array_destroy(own);
     stow_array_destroy(shared);
 }

@@ -47,7 +47,7 @@ STOW_INLINE const stow_near_tile *stow_locate_tile(const stow_locator *locator, 
         if (distance >= ruler->length) return NULL;
         if (ruler->count == 1) continue;
         int64_t stretch = ruler->marks[distance >> ruler->shift];
-        while (index[a] >= ruler->edges[stretch + 1]) stretch++;
+        while (__builtin_expect(index[a] >= ruler->edges[stretch + 1], 0)) stretch++;
         place = place * ruler->count + stretch;
     }
     return locator->grid[place];

@@ -45,6 +45,7 @@ STOW_INLINE void write_shape(stow_channel *c, const int64_t *shape) {
 
 stow_status stow_channel_send(stow_channel *channel, const stow_view *from, double timeout) {
     STOW_TRY(stow_channel_check(channel, STOW_SENDER, false, false));
+    if (stow_has_room(channel)) stow_claim_line(channel->slot); /* it comes during the checks */
     const stow_form *form = &channel->spec.largest;
     if (!is_like(form, from) || !is_within(form->ndim, from->shape, form->shape))
         return misfit(channel, from);

@@ -16,6 +16,8 @@
 /* CPUs fetch cache lines in pairs. */
 enum { STOW_LINE_PAIR = 128 };
 
+enum { STOW_CHANNEL_SPINS = 200 };
+
 typedef struct stow_side {
     _Alignas(STOW_LINE_PAIR) stow_seat seat;
     _Atomic uint32_t is_asleep; /* a futex */
@@ -79,8 +81,14 @@ void stow_channel_wake_peer(stow_channel *c);
 /* Returns when the next slot is this end's to use. */
 stow_status stow_channel_await_slowly(stow_channel *c, double timeout);
 
+STOW_INLINE bool stow_message_comes_soon(const stow_channel *c, double timeout) {
+    for (int spin = 0; !stow_has_message(c); spin++, stow_relax())
+        if (spin == STOW_CHANNEL_SPINS / 4 || !(timeout > 0)) return false;
+    return true;
+}
+
 STOW_INLINE stow_status stow_channel_await(stow_channel *c, double timeout) {
-    bool is_free = c->end == STOW_RECEIVER ? stow_has_message(c)
+    bool is_free = c->end == STOW_RECEIVER ? stow_message_comes_soon(c, timeout)
                                            : stow_has_room(c) && !stow_peer_has_ended(c) &&
                                                  stow_rough_time() < c->next_probe;
     return is_free ? STOW_OK : stow_channel_await_slowly(c, timeout);
@@ -91,6 +99,9 @@ STOW_INLINE stow_status stow_channel_await(stow_channel *c, double timeout) {
 STOW_INLINE void stow_channel_pass(stow_channel *c) {
     atomic_store_explicit(c->end == STOW_SENDER ? &c->slot->number : &c->ring->taken, ++c->done,
                           memory_order_release);
+    /* The next send will have to look, and need not then wait for the line. */
+    if (c->end == STOW_SENDER && c->taken <= c->done - c->spec.slots)
+        __builtin_prefetch(&c->ring->taken);
     if (++c->position == c->spec.slots) c->position = 0;
     c->slot = (stow_slot *)((char *)(c->ring + 1) + c->position * c->slot_bytes);
     if (atomic_load_explicit(&c->peer->is_asleep, memory_order_relaxed)) stow_channel_wake_peer(c);
