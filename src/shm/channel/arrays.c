@@ -25,6 +25,14 @@ STOW_INLINE int64_t packed_bytes(const stow_form *form, const int64_t *shape,
     return view->data ? bytes : -1;
 }
 
+/* One number is the usual short message, and is not worth a call. */
+STOW_INLINE void copy_bytes(void *to, const void *from, int64_t bytes) {
+    if (bytes == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, (size_t)bytes);
+}
+
 static stow_view slot_view(const stow_channel *c, const int64_t *shape) {
     stow_form form = c->spec.largest;
     for (int a = 0; a < form.ndim; a++) form.shape[a] = shape[a];
@@ -53,7 +61,7 @@ stow_status stow_channel_send(stow_channel *channel, const stow_view *from, doub
     if (bytes < 0) STOW_TRY(stow_channel_explain(stow_check_view(from), channel));
     STOW_TRY(stow_channel_await(channel, timeout));
     if (bytes >= 0) {
-        memcpy(stow_slot_elements(channel), from->data, (size_t)bytes);
+        copy_bytes(stow_slot_elements(channel), from->data, bytes);
     } else {
         stow_view slot = slot_view(channel, from->shape);
         stow_copy_elements(&slot, from);
@@ -120,11 +128,9 @@ static stow_view corner_of(const stow_view *view, const int64_t *shape) {
     return corner;
 }
 
-stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, double timeout,
-                                 stow_view *got) {
-    STOW_TRY(stow_channel_check(channel, STOW_RECEIVER, false, false));
+__attribute__((noinline)) static stow_status receive_any(stow_channel *channel, const stow_view *to,
+                                                         double timeout, stow_view *got) {
     const stow_form *form = &channel->spec.largest;
-    if (!is_like(form, to)) return misfit(channel, to);
     int64_t shape[STOW_MAX_DIMS] = {0};
     STOW_TRY(await_message(channel, timeout, shape));
     if (!is_within(form->ndim, shape, to->shape) ||
@@ -140,6 +146,29 @@ stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, dou
     }
     stow_channel_pass(channel);
     if (got) *got = corner_of(to, shape);
+    return STOW_OK;
+}
+
+STOW_INLINE bool has_shape(const stow_slot *slot, const stow_view *view) {
+    for (int a = 0; a < view->ndim; a++)
+        if (slot->shape[a] != view->shape[a]) return false;
+    return true;
+}
+
+/* For a message that just fills a packed view, all the work but the copy is done before it comes.
+ */
+stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, double timeout,
+                                 stow_view *got) {
+    STOW_TRY(stow_channel_check(channel, STOW_RECEIVER, false, false));
+    const stow_form *form = &channel->spec.largest;
+    if (!is_like(form, to)) return misfit(channel, to);
+    int64_t bytes =
+        is_within(form->ndim, to->shape, form->shape) ? packed_bytes(form, to->shape, to) : -1;
+    if (bytes < 0 || !stow_message_comes_soon(channel, timeout) || !has_shape(channel->slot, to))
+        return receive_any(channel, to, timeout, got);
+    copy_bytes(to->data, stow_slot_elements(channel), bytes);
+    stow_channel_pass(channel);
+    if (got) *got = *to;
     return STOW_OK;
 }
 

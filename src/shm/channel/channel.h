@@ -99,9 +99,8 @@ STOW_INLINE stow_status stow_channel_await(stow_channel *c, double timeout) {
 STOW_INLINE void stow_channel_pass(stow_channel *c) {
     atomic_store_explicit(c->end == STOW_SENDER ? &c->slot->number : &c->ring->taken, ++c->done,
                           memory_order_release);
-    /* The next send will have to look, and need not then wait for the line. */
-    if (c->end == STOW_SENDER && c->taken <= c->done - c->spec.slots)
-        __builtin_prefetch(&c->ring->taken);
+    /* Looking for room now, while the message travels, spares the next send that wait. */
+    if (c->end == STOW_SENDER) (void)stow_has_room(c);
     if (++c->position == c->spec.slots) c->position = 0;
     c->slot = (stow_slot *)((char *)(c->ring + 1) + c->position * c->slot_bytes);
     if (atomic_load_explicit(&c->peer->is_asleep, memory_order_relaxed)) stow_channel_wake_peer(c);
