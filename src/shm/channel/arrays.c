@@ -149,6 +149,14 @@ __attribute__((noinline)) static stow_status receive_any(stow_channel *channel, 
     return STOW_OK;
 }
 
+enum { QUICK_SPINS = 50 };
+
+STOW_INLINE bool message_comes_soon(const stow_channel *c, double timeout) {
+    for (int spin = 0; !stow_has_message(c); spin++, stow_relax())
+        if (spin == QUICK_SPINS || !(timeout > 0)) return false;
+    return true;
+}
+
 STOW_INLINE bool has_shape(const stow_slot *slot, const stow_view *view) {
     for (int a = 0; a < view->ndim; a++)
         if (slot->shape[a] != view->shape[a]) return false;
@@ -164,7 +172,7 @@ stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, dou
     if (!is_like(form, to)) return misfit(channel, to);
     int64_t bytes =
         is_within(form->ndim, to->shape, form->shape) ? packed_bytes(form, to->shape, to) : -1;
-    if (bytes < 0 || !stow_message_comes_soon(channel, timeout) || !has_shape(channel->slot, to))
+    if (bytes < 0 || !message_comes_soon(channel, timeout) || !has_shape(channel->slot, to))
         return receive_any(channel, to, timeout, got);
     copy_bytes(to->data, stow_slot_elements(channel), bytes);
     stow_channel_pass(channel);

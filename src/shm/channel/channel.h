@@ -16,8 +16,6 @@
 /* CPUs fetch cache lines in pairs. */
 enum { STOW_LINE_PAIR = 128 };
 
-enum { STOW_CHANNEL_SPINS = 200 };
-
 typedef struct stow_side {
     _Alignas(STOW_LINE_PAIR) stow_seat seat;
     _Atomic uint32_t is_asleep; /* a futex */
@@ -81,14 +79,8 @@ void stow_channel_wake_peer(stow_channel *c);
 /* Returns when the next slot is this end's to use. */
 stow_status stow_channel_await_slowly(stow_channel *c, double timeout);
 
-STOW_INLINE bool stow_message_comes_soon(const stow_channel *c, double timeout) {
-    for (int spin = 0; !stow_has_message(c); spin++, stow_relax())
-        if (spin == STOW_CHANNEL_SPINS / 4 || !(timeout > 0)) return false;
-    return true;
-}
-
 STOW_INLINE stow_status stow_channel_await(stow_channel *c, double timeout) {
-    bool is_free = c->end == STOW_RECEIVER ? stow_message_comes_soon(c, timeout)
+    bool is_free = c->end == STOW_RECEIVER ? stow_has_message(c)
                                            : stow_has_room(c) && !stow_peer_has_ended(c) &&
                                                  stow_rough_time() < c->next_probe;
     return is_free ? STOW_OK : stow_channel_await_slowly(c, timeout);

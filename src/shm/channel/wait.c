@@ -20,7 +20,7 @@ typedef struct waiter {
     uint32_t flags, reserved;
 } waiter;
 
-enum { WORD_OF_32_BITS = 2, PROBE_NANOSECONDS = 100000000 };
+enum { WORD_OF_32_BITS = 2, SPINS = 200, PROBE_NANOSECONDS = 100000000 };
 
 #define YIELDING_SECONDS 50e-6
 #define FIRST_SLEEP 0.001
@@ -102,7 +102,7 @@ static void sleep_until_ready(watch w, const stow_deadline *deadline) {
 }
 
 static stow_status await_any(watch w, double timeout) {
-    for (int spin = 0; spin < STOW_CHANNEL_SPINS && timeout > 0; spin++, stow_relax())
+    for (int spin = 0; spin < SPINS && timeout > 0; spin++, stow_relax())
         if (any_is_ready(w)) return STOW_OK;
     STOW_TRY(stow_check_timeout(timeout));
     stow_deadline deadline = stow_deadline_after(timeout);
