@@ -4,18 +4,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool detect_avx2(void) {
+enum { DETECTED = 1, AVX2 = 2, STREAMS_WELL = 4 };
+
+static bool is_wished(const char *isa) {
     const char *wish = getenv("STOW_ISA");
-    if (wish && strcmp(wish, "portable") == 0) return false;
-#ifdef STOW_HAVE_AVX2
-    return __builtin_cpu_supports("avx2");
-#else
-    return false;
-#endif
+    return wish && strcmp(wish, isa) == 0;
 }
 
-bool stow_use_avx2(void) {
-    static atomic_int known = -1;
-    if (known < 0) known = detect_avx2();
-    return known;
+/* Intel's model 85 has three names. Its cores hold few streaming stores under way at once. */
+static int detect(void) {
+    int features = DETECTED;
+#ifdef STOW_HAVE_AVX2
+    if (__builtin_cpu_supports("avx2")) features |= AVX2;
+    if (!__builtin_cpu_is("skylake-avx512") && !__builtin_cpu_is("cascadelake") &&
+        !__builtin_cpu_is("cooperlake"))
+        features |= STREAMS_WELL;
+#endif
+    if (is_wished("portable")) return DETECTED;
+    if (is_wished("streamed")) return features | STREAMS_WELL;
+    return is_wished("unstreamed") ? features & ~STREAMS_WELL : features;
 }
+
+static bool has(int feature) {
+    static atomic_int known;
+    if (!known) known = detect();
+    return known & feature;
+}
+
+bool stow_use_avx2(void) { return has(AVX2); }
+bool stow_use_streaming_stores(void) { return has(STREAMS_WELL); }

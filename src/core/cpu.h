@@ -7,6 +7,10 @@
 /* False on a CPU without AVX2, and when the environment has STOW_ISA=portable. */
 bool stow_use_avx2(void);
 
+/* False where ordinary stores, with their lines fetched ahead, fill memory faster than streaming
+ * ones do. STOW_ISA=streamed or unstreamed overrides that. */
+bool stow_use_streaming_stores(void);
+
 /* `name` or, where it is built and can run, `name`_avx2. */
 #ifdef STOW_HAVE_AVX2
 #define STOW_BEST(name) (stow_use_avx2() ? name##_avx2 : (name))

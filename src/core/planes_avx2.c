@@ -8,6 +8,8 @@ enum {
     LINE = 64,
     SHORTEST_STREAMED_RUN = 256,
     LONGEST_INLINE_RUN = 4096, /* beyond this the C library's memcpy is as good */
+    FETCH_AHEAD = 1024,
+    SHORTEST_FETCHED_RUN = 4 * FETCH_AHEAD,
     TILE_ROWS = 64,
     TILE_ROW_BYTES = 1024,
     TILE_PITCH = TILE_ROW_BYTES + LINE, /* padded, so that a column spreads over the cache's sets */
@@ -27,6 +29,18 @@ STOW_INLINE void stream_run(char *to, const char *from, int64_t bytes) {
     if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
 }
 
+/* Fetching past the end of a run is harmless, and the next run often begins there. */
+STOW_INLINE void copy_fetching_ahead(char *to, const char *from, int64_t bytes) {
+    int64_t at = 0;
+    for (; at + LINE <= bytes; at += LINE) {
+        __builtin_prefetch(from + at + FETCH_AHEAD);
+        stow_claim_line(to + at + FETCH_AHEAD);
+        store(to + at, load(from + at));
+        store(to + at + 32, load(from + at + 32));
+    }
+    if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
+}
+
 STOW_INLINE void copy_run(char *to, const char *from, int64_t bytes, bool streaming) {
     if (streaming && bytes >= SHORTEST_STREAMED_RUN) {
         stream_run(to, from, bytes);
@@ -39,24 +53,31 @@ STOW_INLINE void copy_run(char *to, const char *from, int64_t bytes, bool stream
 }
 
 /* The pieces end on cache lines of the destination. */
-static void stream_run_while_hashing(char *to, const char *from, int64_t bytes,
-                                     stow_hasher *hasher) {
+static void stream_run_while_hashing(char *to, const char *from, int64_t bytes, stow_hasher *hasher,
+                                     bool fetches) {
     for (int64_t at = 0, piece; at < bytes; at += piece) {
         piece = STOW_HASHER_STRIDE + (int64_t)(-(uintptr_t)(to + at) % LINE);
         piece = stow_min64(piece, bytes - at);
         stow_hasher_advance(hasher, piece);
-        copy_run(to + at, from + at, piece, true);
+        if (fetches)
+            copy_fetching_ahead(to + at, from + at, piece);
+        else
+            copy_run(to + at, from + at, piece, true);
     }
 }
 
 void stow_copy_runs_avx2(const stow_plane *plane, char *to, const char *from) {
     const stow_plane p = *plane;
+    const bool fetches =
+        p.streaming && p.run >= SHORTEST_FETCHED_RUN && !stow_use_streaming_stores();
     for (int64_t i = 0; i < p.outer.count; i++) {
         for (int64_t j = 0; j < p.inner.count; j++) {
             char *to_run = to + i * p.outer.to + j * p.inner.to;
             const char *from_run = from + i * p.outer.from + j * p.inner.from;
             if (p.streaming && p.hasher)
-                stream_run_while_hashing(to_run, from_run, p.run, p.hasher);
+                stream_run_while_hashing(to_run, from_run, p.run, p.hasher, fetches);
+            else if (fetches)
+                copy_fetching_ahead(to_run, from_run, p.run);
             else
                 copy_run(to_run, from_run, p.run, p.streaming);
         }
