@@ -11,19 +11,31 @@ void stow_batches_start(stow_batches *batches, const stow_array *array, stow_ord
     batches->array = array;
     batches->order = order;
     batches->window = NULL;
+    batches->window_end = 0;
     batches->status = stow_array_settle(array);
     if (!stow_partition_is_first_clone(&array->partition, array->team->rank))
         batches->cursor.count = 0;
 }
 
+/* The window is that of the tile where it begins. It ends with the tile's last whole batch, if the
+ * walk takes the tiles one after another. */
+static stow_status move_window(stow_batches *b) {
+    const stow_device_tile *tile = b->array->tiles->tiles;
+    int64_t first = b->cursor.position, end = stow_view_count(&tile->cells->view.cells);
+    while (end <= first) end += stow_view_count(&(++tile)->cells->view.cells);
+    if (end < b->cursor.count) end = stow_max64(end - end % STOW_EXACT_BATCH, first + b->count);
+    b->window_first = first;
+    b->window_end = stow_min64(end, first + WINDOW_ELEMENTS);
+    stow_pinned_give_back(b->window);
+    return stow_pinned_take(tile->cells->view.device,
+                            (b->window_end - first) * b->array->spec.itemsize, &b->window);
+}
+
 static stow_status fill_window(stow_batches *b) {
     const stow_array *array = b->array;
     const stow_view *cells = &array->local;
-    int64_t first = b->cursor.position,
-            count = stow_min64(b->cursor.count - first, WINDOW_ELEMENTS);
-    if (!b->window)
-        STOW_TRY(
-            stow_pinned_take(array->team->devices.devices[0], count * cells->itemsize, &b->window));
+    STOW_TRY(move_window(b));
+    int64_t first = b->window_first, count = b->window_end - first;
     for (int64_t done = 0; done < count;) {
         stow_box box =
             stow_leading_box(cells->ndim, cells->shape, b->order, first + done, count - done);
@@ -39,10 +51,10 @@ static stow_status fill_window(stow_batches *b) {
 }
 
 static bool next_from_devices(stow_batches *b) {
-    int64_t within = b->cursor.position % WINDOW_ELEMENTS;
-    if (within == 0 && b->status == STOW_OK) b->status = fill_window(b);
+    if (b->cursor.position == b->window_end && b->status == STOW_OK) b->status = fill_window(b);
     if (b->status != STOW_OK) return false;
-    b->elements = (char *)b->window->data + within * b->array->spec.itemsize;
+    b->elements =
+        (char *)b->window->data + (b->cursor.position - b->window_first) * b->array->spec.itemsize;
     b->cursor.position += b->count;
     return true;
 }

@@ -15,6 +15,7 @@ typedef struct stow_batches {
     const stow_array *array;
     stow_order order;
     stow_pinned *window;
+    int64_t window_first, window_end; /* positions of the cursor */
     stow_status status;
     double gathered[2 * STOW_EXACT_BATCH], converted[2 * STOW_EXACT_BATCH];
 } stow_batches;

@@ -7,6 +7,11 @@
 /* Collective. Gives a designed array its tiles. */
 stow_status stow_array_take_devices(stow_array *array);
 
+/* The axis along which a rank's cells are cut into tiles. */
+static inline int stow_device_cut_axis(const stow_spec *spec) {
+    return spec->ndim > 0 ? stow_nested_axis(spec->order, spec->ndim, 0) : 0;
+}
+
 /* Part of an exchange that reads or writes this rank's tiles. */
 typedef struct stow_staging {
     stow_stage *stage;

@@ -33,8 +33,8 @@ static bool pair_steps(stow_step *step, const stow_step *twin) {
 }
 
 /* `chunk` is the one that is being filled. */
-static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_transfer *t,
-                            bool streaming) {
+static stow_status compile_step(const builder *b, stow_chunk *chunk, const stow_transfer *t,
+                                bool streaming) {
     stow_step step = {.to = t->to, .from = t->from};
     stow_strided_compile(&step.copy, t->ndim, t->shape, t->itemsize, t->to_strides, t->from_strides,
                          streaming);
@@ -46,6 +46,56 @@ static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_tran
         return STOW_OK;
     chunk->end_step++;
     return STOW_APPEND(&b->exchange->steps, step);
+}
+
+/* Leaves the first `kept` of an axis in `t`, and gives the rest. Axis -1 is an element's bytes. */
+static stow_transfer cut_transfer(stow_transfer *t, int axis, int64_t kept) {
+    stow_transfer rest = *t;
+    *(axis >= 0 ? &t->shape[axis] : &t->itemsize) = kept;
+    *(axis >= 0 ? &rest.shape[axis] : &rest.itemsize) -= kept;
+    rest.to.offset += kept * (axis >= 0 ? t->to_strides[axis] : 1);
+    rest.from.offset += kept * (axis >= 0 ? t->from_strides[axis] : 1);
+    return rest;
+}
+
+/* Turns an address in the stage into one in a device's piece. If the transfer reaches over more
+ * than one slab, it gives instead the axis to cut it on, with how much to keep. Otherwise -1. */
+static int find_slab(const stow_stage *stage, const stow_transfer *t, const int64_t *strides,
+                     stow_address *address, int64_t *kept) {
+    if (address->block != &stage->block) return -1;
+    int64_t lowest = address->offset, span = 0;
+    int outermost = -1;
+    for (int a = 0; a < t->ndim; a++) {
+        if (t->shape[a] == 1) continue;
+        lowest += stow_min64(strides[a], 0) * (t->shape[a] - 1);
+        span += llabs(strides[a]) * (t->shape[a] - 1);
+        if (outermost < 0 || llabs(strides[a]) > llabs(strides[outermost])) outermost = a;
+    }
+    const stow_slab *slab = stow_stage_slab(stage, lowest);
+    int64_t room = slab->at + slab->bytes - lowest;
+    if (outermost < 0 || span < room) {
+        *address =
+            (stow_address){&stage->block, slab->device, slab->place + address->offset - slab->at};
+        return -1;
+    }
+    int64_t rows = stow_divide_up(room, llabs(strides[outermost]));
+    *kept = strides[outermost] > 0 ? rows : t->shape[outermost] - rows;
+    return outermost;
+}
+
+static stow_status add_step(const builder *b, stow_chunk *chunk, const stow_transfer *t,
+                            bool streaming) {
+    const stow_stage *stage = &b->exchange->stage;
+    if (stage->bytes == 0) return compile_step(b, chunk, t, streaming);
+    stow_transfer part = *t;
+    int64_t kept = 0;
+    int axis = find_slab(stage, t, t->to_strides, &part.to, &kept);
+    if (axis < 0) axis = find_slab(stage, t, t->from_strides, &part.from, &kept);
+    if (axis < 0) return compile_step(b, chunk, &part, streaming);
+    part = *t;
+    stow_transfer rest = cut_transfer(&part, axis, kept);
+    STOW_TRY(add_step(b, chunk, &part, streaming));
+    return add_step(b, chunk, &rest, streaming);
 }
 
 static stow_status open_chunk(const builder *b) {
@@ -71,13 +121,9 @@ static stow_status add_buffered(const builder *b, stow_transfer t);
 
 static stow_status add_halves(const builder *b, stow_transfer t) {
     int a = axis_to_halve(&t);
-    int64_t *extent = a >= 0 ? &t.shape[a] : &t.itemsize, whole = *extent;
-    *extent = whole / 2;
+    stow_transfer rest = cut_transfer(&t, a, (a >= 0 ? t.shape[a] : t.itemsize) / 2);
     STOW_TRY(add_buffered(b, t));
-    t.to.offset += *extent * (a >= 0 ? t.to_strides[a] : 1);
-    t.from.offset += *extent * (a >= 0 ? t.from_strides[a] : 1);
-    *extent = whole - *extent;
-    return add_buffered(b, t);
+    return add_buffered(b, rest);
 }
 
 static stow_status add_buffered(const builder *b, stow_transfer t) {

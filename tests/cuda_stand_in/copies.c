@@ -78,7 +78,10 @@ static int enqueue_copy(const stow_cu_copy *c, void *stream) {
     int64_t bytes = (int64_t)(c->width * c->height * c->depth);
     counts.calls[kind]++;
     counts.bytes[kind] += bytes;
-    if (!what.uses[0] || !what.uses[1]) counts.pageable_bytes += bytes;
+    if (!what.uses[0] || !what.uses[1])
+        counts.pageable_bytes += bytes;
+    else if (what.uses[0]->ordinal != what.uses[1]->ordinal)
+        counts.far_bytes[kind] += bytes;
     return enqueue(stream, what);
 }
 

@@ -23,7 +23,8 @@ enum { STAND_IN_UPLOAD, STAND_IN_DOWNLOAD, STAND_IN_WITHIN, STAND_IN_FILL, STAND
 typedef struct stand_in_counts {
     /* Since the counts were last taken. */
     int64_t calls[STAND_IN_KINDS], bytes[STAND_IN_KINDS];
-    int64_t pageable_bytes; /* those to or from host memory that is not pinned */
+    int64_t pageable_bytes;            /* those to or from host memory that is not pinned */
+    int64_t far_bytes[STAND_IN_KINDS]; /* those to or from memory pinned for another device */
     int64_t waits, injected_failures;
     const char *failed_function; /* the last of those */
     int most_busy_devices;       /* that had work pending at once */
