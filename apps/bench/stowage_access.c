@@ -58,7 +58,7 @@ static void run(void *state, int variant) {
     case ACCUMULATES:
         STOW_CHECK(stow_accumulate(s->array, &r.patch, &s->values, STOW_OP_SUM, 1, NULL));
         break;
-    default: STOW_CHECK(stow_gather_cells(s->array, r.index[0], &s->values, NULL));
+    default: STOW_CHECK(stow_get_cells(s->array, r.index[0], &s->values, NULL));
     }
     s->reach.runs++;
 }

@@ -34,11 +34,11 @@ const char *upload_obstacle(const work *w) {
     return has_devices ? NULL : stow_error_message();
 }
 
-static const char *device_name(void) { return stow_device_describe(first_device)->name; }
+static const char *device_name(void) { return stow_device_info_of(first_device)->name; }
 
 static const library driver = {.version = device_name};
 
-static bool is_cuda(void) { return stow_device_describe(first_device)->backend == STOW_CUDA; }
+static bool is_cuda(void) { return stow_device_info_of(first_device)->backend == STOW_CUDA; }
 
 static void find_driver(upload *s) {
     s->write = stow_device_function(first_device,

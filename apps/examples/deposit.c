@@ -55,7 +55,8 @@ static void deposit(const problem *p, stow_tasks *tasks, stow_array *mass) {
             weigh(p, i, &cells[count], &weights[count]);
         stow_view values;
         STOW_CHECK(stow_view_wrap(weights, STOW_I64, 0, 1, &count, STOW_ROW_MAJOR, &values));
-        STOW_CHECK(stow_scatter_add(mass, (int64_t *)cells, &values, STOW_OP_SUM, 1, &periodic));
+        STOW_CHECK(
+            stow_accumulate_cells(mass, (int64_t *)cells, &values, STOW_OP_SUM, 1, &periodic));
     }
 }
 

@@ -15,7 +15,7 @@ bool explain(trouble *why, const char *format, ...) {
 }
 
 static bool blame(const kernel *k, const char *verb, trouble *why) {
-    const stow_device_info *info = stow_device_describe(k->device);
+    const stow_device_info *info = stow_device_info_of(k->device);
     const trouble cause = *why;
     return explain(why, "cannot %s the kernel on device %d (%s): %s", verb, info->ordinal,
                    info->name, cause.text);
@@ -23,7 +23,7 @@ static bool blame(const kernel *k, const char *verb, trouble *why) {
 
 static const kernel_backend *backend_of(const kernel *k) {
 #ifdef HEAT_HAVE_OPENCL
-    if (stow_device_describe(k->device)->backend == STOW_OPENCL) return &opencl_kernels;
+    if (stow_device_info_of(k->device)->backend == STOW_OPENCL) return &opencl_kernels;
 #endif
     (void)k;
     return &cuda_kernels;

@@ -159,9 +159,9 @@ static bool start(heat *h) {
 static bool commit(heat *h) {
     if (!h->shelf || h->shelved_step == h->step) return true;
     stow_commit_options options = {.step = &h->step, .asynchronous = h->flags.asynchronous};
-    stow_commit_report report;
+    stow_commit_info report;
     TRY(h, stow_shelf_commit_with(h->shelf, &options));
-    TRY(h, stow_shelf_report(h->shelf, &report));
+    TRY(h, stow_shelf_describe_commit(h->shelf, &report));
     h->shelved_step = h->step;
     if (report.way == STOW_COMMIT_NO_ROOM && !h->told_of_no_room) {
         complain(h, "no room for a snapshot or a thread, so a commit was made in the foreground");
@@ -186,7 +186,7 @@ static bool step_on_devices(heat *h) {
 }
 
 static bool stop_early(heat *h) {
-    stow_job_report report;
+    stow_job_info report;
     TRY(h, stow_job_describe(h->job, &report));
     if (h->speaks) printf("stopped step=%" PRId64 " by %s\n", h->step, report.why);
     h->early_status = STOW_EXIT_RESUME;

@@ -18,7 +18,7 @@ static bool succeeded(trouble *why, const char *name, cl_int result) {
     return result == CL_SUCCESS || explain(why, "%s failed (error %d)", name, result);
 }
 
-static cl_device_id id_of(const kernel *k) { return stow_device_describe(k->device)->native; }
+static cl_device_id id_of(const kernel *k) { return stow_device_info_of(k->device)->native; }
 
 static bool has_float64(const kernel *k) {
     cl_device_fp_config abilities = 0;

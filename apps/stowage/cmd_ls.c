@@ -15,7 +15,7 @@ static phrase optional_text(bool is_there, long double value, stow_dtype dtype) 
 
 static void print_generation(const stow_generation_info *g, const char *problem) {
     phrase number = number_text(g->number, STOW_I64), marks = {""};
-    if (g->pinned) extend(&marks, "  pinned");
+    if (g->is_pinned) extend(&marks, "  pinned");
     if (problem) {
         say("%10s%s  unreadable: %s", number.text, marks.text, problem);
         return;
@@ -32,7 +32,7 @@ static void json_generation(const stow_generation_info *g, const char *problem) 
     json_begin_object(NULL);
     json_integer("generation", g->number);
     json_text("file", g->file);
-    json_bool("pinned", g->pinned);
+    json_bool("pinned", g->is_pinned);
     json_text("problem", problem);
     json_optional("parent", g->parent > 0, g->parent, true);
     json_optional("step", g->has_step, g->step, true);
@@ -105,7 +105,7 @@ static void json_reals(const char *key, int count, const double *reals) {
 static void print_item(const item *it, int name_width) {
     const stow_spec *spec = &it->info.spec;
     say("  %s%*s  %10s  %s%s", it->name, name_width - text_width(it->name), "",
-        size_text(it->bytes).text, type_text(spec).text, it->info.linked ? "  linked" : "");
+        size_text(it->bytes).text, type_text(spec).text, it->info.is_linked ? "  linked" : "");
     if (*it->info.kind) say("    kind: %s", it->info.kind);
     if (it->info.has_geometry) {
         say_part("    geometry: origin (%s), spacing (%s)",
@@ -123,7 +123,7 @@ static void json_item(const item *it) {
     json_text("name", it->name);
     json_type(&it->info.spec);
     json_integer("bytes", it->bytes);
-    json_bool("linked", it->info.linked);
+    json_bool("linked", it->info.is_linked);
     json_text("kind", *it->info.kind ? it->info.kind : NULL);
     if (it->info.has_geometry) {
         json_begin_object("geometry");

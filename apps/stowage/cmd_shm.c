@@ -19,7 +19,7 @@ static int list(const arguments *given, const stow_shm_options *options) {
 static int clean(const arguments *given, const stow_shm_options *options) {
     segments gone = {0};
     bool everything = flag_value(given, "all") != NULL;
-    bool is_done = succeeded(stow_shm_clean(options, everything, add_segment, &gone));
+    bool is_done = succeeded(stow_shm_clean(everything, options, add_segment, &gone));
     int64_t bytes = 0;
     for (int64_t i = 0; i < gone.count; i++) bytes += gone.items[i].bytes;
     if (given->json) {

@@ -127,7 +127,7 @@ static void json_segment(const stow_shm_info *info) {
     json_text("kind", kinds[info->kind]);
     json_text("state", states[info->state]);
     json_text("lifetime", lifetime_of(info));
-    json_bool("in_use", info->in_use);
+    json_bool("in_use", info->is_in_use);
     json_integer("bytes", info->bytes);
     if (spec.dtype)
         json_type(&spec);

@@ -4,7 +4,7 @@
  * - An operation is complete when its call returns, or else when its request has been waited for.
  *   Whoever learns of that afterwards, by any means, sees what it wrote.
  * - Updates of one element by the same operation are atomic with each other. Sums are one
- *   operation, whether they come from stow_accumulate(), stow_scatter_add() or stow_fetch_add().
+ *   operation, whether they come from a box, a list or stow_fetch_add().
  *   Any other two accesses to a cell, of which one writes, must not be under way at once.
  * - A collective call on the array's cells, such as stow_array_sync(), comes after every rank's
  *   earlier operations on them and before the later ones.
@@ -30,7 +30,6 @@ typedef struct stow_access_options {
     /* Makes the call non-blocking. It gets a request to wait for, or NULL if the operation is
      * complete already or has failed. Until then the call borrows the view's memory. */
     stow_request **request;
-    double imaginary_scale; /* the other part of `scale`, for a complex array */
     int64_t reserved[8];
 } stow_access_options;
 
@@ -53,21 +52,28 @@ STOW_CHECKED stow_status stow_accumulate(stow_array *array, const stow_box *box,
                                          const stow_view *from, stow_op op, double scale,
                                          const stow_access_options *options);
 
+/* A sum whose scale has a real and an imaginary part. */
+STOW_CHECKED stow_status stow_accumulate_complex(stow_array *array, const stow_box *box,
+                                                 const stow_view *from, const double scale[2],
+                                                 const stow_access_options *options);
+
 /* ---- Lists. The view has one dimension, of n values. `indices` holds n indices one after another,
  * each of the array's ndim numbers, in any order and with any repeats. ---- */
 
-STOW_CHECKED stow_status stow_gather_cells(const stow_array *array, const int64_t *indices,
-                                           const stow_view *to, const stow_access_options *options);
+STOW_CHECKED stow_status stow_get_cells(const stow_array *array, const int64_t *indices,
+                                        const stow_view *to, const stow_access_options *options);
 
 /* Of the values for one cell, the last stays. */
-STOW_CHECKED stow_status stow_scatter_cells(stow_array *array, const int64_t *indices,
-                                            const stow_view *from,
-                                            const stow_access_options *options);
+STOW_CHECKED stow_status stow_put_cells(stow_array *array, const int64_t *indices,
+                                        const stow_view *from, const stow_access_options *options);
 
 /* Every value counts, as in stow_accumulate(). */
-STOW_CHECKED stow_status stow_scatter_add(stow_array *array, const int64_t *indices,
-                                          const stow_view *from, stow_op op, double scale,
-                                          const stow_access_options *options);
+STOW_CHECKED stow_status stow_accumulate_cells(stow_array *array, const int64_t *indices,
+                                               const stow_view *from, stow_op op, double scale,
+                                               const stow_access_options *options);
+STOW_CHECKED stow_status stow_accumulate_cells_complex(stow_array *array, const int64_t *indices,
+                                                       const stow_view *from, const double scale[2],
+                                                       const stow_access_options *options);
 
 /* ---- Single elements, which are blocking. The pointers are to elements of `dtype`, which must be
  * the array's. ---- */

@@ -15,7 +15,7 @@
 
 typedef struct stow_channel stow_channel;
 
-typedef enum stow_end { STOW_SENDER = 1, STOW_RECEIVER = 2 } stow_end;
+typedef enum stow_channel_end { STOW_SENDER = 1, STOW_RECEIVER = 2 } stow_channel_end;
 
 typedef struct stow_channel_spec {
     /* Messages have its dtype and number of dimensions, and on no axis a greater extent. */
@@ -27,12 +27,12 @@ typedef struct stow_channel_spec {
 
 /* Either end may create the channel, and use it before the other has attached. The option
  * `read_only` is for a receiver of packs, and applies to those. */
-STOW_CHECKED stow_status stow_channel_create(const char *name, stow_end end,
+STOW_CHECKED stow_status stow_channel_create(const char *name, stow_channel_end end,
                                              const stow_channel_spec *spec,
                                              const stow_shm_options *options, stow_channel **out);
 
 /* STOW_ERR_CONFLICT: the channel has, or has had, that end. */
-STOW_CHECKED stow_status stow_channel_attach(const char *name, stow_end end,
+STOW_CHECKED stow_status stow_channel_attach(const char *name, stow_channel_end end,
                                              const stow_shm_options *options, stow_channel **out);
 
 /* Tells the other end. A message that was begun and not ended is not sent. If there are messages
@@ -41,7 +41,7 @@ STOW_API void stow_channel_close(stow_channel *channel);
 
 /* Thread-safe. Both belong to the channel. */
 STOW_API const char *stow_channel_name(const stow_channel *channel);
-STOW_API const stow_channel_spec *stow_channel_describe(const stow_channel *channel);
+STOW_API const stow_channel_spec *stow_channel_spec_of(const stow_channel *channel);
 
 /* Copies a view with any strides into the next slot. */
 STOW_CHECKED stow_status stow_channel_send(stow_channel *channel, const stow_view *from,

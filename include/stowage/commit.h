@@ -38,18 +38,19 @@ typedef enum stow_commit_way {
     STOW_COMMIT_NO_ROOM = 2 /* in the foreground, for want of room for a snapshot or a thread */
 } stow_commit_way;
 
-typedef struct stow_commit_report {
+typedef struct stow_commit_info {
     int64_t generation;    /* 0 if there has been no commit, or the last one failed */
     int64_t bytes_written; /* of arrays and values, by all ranks together */
     int64_t bytes_linked;  /* of those that needed no writing */
     double stall_seconds;  /* that this rank spent in the call, waiting for the one before too */
     double total_seconds;  /* from the call until the generation was published; 0 until finished */
     stow_commit_way way;
-    bool finished; /* a call has seen it published */
+    bool is_finished; /* a call has seen it published */
     int64_t reserved[10];
-} stow_commit_report;
+} stow_commit_info;
 
 /* Local. Describes the latest commit, which may still be under way. */
-STOW_CHECKED stow_status stow_shelf_report(const stow_shelf *shelf, stow_commit_report *report);
+STOW_CHECKED stow_status stow_shelf_describe_commit(const stow_shelf *shelf,
+                                                    stow_commit_info *info);
 
 #endif

@@ -27,6 +27,6 @@ STOW_CHECKED stow_status stow_copy_plan(stow_array *to, stow_array *from,
 /* Collective. Fills the array from, or copies it into, a view on rank `root` that has the array's
  * dtype and global shape, and any strides. The other ranks' views are ignored and may be NULL. */
 STOW_CHECKED stow_status stow_scatter(stow_array *to, const stow_view *from, int root);
-STOW_CHECKED stow_status stow_gather(const stow_view *to, stow_array *from, int root);
+STOW_CHECKED stow_status stow_gather(stow_array *from, const stow_view *to, int root);
 
 #endif

@@ -55,7 +55,7 @@ typedef struct stow_device_info {
 } stow_device_info;
 
 /* It belongs to the device. */
-STOW_API const stow_device_info *stow_device_describe(const stow_device *device);
+STOW_API const stow_device_info *stow_device_info_of(const stow_device *device);
 
 /* For the caller's own kernels and buffers. */
 STOW_CHECKED stow_status stow_device_context(stow_device *device, void **context);

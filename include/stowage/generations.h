@@ -21,7 +21,7 @@ typedef struct stow_generation_info {
     int64_t made;   /* when the commit began, in seconds since 1970 */
     int64_t ranks;  /* that committed it */
     int64_t keep;   /* how many generations that commit left, or STOW_KEEP_ALL */
-    bool has_step, has_time, pinned;
+    bool has_step, has_time, is_pinned;
     char file[32];    /* its name within the directory */
     char job[64];     /* the number of the Slurm job that committed it, or "" */
     int64_t restarts; /* how often that job had been requeued */
@@ -29,7 +29,7 @@ typedef struct stow_generation_info {
 } stow_generation_info;
 
 /* Reads only the generation's own record, so success does not show that it is whole. After
- * STOW_ERR_DAMAGED or STOW_ERR_UNSUPPORTED, `number`, `pinned` and `file` are still set. */
+ * STOW_ERR_DAMAGED or STOW_ERR_UNSUPPORTED, `number`, `is_pinned` and `file` are still set. */
 STOW_CHECKED stow_status stow_generation_describe(const char *path, int64_t generation,
                                                   stow_generation_info *info);
 

@@ -61,7 +61,7 @@ typedef enum stow_cause {
     STOW_CAUSE_SIGNAL = 5
 } stow_cause;
 
-typedef struct stow_job_report {
+typedef struct stow_job_info {
     stow_cause cause; /* of the latest advice; the same on every rank, as are the next two */
     int signal;       /* its number, for STOW_CAUSE_SIGNAL */
     const char *why;  /* a few words for people, which last for ever */
@@ -69,10 +69,10 @@ typedef struct stow_job_report {
     double seconds_left;   /* until the deadline, if there is one */
     double seconds_needed; /* by this rank's measurements, to stop in time; with the margin */
     int64_t reserved[11];
-} stow_job_report;
+} stow_job_info;
 
 /* Local. */
-STOW_CHECKED stow_status stow_job_describe(const stow_job *job, stow_job_report *report);
+STOW_CHECKED stow_status stow_job_describe(const stow_job *job, stow_job_info *info);
 
 /* ---- From outside ---- */
 

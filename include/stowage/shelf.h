@@ -121,12 +121,12 @@ STOW_CHECKED stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *na
                                                int64_t bytes, stow_rank_policy policy);
 
 /* Lets a restore go on without this declared name, leaving its contents as they are. */
-STOW_CHECKED stow_status stow_shelf_optional(stow_shelf *shelf, const char *name);
+STOW_CHECKED stow_status stow_shelf_set_optional(stow_shelf *shelf, const char *name);
 
 /* Says that a declared array rarely changes, like a mesh or a table. A commit then compares its
  * checksums with those stored, and links the stored copy unless it or its attributes have changed.
  * Alternate generations link separate copies, so the first two commits write it. */
-STOW_CHECKED stow_status stow_shelf_steady(stow_shelf *shelf, const char *name);
+STOW_CHECKED stow_status stow_shelf_set_steady(stow_shelf *shelf, const char *name);
 
 /* ---- Restoring and committing. All collective. ---- */
 
@@ -175,10 +175,10 @@ typedef struct stow_shelf_info {
      * Otherwise 0 and NULL. */
     int64_t stored_ranks;
     const int64_t *stored_rows;
-    bool stored;   /* the current generation has it */
-    bool declared; /* this run has an array or a variable under the name */
-    bool restored; /* and has loaded it */
-    bool linked;   /* what is stored lies in a file that the generation links */
+    bool is_stored;   /* the current generation has it */
+    bool is_declared; /* this run has an array or a variable under the name */
+    bool is_restored; /* and has loaded it */
+    bool is_linked;   /* what is stored lies in a file that the generation links */
     bool has_geometry;
     int64_t reserved[8];
 } stow_shelf_info;

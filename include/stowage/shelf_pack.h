@@ -10,7 +10,7 @@
  * `name`; other ranks may pass NULL. The shelf holds the pack until then, so the caller may close
  * it, and writes what it contains during that call. After a failure the shelf is as it was.
  * All that lies under NAME/arrays/ counts as part of a pack, here and when removing. */
-STOW_CHECKED stow_status stow_shelf_put_pack(stow_shelf *shelf, const char *name,
+STOW_CHECKED stow_status stow_shelf_set_pack(stow_shelf *shelf, const char *name,
                                              const stow_pack *pack);
 
 /* Collective. Leaves the pack out of later generations. */

@@ -100,7 +100,7 @@ typedef struct stow_shm_info {
     stow_shm_state state;
     stow_shm_kind kind;
     stow_lifetime lifetime;
-    bool in_use;
+    bool is_in_use;
     int64_t bytes;   /* of its file */
     int64_t creator; /* a process id, in the creator's PID namespace */
     int64_t made;    /* in seconds since 1970 */
@@ -121,12 +121,12 @@ STOW_CHECKED stow_status stow_shm_list(const stow_shm_options *options, stow_shm
 
 /* Removes those of them that nobody uses and that are dead, abandoned or damaged. With `everything`
  * it removes all that nobody uses. `visit`, if not NULL, hears of each that went. */
-STOW_CHECKED stow_status stow_shm_clean(const stow_shm_options *options, bool everything,
+STOW_CHECKED stow_status stow_shm_clean(bool everything, const stow_shm_options *options,
                                         stow_shm_visitor *visit, void *context);
 
 /* Keeps a live segment, hands it over, or ends either. */
-STOW_CHECKED stow_status stow_shm_set_lifetime(const char *name, const stow_shm_options *options,
-                                               stow_lifetime lifetime);
+STOW_CHECKED stow_status stow_shm_set_lifetime(const char *name, stow_lifetime lifetime,
+                                               const stow_shm_options *options);
 
 /* Removes a segment in any state: at once, or if it is in use, when its last user leaves. Until
  * then it keeps its name, and can be attached to. */

@@ -10,10 +10,16 @@
  *   no way to reach the others. Calls meant for inner loops check only their own rank's arguments.
  * - A team and everything made from it belong to the thread that may call MPI. Calls marked
  *   "thread-safe" only read their handles, and any thread may make them.
- * - In an options struct zero means the default, so start from `{0}` or a designated initialiser.
- *   The `reserved` members must stay zero.
+ * - A call is named stow_THING_verb, and takes the thing first. Calls on the cells of distributed
+ *   arrays have no THING. Of two things alike, the one that is written comes first. Then come the
+ *   other arguments, then the options, and last the results. A count comes before its list.
+ * - In an options struct zero means the default, and NULL all the defaults, so start from `{0}` or
+ *   a designated initialiser. The `reserved` members must stay zero.
  * - A call copies what it needs from its arguments, unless it says that it borrows them.
- * - Destroying NULL does nothing, and handles may be destroyed in any order.
+ * - A handle given through `out` is the caller's, and is NULL after a failure. A pointer that a
+ *   call returns belongs to the thing that was asked. A "describe" call fills the caller's struct.
+ * - What may outlive the program, a shelf or a segment, is closed; all else is destroyed. Doing
+ *   either to NULL does nothing, and handles may go in any order.
  */
 #ifndef STOWAGE_STOWAGE_H
 #define STOWAGE_STOWAGE_H

@@ -2,8 +2,8 @@
 #ifndef STOWAGE_VERSION_H
 #define STOWAGE_VERSION_H
 
-#define STOW_VERSION_MAJOR 0
-#define STOW_VERSION_MINOR 1
+#define STOW_VERSION_MAJOR 1
+#define STOW_VERSION_MINOR 0
 #define STOW_VERSION_PATCH 0
 
 #ifdef __cplusplus

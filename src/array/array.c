@@ -170,7 +170,7 @@ static stow_status fill_devices(const stow_array *array, const void *value) {
     return stow_array_write_cells(array, &repeated);
 }
 
-stow_status stow_array_fill(stow_array *array, const void *value) {
+stow_status stow_fill(stow_array *array, const void *value) {
     STOW_NEED(array);
     STOW_TRY(stow_array_check_idle(array));
     if (array->tiles) return stow_agree(array->team, fill_devices(array, value));

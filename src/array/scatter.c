@@ -52,7 +52,7 @@ stow_status stow_scatter(stow_array *to, const stow_view *from, int root) {
     return stow_explain(copy_with_root(to, from, root, true), "cannot scatter");
 }
 
-stow_status stow_gather(const stow_view *to, stow_array *from, int root) {
+stow_status stow_gather(stow_array *from, const stow_view *to, int root) {
     STOW_NEED(from);
     return stow_explain(copy_with_root(from, to, root, false), "cannot gather");
 }

@@ -108,7 +108,7 @@ stow_status stow_device_adopt_opencl(void *context, void *native_device, stow_de
     return stow_explain(status, "cannot adopt the OpenCL context");
 }
 
-const stow_device_info *stow_device_describe(const stow_device *device) {
+const stow_device_info *stow_device_info_of(const stow_device *device) {
     return device ? &device->info : NULL;
 }
 

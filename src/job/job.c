@@ -219,16 +219,15 @@ static const char *why(const stow_job *job) {
     return job->signal == SIGUSR1 ? "SIGUSR1" : job->signal == SIGUSR2 ? "SIGUSR2" : "SIGTERM";
 }
 
-stow_status stow_job_describe(const stow_job *job, stow_job_report *report) {
+stow_status stow_job_describe(const stow_job *job, stow_job_info *info) {
     STOW_NEED(job);
-    STOW_NEED(report);
+    STOW_NEED(info);
     const double deadline = job->keeper.deadline.time;
-    *report =
-        (stow_job_report){.cause = job->cause,
-                          .signal = job->cause == STOW_CAUSE_SIGNAL ? job->signal : 0,
-                          .why = why(job),
-                          .has_deadline = isfinite(deadline),
-                          .seconds_left = deadline - stow_seconds(),
-                          .seconds_needed = stow_timekeeper_need(&job->keeper, steps_ahead(job))};
+    *info = (stow_job_info){.cause = job->cause,
+                            .signal = job->cause == STOW_CAUSE_SIGNAL ? job->signal : 0,
+                            .why = why(job),
+                            .has_deadline = isfinite(deadline),
+                            .seconds_left = deadline - stow_seconds(),
+                            .seconds_needed = stow_timekeeper_need(&job->keeper, steps_ahead(job))};
     return STOW_OK;
 }

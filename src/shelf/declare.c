@@ -170,7 +170,7 @@ static stow_status find_declared(stow_shelf *shelf, const char *name, stow_entry
     return stow_shelf_agree(shelf, status, name, 0);
 }
 
-stow_status stow_shelf_optional(stow_shelf *shelf, const char *name) {
+stow_status stow_shelf_set_optional(stow_shelf *shelf, const char *name) {
     STOW_SHELF_ENTER(shelf);
     stow_entry *entry = NULL;
     stow_status status = find_declared(shelf, name, &entry);
@@ -178,7 +178,7 @@ stow_status stow_shelf_optional(stow_shelf *shelf, const char *name) {
     return stow_shelf_explain(status, shelf, "make optional", name);
 }
 
-stow_status stow_shelf_steady(stow_shelf *shelf, const char *name) {
+stow_status stow_shelf_set_steady(stow_shelf *shelf, const char *name) {
     STOW_SHELF_ENTER(shelf);
     stow_entry *entry = NULL;
     stow_status status = find_declared(shelf, name, &entry);

@@ -30,7 +30,7 @@ static stow_status describe(const char *path, stow_generation_info *info) {
     stow_path directory;
     STOW_TRY(find_directory(path, &directory));
     stow_path pin = stow_pin_path(&directory, info->number);
-    info->pinned = !stow_is_absent(&pin);
+    info->is_pinned = !stow_is_absent(&pin);
     snprintf(info->file, sizeof info->file, "%.31s",
              stow_volume_name(&(stow_volume){.generation = info->number}).text);
     stow_generation record;

@@ -37,10 +37,10 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     *info = (stow_shelf_info){
         .spec = entry->array ? entry->array->spec : stow_shelf_refit(shelf, &entry->stored, NULL),
         .kind = kind && kind->dtype == STOW_TEXT ? kind->data : "",
-        .stored = entry->is_stored,
-        .declared = entry->array != NULL,
-        .restored = entry->is_restored,
-        .linked = entry->is_stored && entry->berth.volume.is_linked,
+        .is_stored = entry->is_stored,
+        .is_declared = entry->array != NULL,
+        .is_restored = entry->is_restored,
+        .is_linked = entry->is_stored && entry->berth.volume.is_linked,
         .has_geometry = stow_attributes_find(&entry->attributes, STOW_ORIGIN_KEY) != NULL,
     };
     info->stored_rows = stow_stored_rows(entry, &info->stored_ranks);

@@ -122,7 +122,7 @@ static stow_status check_place(const stow_shelf *shelf, const char *name) {
     return STOW_OK;
 }
 
-stow_status stow_shelf_put_pack(stow_shelf *shelf, const char *name, const stow_pack *pack) {
+stow_status stow_shelf_set_pack(stow_shelf *shelf, const char *name, const stow_pack *pack) {
     STOW_SHELF_ENTER(shelf);
     const char *bare = stow_bare_name(name);
     stow_catalog found = {0};

@@ -41,7 +41,7 @@ static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry
                          stow_catalog_number(&shelf->catalog));
     return STOW_FAIL(STOW_ERR_NOT_FOUND,
                      "generation %" PRId64 " does not have it; if it is new, mark it with "
-                     "stow_shelf_optional()",
+                     "stow_shelf_set_optional()",
                      stow_catalog_number(&shelf->catalog));
 }
 

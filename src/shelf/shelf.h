@@ -38,7 +38,7 @@ struct stow_shelf {
     struct stow_commit *commit; /* under way, or NULL */
     stow_snapshot snapshot;
     struct stow_template *template; /* on rank 0 */
-    stow_commit_report report;
+    stow_commit_info report;
     double stalled_seconds, longest_commit; /* over all the commits of this run */
     stow_status last_failure;               /* of a commit that the end of the program waited for */
 };

@@ -144,19 +144,21 @@ static stow_status start_box(stow_array *array, const operation *o) {
     for (int a = 0; a < STOW_MAX_DIMS; a++) view.start[a] = 7; /* means nothing here */
     if (o->verb == READING) return stow_get(array, box, &view, &o->options);
     if (o->verb == WRITING) return stow_put(array, box, &view, &o->options);
+    if (o->scale[1] != 0) return stow_accumulate_complex(array, box, &view, o->scale, &o->options);
     return stow_accumulate(array, box, &view, o->op, o->scale[0], &o->options);
 }
 
 static stow_status start_list(stow_array *array, const operation *o) {
     const stow_view *view = &o->values.view;
-    if (o->verb == READING) return stow_gather_cells(array, o->indices, view, &o->options);
-    if (o->verb == WRITING) return stow_scatter_cells(array, o->indices, view, &o->options);
-    return stow_scatter_add(array, o->indices, view, o->op, o->scale[0], &o->options);
+    if (o->verb == READING) return stow_get_cells(array, o->indices, view, &o->options);
+    if (o->verb == WRITING) return stow_put_cells(array, o->indices, view, &o->options);
+    if (o->scale[1] != 0)
+        return stow_accumulate_cells_complex(array, o->indices, view, o->scale, &o->options);
+    return stow_accumulate_cells(array, o->indices, view, o->op, o->scale[0], &o->options);
 }
 
 void start_operation(stow_array *array, operation *o) {
     o->options.request = o->is_blocking ? NULL : &o->request;
-    o->options.imaginary_scale = o->scale[1];
     if (o->reach == BY_ELEMENT)
         do_element(array, o);
     else

@@ -48,7 +48,7 @@ static void add_list(hammer *h) {
     stow_view view = line_of(values, 1 + random_below(one_in(8) ? LONGEST_LIST : 20));
     for (int64_t i = 0; i < view.shape[0]; i++)
         choose_cell(h, indices + i * h->tally.ndim, values[i] = random_between(-9, 9));
-    assert_ok(stow_scatter_add(h->array, indices, &view, STOW_OP_SUM, 1, NULL));
+    assert_ok(stow_accumulate_cells(h->array, indices, &view, STOW_OP_SUM, 1, NULL));
 }
 
 static void add_element(hammer *h) {

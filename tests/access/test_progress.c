@@ -25,13 +25,13 @@ static void use_every_operation(stow_array *array) {
     start_adding(&a, array, 2);
     assert_ok(stow_request_wait(&a.request));
     assert_stamp(array, 3);
-    assert_ok(stow_gather_cells(array, corners, &line, NULL));
-    assert_ok(stow_scatter_add(array, corners, &line, STOW_OP_SUM, 1, NULL));
+    assert_ok(stow_get_cells(array, corners, &line, NULL));
+    assert_ok(stow_accumulate_cells(array, corners, &line, STOW_OP_SUM, 1, NULL));
     assert_ok(stow_fetch_add(array, corners + 2, STOW_I64, &(int64_t){1}, &old));
     assert_int_equal(old, 6 * CELLS);
     assert_ok(stow_compare_swap(array, corners, STOW_I64, &(int64_t){6}, &old, &old));
     assert_int_equal(old, 6);
-    assert_ok(stow_scatter_cells(array, corners, &line, NULL));
+    assert_ok(stow_put_cells(array, corners, &line, NULL));
 }
 
 /* The others only watch their flags, and then see everything through their own views. */
@@ -106,7 +106,7 @@ TEST(a_long_list_is_sent_in_stages) {
     int64_t *indices = allocate(COUNT * sizeof *indices);
     for (int64_t i = 0; i < COUNT; i++) indices[i] = 2 * i;
     stow_view view = line_of(indices, COUNT), local = stow_array_local(array);
-    if (is_last()) assert_ok(stow_scatter_add(array, indices, &view, STOW_OP_SUM, 1, NULL));
+    if (is_last()) assert_ok(stow_accumulate_cells(array, indices, &view, STOW_OP_SUM, 1, NULL));
     assert_ok(stow_array_sync(array));
     for (int64_t i = 0, index = local.start[0]; i < local.shape[0]; i++, index++)
         assert_int_equal(STOW_AT(int64_t, local, i), index % 2 ? 0 : index);

@@ -41,10 +41,10 @@ static void assert_nothing_was_written(void) {
      BOX_WRITES_REFUSED(a, box, view, __VA_ARGS__))
 
 #define LIST_WRITES_REFUSED(a, indices, view, ...)                                                 \
-    (REFUSED(stow_scatter_cells(a, indices, view, &options), __VA_ARGS__),                         \
-     REFUSED(stow_scatter_add(a, indices, view, STOW_OP_SUM, 1, &options), __VA_ARGS__))
+    (REFUSED(stow_put_cells(a, indices, view, &options), __VA_ARGS__),                             \
+     REFUSED(stow_accumulate_cells(a, indices, view, STOW_OP_SUM, 1, &options), __VA_ARGS__))
 #define LISTS_REFUSED(a, indices, view, ...)                                                       \
-    (REFUSED(stow_gather_cells(a, indices, view, &options), __VA_ARGS__),                          \
+    (REFUSED(stow_get_cells(a, indices, view, &options), __VA_ARGS__),                             \
      LIST_WRITES_REFUSED(a, indices, view, __VA_ARGS__))
 
 #define ELEMENT_WRITES_REFUSED(a, index, dtype, value, ...)                                        \
@@ -196,7 +196,7 @@ static void assert_updates_refused(stow_array *a, stow_op op, double scale, stow
     line.ndim = 1;
     REFUSED(stow_accumulate(a, &(stow_box){{0}, {1, 1}}, &view, op, scale, &options), status,
             cause);
-    REFUSED(stow_scatter_add(a, corner, &line, op, scale, &options), status, cause);
+    REFUSED(stow_accumulate_cells(a, corner, &line, op, scale, &options), status, cause);
 }
 
 TEST(a_bad_scale_or_op) {
@@ -207,8 +207,13 @@ TEST(a_bad_scale_or_op) {
     assert_updates_refused(array, STOW_OP_MIN, 2, STOW_ERR_ARGUMENT, "only a sum");
     assert_updates_refused(array, (stow_op)3, 1, STOW_ERR_ARGUMENT, "3 is not an op");
     assert_updates_refused(array, (stow_op)-1, 1, STOW_ERR_ARGUMENT, "-1 is not an op");
-    options.imaginary_scale = 1;
-    assert_updates_refused(array, STOW_OP_SUM, 1, STOW_ERR_ARGUMENT, "imaginary");
+    stow_view one = {
+        .data = &(int64_t){1}, .dtype = STOW_I64, .ndim = 1, .itemsize = 8, .shape = {1}};
+    const int64_t index[STOW_MAX_DIMS] = {0};
+    assert_refused(stow_accumulate_cells_complex(array, index, &one, (double[]){1, 1}, NULL),
+                   STOW_ERR_ARGUMENT, "imaginary");
+    assert_refused(stow_accumulate_complex(array, NULL, &one, NULL, NULL), STOW_ERR_ARGUMENT,
+                   "scale is NULL");
     assert_nothing_was_written();
 }
 

@@ -35,7 +35,7 @@ static void commit_between_additions(stow_grain grain, bool asynchronous, bool i
     spec.grain = grain;
     stow_array *array = NULL;
     assert_ok(stow_shelf_array(shelf, "u", &spec, &array));
-    if (is_steady) assert_ok(stow_shelf_steady(shelf, "u"));
+    if (is_steady) assert_ok(stow_shelf_set_steady(shelf, "u"));
     for (int64_t turn = 0; turn < (is_steady ? 3 : 1); turn++) {
         addition earlier, later;
         if (is_last()) dawdle();

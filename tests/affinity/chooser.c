@@ -16,7 +16,7 @@ static void report(FILE *to, const stow_team *team, stow_status status) {
     fputc('\n', to);
     const stow_device_list *own = stow_team_devices(team);
     for (int i = 0; i < own->count; i++) {
-        const stow_device_info *info = stow_device_describe(own->devices[i]);
+        const stow_device_info *info = stow_device_info_of(own->devices[i]);
         fprintf(to, "%d@%s ", info->ordinal, info->pci);
     }
     fprintf(to, "\n%s\n", status == STOW_OK ? "" : stow_error_message());

@@ -162,8 +162,8 @@ static void check_order_of_access(stow_dtype x_dtype, bool y_is_global) {
     assert_ok(stow_view_wrap(five, x_dtype, 0, 1, (int64_t[]){1}, STOW_ROW_MAJOR, &value));
     if (is_last()) {
         usleep(LATE_MICROSECONDS);
-        assert_ok(stow_scatter_add(x, &last, &value, STOW_OP_SUM, 1,
-                                   &(stow_access_options){.request = &request}));
+        assert_ok(stow_accumulate_cells(x, &last, &value, STOW_OP_SUM, 1,
+                                        &(stow_access_options){.request = &request}));
     }
     assert_ok(x_dtype == STOW_F64 ? stow_axpby(y, 1, x, 1) : stow_convert(y, x));
     if (is_last()) assert_ok(stow_put_at(x, &last, x_dtype, nine));

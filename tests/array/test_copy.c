@@ -137,7 +137,7 @@ static void scatter_then_gather(const crew *c) {
     int sender = random_below(c->size), receiver = random_below(c->size);
     assert_ok(stow_scatter(s.array, c->rank == sender ? &sent.view : NULL, sender));
     assert_array_holds(s.array, &sent.view);
-    assert_ok(stow_gather(&received.view, s.array, receiver));
+    assert_ok(stow_gather(s.array, &received.view, receiver));
     if (c->rank == receiver) copy_cells(&expected.view, &sent.view);
     assert_that(!memcmp(received.memory, expected.memory, (size_t)expected.bytes),
                 "the gathered memory differs from the model");
@@ -151,7 +151,7 @@ static void fill_array(const crew *c) {
     side s = random_side(c, random_type(random_cell_limit(c)), false);
     stow_view constant = {.data = allocate(s.model.itemsize)};
     random_bytes(constant.data, s.model.itemsize);
-    assert_ok(stow_array_fill(s.array, constant.data));
+    assert_ok(stow_fill(s.array, constant.data));
     assert_array_holds(s.array, &constant);
     free(constant.data);
     destroy_side(&s);

@@ -18,7 +18,7 @@ static void move_random_arrays_alone(void) {
     assert_ok(stow_ghosts_release(a));
     assert_ok(stow_array_sync(a));
     assert_ok(stow_copy(b, a, NULL));
-    assert_ok(stow_gather(&received, b, 0));
+    assert_ok(stow_gather(b, &received, 0));
     assert_cells_equal(&received, &sent);
     stow_array_destroy(a);
     stow_array_destroy(b);
@@ -30,7 +30,7 @@ TEST(the_null_team_needs_no_mpi) {
     check_property(200, move_random_arrays_alone);
     stow_array *array = create_array(NULL, ring);
     double sum = 0;
-    assert_ok(stow_array_fill(array, &(int32_t){3}));
+    assert_ok(stow_fill(array, &(int32_t){3}));
     assert_ok(stow_ghosts_update(array));
     assert_int_equal(STOW_AT(int32_t, stow_array_local(array), -1), 3);
     assert_ok(stow_sum(array, &sum));

@@ -123,7 +123,7 @@ TEST(queries_refuse_what_is_outside) {
     assert_bad(stow_array_box(NULL, 0, &box), "array is NULL");
     assert_bad(stow_array_peer(a, -1, &view), "no rank -1");
     assert_bad(stow_array_owner(a, (int64_t[]){8, 0}, &rank), "(8, 0)", "outside");
-    assert_bad(stow_array_fill(a, NULL), "value is NULL");
+    assert_bad(stow_fill(a, NULL), "value is NULL");
     assert_bad(stow_ghosts_update(NULL), "array is NULL");
     assert_bad(stow_plan_run(NULL), "plan is NULL");
     stow_array_destroy(a);
@@ -182,8 +182,8 @@ TEST(the_roots_bad_view_fails_on_all) {
     assert_ok(stow_view_wrap(numbers, STOW_F64, 0, 1, (int64_t[]){64}, STOW_ROW_MAJOR, &flat));
     assert_ok(stow_view_wrap(numbers, STOW_F64, 0, 2, plain.shape, STOW_ROW_MAJOR, &whole));
     assert_bad(stow_scatter(a, NULL, 2), "view is NULL", "on rank 2");
-    assert_bad(stow_gather(&whole, a, 4), "no rank 4");
-    assert_mismatch(stow_gather(&flat, a, 1), "(8, 8)", "(64)", "on rank 1");
+    assert_bad(stow_gather(a, &whole, 4), "no rank 4");
+    assert_mismatch(stow_gather(a, &flat, 1), "(8, 8)", "(64)", "on rank 1");
     assert_mismatch(stow_scatter(a, &whole, world.rank), "disagree on the root");
     stow_array_destroy(a);
 }
@@ -221,7 +221,7 @@ TEST(plans_refuse_calls_out_of_turn) {
     assert_untimely(stow_ghosts_update(a), "begun already");
     assert_untimely(stow_ghosts_release(a), "end it first");
     assert_untimely(stow_array_swap(b, a), "end it first");
-    assert_untimely(stow_array_fill(a, &(double){1}), "end it first");
+    assert_untimely(stow_fill(a, &(double){1}), "end it first");
     assert_untimely(stow_scatter(a, NULL, 0), "end it first");
     assert_ok(stow_ghosts_end(a));
 

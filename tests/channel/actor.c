@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 static const char *name;
-static stow_end end;
+static stow_channel_end end;
 static stow_channel *channel;
 static int64_t moved;
 
@@ -48,7 +48,7 @@ static stow_status obey(const char *verb, int64_t first, int64_t second) {
 
 void actor(char **words) {
     name = words[0];
-    end = (stow_end)strtol(words[1], NULL, 10);
+    end = (stow_channel_end)strtol(words[1], NULL, 10);
     tell(&parent, "here");
     while (hear(&parent)) {
         char *rest = parent.line, *verb = strsep(&rest, " ");
@@ -58,20 +58,20 @@ void actor(char **words) {
     }
 }
 
-peer start_actor(const char *channel_name, stow_end its_end) {
+peer start_actor(const char *channel_name, stow_channel_end its_end) {
     peer p = start_peer("actor %s %d", channel_name, its_end);
     assert_heard(&p, "here");
     return p;
 }
 
-peer creating_actor(const char *channel_name, stow_end its_end, cargo kind,
+peer creating_actor(const char *channel_name, stow_channel_end its_end, cargo kind,
                     stow_lifetime lifetime) {
     peer p = start_actor(channel_name, its_end);
     order(&p, "create %d %d", kind, lifetime);
     return p;
 }
 
-peer attached_actor(const char *channel_name, stow_end its_end) {
+peer attached_actor(const char *channel_name, stow_channel_end its_end) {
     peer p = start_actor(channel_name, its_end);
     order(&p, "attach");
     return p;

@@ -14,10 +14,10 @@
 void actor(char **words);
 
 /* It is waiting for its first order. */
-peer start_actor(const char *name, stow_end end);
+peer start_actor(const char *name, stow_channel_end end);
 
-peer creating_actor(const char *name, stow_end end, cargo kind, stow_lifetime lifetime);
-peer attached_actor(const char *name, stow_end end);
+peer creating_actor(const char *name, stow_channel_end end, cargo kind, stow_lifetime lifetime);
+peer attached_actor(const char *name, stow_channel_end end);
 
 #define assert_answer(p, status) assert_that(hear_number(p) == (status), "it says: %s", (p)->line)
 

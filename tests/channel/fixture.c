@@ -16,7 +16,8 @@ stow_pack *marked_pack(int64_t mark, const stow_shm_options *options) {
     return pack;
 }
 
-stow_channel *create_end(const char *name, stow_end end, cargo kind, stow_lifetime lifetime) {
+stow_channel *create_end(const char *name, stow_channel_end end, cargo kind,
+                         stow_lifetime lifetime) {
     stow_channel_spec spec = {.carries_packs = kind == PACKS, .slots = SLOTS};
     if (kind == ARRAYS) spec.largest = (stow_form){STOW_I64, 1, .shape = {MARKED_WORDS}};
     stow_channel *channel = NULL;
@@ -24,13 +25,13 @@ stow_channel *create_end(const char *name, stow_end end, cargo kind, stow_lifeti
     return channel;
 }
 
-stow_channel *attach_end(const char *name, stow_end end) {
+stow_channel *attach_end(const char *name, stow_channel_end end) {
     stow_channel *channel = NULL;
     assert_ok(stow_channel_attach(name, end, NULL, &channel));
     return channel;
 }
 
-stow_status try_end(const char *name, stow_end end) {
+stow_status try_end(const char *name, stow_channel_end end) {
     stow_channel *channel = (stow_channel *)&channel;
     stow_status status = stow_channel_attach(name, end, NULL, &channel);
     assert_true((status == STOW_OK) == (channel != NULL));
@@ -39,7 +40,7 @@ stow_status try_end(const char *name, stow_end end) {
 }
 
 stow_status send_message(stow_channel *channel, int64_t number, double timeout) {
-    if (stow_channel_describe(channel)->carries_packs) {
+    if (stow_channel_spec_of(channel)->carries_packs) {
         stow_pack *pack = marked_pack(number, NULL);
         stow_status status = stow_channel_send_pack(channel, pack, timeout);
         stow_pack_close(pack);
@@ -55,7 +56,7 @@ stow_status receive_message(stow_channel *channel, int64_t number, double timeou
     int64_t words[MARKED_WORDS] = {0};
     stow_view row = marked_row(words);
     stow_pack *pack = NULL;
-    stow_status status = stow_channel_describe(channel)->carries_packs
+    stow_status status = stow_channel_spec_of(channel)->carries_packs
                              ? stow_channel_receive_pack(channel, timeout, &pack)
                              : stow_channel_receive(channel, &row, timeout, NULL);
     if (status != STOW_OK) {
@@ -67,11 +68,12 @@ stow_status receive_message(stow_channel *channel, int64_t number, double timeou
     return status;
 }
 
-stow_status move_message(stow_channel *channel, stow_end end, int64_t number, double timeout) {
+stow_status move_message(stow_channel *channel, stow_channel_end end, int64_t number,
+                         double timeout) {
     return (end == STOW_SENDER ? send_message : receive_message)(channel, number, timeout);
 }
 
-int64_t move_until(stow_channel *channel, stow_end end, int64_t first, stow_status status) {
+int64_t move_until(stow_channel *channel, stow_channel_end end, int64_t first, stow_status status) {
     int64_t number = first;
     stow_status got;
     while ((got = move_message(channel, end, number, STOW_FOREVER)) == STOW_OK) number++;

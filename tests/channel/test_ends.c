@@ -75,7 +75,7 @@ static void assert_two_are_waiting(stow_status ending) {
     /* None of these counts as taking it. */
     assert_refused(try_end("c", STOW_SENDER), STOW_ERR_CONFLICT, "has had its sender");
     assert_refused(try_attaching("c", NULL), STOW_ERR_MISMATCH, "channel");
-    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    assert_ok(stow_shm_clean(false, NULL, NULL, NULL));
     stow_channel *mine = attach_end("c", STOW_RECEIVER);
     assert_int_equal(move_until(mine, STOW_RECEIVER, 1, ending), 2);
     stow_channel_close(mine);
@@ -114,7 +114,7 @@ TEST(a_channel_that_nobody_takes_can_be_removed) {
         assert_ok(stow_shm_remove("c", NULL));
         assert_int_equal(count_shm_files(), 0);
         send_two_and_leave(kind, STOW_UNTIL_TAKEN, true);
-        assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+        assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
         assert_int_equal(count_shm_files(), 0);
     }
 }

@@ -2,7 +2,7 @@
 #include "channel/actor.h"
 
 typedef struct scene {
-    stow_end end; /* the victim's */
+    stow_channel_end end; /* the victim's */
     const char *before, *order;
     int messages;                      /* that the test sends first */
     void (*after)(stow_channel *mine); /* once the victim is dead */
@@ -54,7 +54,7 @@ TEST(a_receiver_that_attaches) {
 }
 
 static void pack_is_whole_or_absent(stow_channel *mine) {
-    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    assert_ok(stow_shm_clean(false, NULL, NULL, NULL));
     stow_status status = receive_message(mine, 1, 0);
     if (status == STOW_OK) status = receive_message(mine, 2, 0);
     assert_refused(status, STOW_ERR_PEER_DIED, "the sender has died");

@@ -37,7 +37,8 @@ TEST(a_creator_that_has_handed_the_channel_over) {
 }
 
 /* The ring has gone round, and `queued` messages are in it. */
-static void kill_amid_traffic(stow_end end, cargo kind, int queued, const char *last_order) {
+static void kill_amid_traffic(stow_channel_end end, cargo kind, int queued,
+                              const char *last_order) {
     enum { PASSED = SLOTS + 1 };
     stow_channel *mine = create_end("c", other(end), kind, STOW_WHILE_USED);
     peer victim = attached_actor("c", end);
@@ -81,7 +82,7 @@ TEST(a_sleeping_end) {
     }
 }
 
-static double kill_beside_sleeper(stow_end end, const char *how, stow_status answer) {
+static double kill_beside_sleeper(stow_channel_end end, const char *how, stow_status answer) {
     peer victim = creating_actor("c", end, ARRAYS, STOW_WHILE_USED);
     peer sleeper = attached_actor("c", other(end));
     if (end == STOW_RECEIVER) order(&sleeper, "move %d", SLOTS);

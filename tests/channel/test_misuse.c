@@ -19,7 +19,7 @@ static void close_unharmed_pair(void) {
     stow_channel_close(in);
 }
 
-static stow_status create_refused(stow_end end, const stow_channel_spec *spec,
+static stow_status create_refused(stow_channel_end end, const stow_channel_spec *spec,
                                   const stow_shm_options *options) {
     stow_channel *channel = (stow_channel *)&channel;
     stow_status status = stow_channel_create("c", end, spec, options, &channel);
@@ -42,8 +42,9 @@ TEST(bad_specs) {
     assert_spec_refused("-1", .largest = {STOW_U8, 1, .shape = {-1}});
     assert_spec_refused("2^58", .largest = {STOW_U8, 1, .shape = {1L << 50}}, .slots = 1024);
     assert_refused(create_refused(STOW_SENDER, NULL, NULL), STOW_ERR_ARGUMENT, "NULL");
-    assert_refused(create_refused((stow_end)0, &fine, NULL), STOW_ERR_ARGUMENT, "not an end");
-    assert_refused(try_end("c", (stow_end)3), STOW_ERR_ARGUMENT, "not an end");
+    assert_refused(create_refused((stow_channel_end)0, &fine, NULL), STOW_ERR_ARGUMENT,
+                   "not an end");
+    assert_refused(try_end("c", (stow_channel_end)3), STOW_ERR_ARGUMENT, "not an end");
     assert_refused(create_refused(STOW_RECEIVER, &fine, WITH(.read_only = true)), STOW_ERR_ARGUMENT,
                    "read-only");
     open_pair(ARRAYS);
@@ -107,7 +108,7 @@ TEST(null_and_nan) {
     assert_refused(receive_message(empty, 1, NAN), STOW_ERR_ARGUMENT, "NaN");
     stow_channel_close(empty);
     stow_channel_close(NULL);
-    assert_true(!stow_channel_name(NULL) && !stow_channel_describe(NULL));
+    assert_true(!stow_channel_name(NULL) && !stow_channel_spec_of(NULL));
     close_unharmed_pair();
 }
 

@@ -11,7 +11,7 @@
 enum { CASES = 400, STEPS = 60, DEFAULT_SLOTS = 8 };
 
 typedef struct step {
-    stow_end end;
+    stow_channel_end end;
     bool borrows; /* then that end's next step gives the slot back */
 } step;
 
@@ -20,9 +20,9 @@ typedef struct play {
     stow_view largest;
     stow_channel_spec spec;
     step steps[STEPS];
-    stow_end creator, first_to_close;
+    stow_channel_end creator, first_to_close;
 
-    stow_end own, turn;
+    stow_channel_end own, turn;
     peer *partner;
     stow_channel *channel;
     stow_view slot;
@@ -30,7 +30,7 @@ typedef struct play {
     bool has_slot[STOW_RECEIVER + 1];
 } play;
 
-static stow_end random_end(void) { return one_in(2) ? STOW_SENDER : STOW_RECEIVER; }
+static stow_channel_end random_end(void) { return one_in(2) ? STOW_SENDER : STOW_RECEIVER; }
 
 static play script_of(uint64_t seed) {
     random_seed(seed);
@@ -40,7 +40,7 @@ static play script_of(uint64_t seed) {
     p.spec.slots = random_below(one_in(2) ? 4 : 12);
     p.turn = p.creator = random_end();
     p.first_to_close = random_end();
-    stow_end end = random_end();
+    stow_channel_end end = random_end();
     for (int i = 0, run = 2 + random_below(10); i < STEPS; i++) {
         if (one_in(run)) end = other(end);
         p.steps[i] = (step){end, one_in(3)};
@@ -114,14 +114,14 @@ static void give_slot_back(play *p) {
 }
 
 /* True in the process that has that end, once it is its turn. */
-static bool turn_to(play *p, stow_end end) {
+static bool turn_to(play *p, stow_channel_end end) {
     if (p->turn != end && end == p->own) assert_heard(p->partner, "go on");
     if (p->turn != end && end != p->own) tell(p->partner, "go on");
     p->turn = end;
     return end == p->own;
 }
 
-static stow_status outcome_for(const play *p, stow_end end, bool is_alone) {
+static stow_status outcome_for(const play *p, stow_channel_end end, bool is_alone) {
     int64_t queued = p->done[STOW_SENDER] - p->done[STOW_RECEIVER];
     if (end == STOW_RECEIVER && queued > 0) return STOW_OK;
     if (is_alone) return STOW_ERR_CLOSED;
@@ -148,18 +148,18 @@ static void open_ends(play *p) {
         assert_ok(stow_channel_create("c", p->own, &p->spec, NULL, &p->channel));
     if (turn_to(p, other(p->creator))) p->channel = attach_end("c", p->own);
     if (p->spec.slots == 0) p->spec.slots = DEFAULT_SLOTS;
-    const stow_channel_spec *spec = stow_channel_describe(p->channel);
+    const stow_channel_spec *spec = stow_channel_spec_of(p->channel);
     assert_true(spec->slots == p->spec.slots && spec->largest.dtype == p->largest.dtype);
     assert_memory_equal(spec->largest.shape, p->largest.shape, sizeof p->largest.shape);
 }
 
-static void perform(uint64_t seed, stow_end own, peer *partner) {
+static void perform(uint64_t seed, stow_channel_end own, peer *partner) {
     play p = script_of(seed);
     p.own = own;
     p.partner = partner;
     open_ends(&p);
     for (int i = 0; i < STEPS; i++) take_step(&p, p.steps[i], false);
-    stow_end last = other(p.first_to_close);
+    stow_channel_end last = other(p.first_to_close);
     if (turn_to(&p, p.first_to_close)) stow_channel_close(p.channel);
     while (take_step(&p, (step){last, seed % 2}, true) == STOW_OK) continue;
     if (own == last) stow_channel_close(p.channel);

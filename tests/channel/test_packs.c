@@ -36,7 +36,7 @@ TEST(packs_come_in_order_and_outlive_their_channel_and_sender) {
     finish_peer(&sender);
     assert_int_equal(move_until(mine, STOW_RECEIVER, 1, STOW_ERR_CLOSED), 0);
     stow_channel_close(mine);
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
     assert_int_equal(count_shm_files(), RANDOM_PACKS);
     for (int n = 0; n < RANDOM_PACKS; n++) {
         random_seed((uint64_t)n);

@@ -13,7 +13,7 @@
 
 enum { FUTEX_WAITV = 449, FEW = 3 };
 
-static void assert_times_out(stow_channel *mine, stow_end end, const char *why) {
+static void assert_times_out(stow_channel *mine, stow_channel_end end, const char *why) {
     double began = clock_seconds(CLOCK_MONOTONIC);
     assert_refused(move_message(mine, end, 1, 0), STOW_ERR_TIMEOUT, "\"c\"", why);
     assert_refused(move_message(mine, end, 1, 0.03), STOW_ERR_TIMEOUT, "0.03 seconds", why);
@@ -96,7 +96,7 @@ TEST(a_waiting_side_sleeps) {
 }
 
 /* A sleeper that nobody wakes still looks after 0.2 s, so only the time can tell. */
-static void assert_is_woken(stow_channel **channels, int count, stow_end end, peer *waker,
+static void assert_is_woken(stow_channel **channels, int count, stow_channel_end end, peer *waker,
                             int64_t next) {
     for (int attempt = 0; attempt < 20; attempt++, next++) {
         double began = clock_seconds(CLOCK_MONOTONIC);

@@ -85,7 +85,7 @@ static void set_text(char **words) {
 
 static void set_kind(char **words) { STOW_CHECK(stow_shelf_set_kind(shelf, words[0], words[1])); }
 
-static void mark_steady(char **words) { STOW_CHECK(stow_shelf_steady(shelf, words[0])); }
+static void mark_steady(char **words) { STOW_CHECK(stow_shelf_set_steady(shelf, words[0])); }
 
 /* STEP|- TIME|- PINNED */
 static void commit(char **words) {

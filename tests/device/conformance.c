@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
         return wants_real ? EXIT_SKIPPED : 1;
     }
     for (int i = 0; i < devices.count; i++)
-        printf("Device %d: %s\n", i, stow_device_describe(devices.devices[i])->name);
+        printf("Device %d: %s\n", i, stow_device_info_of(devices.devices[i])->name);
     int failed = 0, run = 0;
     for (int t = 0; t < COUNT_OF(topics); t++) {
         if (argc > 2 && !is_among(topics[t].name, argc - 2, argv + 2)) continue;

@@ -13,13 +13,13 @@ void *context_of(stow_device *device) {
 }
 
 void start_native(const stow_device_list *list) {
-    bool is_cuda = stow_device_describe(list->devices[0])->backend == STOW_CUDA;
+    bool is_cuda = stow_device_info_of(list->devices[0])->backend == STOW_CUDA;
     native = is_cuda ? &native_cuda : &native_opencl;
     for (int i = 0; i < list->count; i++) side_queues[i] = native->create_queue(list->devices[i]);
 }
 
 static void *side_queue(const stow_device *device) {
-    return side_queues[stow_device_describe(device)->ordinal];
+    return side_queues[stow_device_info_of(device)->ordinal];
 }
 
 void write_buffer(stow_device *device, void *buffer, const void *from, int64_t bytes) {

@@ -25,7 +25,7 @@ void set_cuda_context(stow_device *device, void *context) { CALL(cuCtxSetCurrent
 
 void *primary_cuda_context(stow_device *device) {
     void *context = NULL;
-    CALL(cuDevicePrimaryCtxRetain, &context, (int)(intptr_t)stow_device_describe(device)->native);
+    CALL(cuDevicePrimaryCtxRetain, &context, (int)(intptr_t)stow_device_info_of(device)->native);
     return context;
 }
 

@@ -9,9 +9,7 @@
 #define CALL(name, ...) assert_int_equal(DRIVER(device, name)(__VA_ARGS__), CL_SUCCESS)
 #define NO_EVENTS 0, NULL, NULL
 
-static cl_device_id id_of(const stow_device *device) {
-    return stow_device_describe(device)->native;
-}
+static cl_device_id id_of(const stow_device *device) { return stow_device_info_of(device)->native; }
 
 static void *made(void *object) {
     assert_non_null(object);

@@ -14,7 +14,7 @@ stow_device_list devices;
 
 stow_device *random_device(void) { return devices.devices[random_below(devices.count)]; }
 
-bool is_cuda(void) { return stow_device_describe(devices.devices[0])->backend == STOW_CUDA; }
+bool is_cuda(void) { return stow_device_info_of(devices.devices[0])->backend == STOW_CUDA; }
 
 bool is_stand_in(void) { return STAND_IN(devices.devices[0], stand_in_take_counts); }
 

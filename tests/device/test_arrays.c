@@ -8,7 +8,7 @@ TEST(devices_are_described_and_stay_the_same) {
     stow_device_list again;
     assert_ok(stow_devices_find(is_cuda() ? STOW_CUDA : STOW_OPENCL, &again));
     for (int i = 0; i < devices.count; i++) {
-        const stow_device_info *info = stow_device_describe(devices.devices[i]);
+        const stow_device_info *info = stow_device_info_of(devices.devices[i]);
         assert_ptr_equal(again.devices[i], devices.devices[i]);
         assert_int_equal(info->ordinal, i);
         assert_true(*info->name && info->memory_bytes >= 64 * MIB);
@@ -135,17 +135,17 @@ TEST(cuda_pointers_into_one_allocation_are_measured_and_may_overlap) {
 TEST(the_callers_opencl_context_is_adopted_and_retained) {
     if (is_cuda()) skip();
     stow_device *found = devices.devices[0], *adopted = NULL, *again = NULL;
-    void *context = create_opencl_context(found), *id = stow_device_describe(found)->native;
+    void *context = create_opencl_context(found), *id = stow_device_info_of(found)->native;
     assert_ok(stow_device_adopt_opencl(context, id, &adopted));
     assert_ok(stow_device_adopt_opencl(context, id, &again));
     if (devices.count > 1)
         assert_refused(stow_device_adopt_opencl(context,
-                                                stow_device_describe(devices.devices[1])->native,
+                                                stow_device_info_of(devices.devices[1])->native,
                                                 &(stow_device *){NULL}),
                        STOW_ERR_ARGUMENT, "not one of the context's");
     release_opencl_context(found, context);
     assert_true(again == adopted && adopted != found && context_of(adopted) == context);
-    assert_int_equal(stow_device_describe(adopted)->ordinal, -1);
+    assert_int_equal(stow_device_info_of(adopted)->ordinal, -1);
 
     stow_view host = host_of(F64_FORM(4, 6));
     void *memory = native->allocate(adopted, 192), *commands = native->create_queue(adopted);

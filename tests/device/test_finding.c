@@ -9,7 +9,7 @@ static stow_status find(void) { return stow_devices_find(STOW_ANY_BACKEND, &devi
 
 static void assert_finds(stow_backend asked, stow_backend wanted, int count) {
     assert_ok(stow_devices_find(asked, &devices));
-    assert_int_equal(stow_device_describe(devices.devices[0])->backend, wanted);
+    assert_int_equal(stow_device_info_of(devices.devices[0])->backend, wanted);
     assert_int_equal(devices.count, count);
 }
 
@@ -44,11 +44,11 @@ TEST(having_no_device_is_explained) {
 
 static void finds_third_and_first(void) {
     assert_finds(STOW_CUDA, STOW_CUDA, 2);
-    const stow_device_info *info = stow_device_describe(devices.devices[0]);
+    const stow_device_info *info = stow_device_info_of(devices.devices[0]);
     assert_string_equal(info->pci, "00f0:0c:00.0");
     assert_string_equal(info->uuid, "57a2d102-0000-0000-0000-000000000003");
     assert_true(info->ordinal == 0 && info->memory_bytes == 12345678901);
-    assert_string_equal(stow_device_describe(devices.devices[1])->pci, "00f0:0a:00.0");
+    assert_string_equal(stow_device_info_of(devices.devices[1])->pci, "00f0:0a:00.0");
     assert_int_equal(take_counts().streams, 0); /* a context costs memory, so none is opened yet */
 }
 

@@ -163,7 +163,7 @@ TEST(null_is_refused_or_ignored) {
     assert_misuse(stow_multi_array_get(NULL, &host, NULL), "NULL");
     assert_misuse(stow_multi_array_get_new(NULL, NULL, &out), "NULL");
     assert_misuse(stow_multi_array_copy(NULL, NULL, NULL), "NULL");
-    assert_true(!stow_device_describe(NULL) && !stow_device_function(NULL, "cuInit"));
+    assert_true(!stow_device_info_of(NULL) && !stow_device_function(NULL, "cuInit"));
     assert_true(!stow_queue_native(NULL) && !stow_pinned_data(NULL) &&
                 !stow_device_array_view(NULL).device);
     assert_true(!stow_multi_array_form(NULL) && !stow_multi_array_devices(NULL) &&

@@ -88,8 +88,8 @@ static stow_status obey_commit(void) {
     if (status == STOW_OK && !has_word("leave")) status = stow_shelf_wait(run.shelf);
     saboteur_note("return");
     if (status != STOW_OK) return status;
-    stow_commit_report report;
-    assert_ok(stow_shelf_report(run.shelf, &report));
+    stow_commit_info report;
+    assert_ok(stow_shelf_describe_commit(run.shelf, &report));
     assert_int_equal(report.way,
                      options.asynchronous ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_FOREGROUND);
     return tell("generation", report.generation);

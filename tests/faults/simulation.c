@@ -24,7 +24,7 @@ static stow_status declare(simulation *run, int which) {
     if (which == FIELD) spec.axis[0] = (stow_axis)STOW_PERIODIC(1);
     stow_status status = stow_shelf_array(run->shelf, names[which], &spec, &run->arrays[which]);
     if (status != STOW_OK || (which != MESH && which != TABLE)) return status;
-    return stow_shelf_steady(run->shelf, names[which]);
+    return stow_shelf_set_steady(run->shelf, names[which]);
 }
 
 stow_status simulation_restore(simulation *run) {

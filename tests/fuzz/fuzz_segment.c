@@ -106,7 +106,7 @@ static void as_pack(void) {
     touch_and_close(pack, room);
 }
 
-static void as_end(stow_end end) {
+static void as_end(stow_channel_end end) {
     stow_channel *c = NULL;
     if (stow_channel_attach("a", end, &options, &c) != STOW_OK) return;
     stow_view slot;
@@ -160,12 +160,12 @@ static stow_status none_may_be_left(void *context, const stow_place *left) {
 
 static void describe_and_clean(void) {
     stow_shm_info info;
-    REQUIRE(stow_shm_describe("a", &options, &info) == STOW_OK && !info.in_use);
+    REQUIRE(stow_shm_describe("a", &options, &info) == STOW_OK && !info.is_in_use);
     REQUIRE(info.form.dtype == STOW_NO_DTYPE ||
             stow_form_resolve(&info.form, &info.form) == STOW_OK);
-    REQUIRE(stow_shm_clean(&options, false, NULL, NULL) == STOW_OK);
+    REQUIRE(stow_shm_clean(false, &options, NULL, NULL) == STOW_OK);
     REQUIRE(info.state != STOW_SHM_LIVE || access(stow_place_path(&place).text, F_OK) == 0);
-    REQUIRE(stow_shm_clean(&options, true, NULL, NULL) == STOW_OK);
+    REQUIRE(stow_shm_clean(true, &options, NULL, NULL) == STOW_OK);
     REQUIRE(stow_places_visit(&place, none_may_be_left, NULL) == STOW_OK);
 }
 

@@ -80,8 +80,8 @@ stow_advice await_advice(double seconds, int most) {
     return advice;
 }
 
-stow_job_report report(void) {
-    stow_job_report found;
+stow_job_info report(void) {
+    stow_job_info found;
     assert_ok(stow_job_describe(job, &found));
     return found;
 }

@@ -43,7 +43,7 @@ stow_advice take_step(double seconds);
 /* Takes steps until there is advice, but at most `most`. */
 stow_advice await_advice(double seconds, int most);
 
-stow_job_report report(void);
+stow_job_info report(void);
 void commit_for(double seconds);
 void meet(void);
 void assert_same_everywhere(int64_t number);

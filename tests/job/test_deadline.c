@@ -38,7 +38,7 @@ static void start_with(const char *script, stow_job_options options) {
 
 static void assert_left(const char *script, double time_limit, double seconds) {
     start_with(script, (stow_job_options){.time_limit = time_limit});
-    stow_job_report found = report();
+    stow_job_info found = report();
     assert_that(found.has_deadline ? fabs(found.seconds_left - seconds) < 1e-5 : isinf(seconds),
                 "%g s are left, not %g, with %s", found.seconds_left, seconds,
                 script ? script : "no squeue");

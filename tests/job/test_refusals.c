@@ -53,7 +53,7 @@ JOB_TEST(bad_settings) {
 JOB_TEST(null_pointers_and_a_read_only_shelf) {
     stow_shelf *reader = NULL;
     stow_advice advice = STOW_GO_ON;
-    stow_job_report found;
+    stow_job_info found;
     assert_refused(stow_job_create(NULL, NULL, &job), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_job_create(shelf, NULL, is_last() ? NULL : &job), STOW_ERR_ARGUMENT,
                    "NULL");

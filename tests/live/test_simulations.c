@@ -129,7 +129,7 @@ TEST(one_rank_of_a_job_is_killed) {
     assert_refused(status, STOW_ERR_PEER_DIED, "rank 1 has died");
     continue_peer(&launcher);
     assert_int_not_equal(wait_for_peer(&launcher), 0);
-    while (info_of("u").in_use) usleep(1000);
+    while (info_of("u").is_in_use) usleep(1000);
     stow_viewer_close(viewer);
 }
 

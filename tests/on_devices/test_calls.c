@@ -46,7 +46,7 @@ TEST(views_have_a_place_but_no_data) {
     assert_non_null(stow_array_layout(u));
     assert_ok(stow_array_sync(u));
     assert_refused(stow_array_peer(u, world.rank, &(stow_view){0}), STOW_ERR_ARGUMENT, "devices");
-    assert_refused(stow_gather(&views[0], u, 0), STOW_ERR_ARGUMENT, "data");
+    assert_refused(stow_gather(u, &views[0], 0), STOW_ERR_ARGUMENT, "data");
     assert_null(stow_array_device_tile(u, -1));
     assert_null(stow_array_device_tile_with_ghosts(u, stow_array_device_tile_count(u)));
     assert_null(stow_array_device_tile(NULL, 0));
@@ -77,7 +77,7 @@ TEST(what_devices_cannot_do_is_refused) {
     assert_refused(stow_convert(u, host), STOW_ERR_UNSUPPORTED, "devices");
     assert_refused(stow_ragged_resize(u, 1), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_ragged_send(u, (int[5]){0}), STOW_ERR_ARGUMENT, "RAGGED");
-    assert_refused(stow_array_fill(u, NULL), STOW_ERR_ARGUMENT, "value");
+    assert_refused(stow_fill(u, NULL), STOW_ERR_ARGUMENT, "value");
     stow_array_destroy(host);
     stow_array_destroy(u);
 }
@@ -95,7 +95,7 @@ TEST(a_stored_array_is_attached_on_devices_if_it_can_be_there) {
     assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
     for (int i = 0; i < COUNT_OF(specs); i++) {
         assert_ok(stow_shelf_array(shelf, names[i], &specs[i], &u));
-        assert_ok(stow_array_fill(u, &(double){2}));
+        assert_ok(stow_fill(u, &(double){2}));
         assert_ok(stow_shelf_commit(shelf));
         stow_array_destroy(u);
     }

@@ -109,7 +109,7 @@ static void gather_scatter_and_fill(const crew *c) {
     buffer sent = random_buffer(s.model), received = random_buffer(s.model);
     buffer expected = duplicate_buffer(&received);
     int sender = random_below(c->size), receiver = random_below(c->size);
-    assert_ok(stow_gather(&received.view, s.array, receiver));
+    assert_ok(stow_gather(s.array, &received.view, receiver));
     if (c->rank == receiver) copy_cells(&expected.view, &s.model);
     assert_memory_equal(received.memory, expected.memory, expected.bytes);
 
@@ -117,7 +117,7 @@ static void gather_scatter_and_fill(const crew *c) {
     assert_holds(s.array, &sent.view);
 
     stow_view constant = {.data = sent.memory};
-    assert_ok(stow_array_fill(s.array, constant.data));
+    assert_ok(stow_fill(s.array, constant.data));
     assert_holds(s.array, &constant);
     free(sent.memory);
     free(received.memory);

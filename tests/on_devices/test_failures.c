@@ -94,8 +94,8 @@ static stow_status create(void) {
 
 static stow_status copy(void) { return stow_copy(u, turned, NULL); }
 static stow_status scatter(void) { return stow_scatter(u, &new_cells, 0); }
-static stow_status gather(void) { return stow_gather(&new_cells, turned, 0); }
-static stow_status fill(void) { return stow_array_fill(u, new_cells.data); }
+static stow_status gather(void) { return stow_gather(turned, &new_cells, 0); }
+static stow_status fill(void) { return stow_fill(u, new_cells.data); }
 static stow_status sum(void) { return stow_sum(u, &(double){0}); }
 static stow_status dot(void) { return stow_dot(u, turned, &(double){0}); }
 static stow_status norm(void) { return stow_norm(u, STOW_NORM_MAX, &(double){0}); }
@@ -158,7 +158,7 @@ TEST(so_does_every_rank_on_the_shelf) {
     sweep(commit, true, NULL);
     sweep(commit_in_background, true, NULL);
     sweep(restore, true, &new_cells);
-    assert_ok(stow_shelf_steady(shelf, "turned"));
+    assert_ok(stow_shelf_set_steady(shelf, "turned"));
     for (int i = 0; i < 2; i++) assert_ok(stow_shelf_commit(shelf));
     sweep(commit, true, NULL);
     sweep(import, true, &new_cells);

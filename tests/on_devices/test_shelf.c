@@ -34,14 +34,14 @@ static void check_import(const crew *c, const story *s) {
 }
 
 /* The array is overwritten as soon as the call returns. */
-static stow_commit_report commit(const crew *c, stow_shelf *shelf, stow_array *u, const story *s) {
+static stow_commit_info commit(const crew *c, stow_shelf *shelf, stow_array *u, const story *s) {
     stow_commit_options options = {.asynchronous = one_in(2)};
-    stow_commit_report report;
+    stow_commit_info report;
     load_cells(c, u, &s->next);
     assert_ok(stow_shelf_commit_with(shelf, &options));
     load_cells(c, u, &s->stored);
     assert_ok(stow_shelf_wait(shelf));
-    assert_ok(stow_shelf_report(shelf, &report));
+    assert_ok(stow_shelf_describe_commit(shelf, &report));
     assert_int_equal(report.way,
                      options.asynchronous ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_FOREGROUND);
     return report;
@@ -105,7 +105,7 @@ static void shelve_steady_array(void) {
     stow_array *u = NULL;
     assert_ok(stow_shelf_open(world.team, s.path, NULL, &shelf));
     assert_ok(stow_shelf_array(shelf, "u", &spec, &u));
-    assert_ok(stow_shelf_steady(shelf, "u"));
+    assert_ok(stow_shelf_set_steady(shelf, "u"));
     for (int i = 0; i < 4; i++)
         assert_int_equal(commit(&world, shelf, u, &s).bytes_linked, i < 2 ? 0 : bytes);
     ((char *)s.next.data)[random_below((int)bytes)] ^= 1;

@@ -49,7 +49,7 @@ static void edit_array(const edit *e) {
     if (is(e, "ragged")) *array = declare(shelf, e->name, ragged(0, 2));
     if (is(e, "rows"))
         assert_ok(stow_ragged_resize(*array, number(world.rank ? e->second : e->first)));
-    if (is(e, "steady")) assert_ok(stow_shelf_steady(shelf, e->name));
+    if (is(e, "steady")) assert_ok(stow_shelf_set_steady(shelf, e->name));
     if (is(e, "remove")) {
         assert_ok(stow_shelf_remove(shelf, e->name));
         stow_array_destroy(*array);

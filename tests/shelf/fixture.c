@@ -128,7 +128,7 @@ bool restore(stow_shelf *shelf) {
 
 stow_array *declare_steady(stow_shelf *shelf, const char *name, stow_spec spec) {
     stow_array *array = declare(shelf, name, spec);
-    assert_ok(stow_shelf_steady(shelf, name));
+    assert_ok(stow_shelf_set_steady(shelf, name));
     return array;
 }
 
@@ -136,21 +136,19 @@ void start_commit(stow_shelf *shelf) {
     assert_ok(stow_shelf_commit_with(shelf, &(stow_commit_options){.asynchronous = true}));
 }
 
-stow_commit_report report_of(const stow_shelf *shelf) {
-    stow_commit_report report;
-    assert_ok(stow_shelf_report(shelf, &report));
+stow_commit_info report_of(const stow_shelf *shelf) {
+    stow_commit_info report;
+    assert_ok(stow_shelf_describe_commit(shelf, &report));
     return report;
 }
 
-stow_commit_report commit_with(stow_shelf *shelf, stow_commit_options options) {
+stow_commit_info commit_with(stow_shelf *shelf, stow_commit_options options) {
     assert_ok(stow_shelf_commit_with(shelf, &options));
     assert_ok(stow_shelf_wait(shelf));
     return report_of(shelf);
 }
 
-stow_commit_report commit(stow_shelf *shelf) {
-    return commit_with(shelf, (stow_commit_options){0});
-}
+stow_commit_info commit(stow_shelf *shelf) { return commit_with(shelf, (stow_commit_options){0}); }
 
 void finish_run(stow_shelf *shelf, stow_array **arrays) {
     stow_shelf_close(shelf);

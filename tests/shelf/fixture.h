@@ -63,9 +63,9 @@ stow_array *declare_steady(stow_shelf *shelf, const char *name, stow_spec spec);
 
 /* The first returns while the commit is under way, and the second waits for it. */
 void start_commit(stow_shelf *shelf);
-stow_commit_report commit_with(stow_shelf *shelf, stow_commit_options options);
-stow_commit_report commit(stow_shelf *shelf);
-stow_commit_report report_of(const stow_shelf *shelf);
+stow_commit_info commit_with(stow_shelf *shelf, stow_commit_options options);
+stow_commit_info commit(stow_shelf *shelf);
+stow_commit_info report_of(const stow_shelf *shelf);
 
 /* Closes the shelf and destroys the arrays. */
 #define finish(shelf, ...) finish_run(shelf, (stow_array *[]){__VA_ARGS__, NULL})

@@ -19,7 +19,7 @@ static void write_generation(stow_team *team, const char *path, int generation) 
     for (int i = 0; i < V1_ARRAYS; i++) {
         STOW_CHECK(
             stow_shelf_attach(shelf, v1_arrays[i].name, &v1_arrays[i].spec, &arrays[i], NULL));
-        if (v1_arrays[i].is_steady) STOW_CHECK(stow_shelf_steady(shelf, v1_arrays[i].name));
+        if (v1_arrays[i].is_steady) STOW_CHECK(stow_shelf_set_steady(shelf, v1_arrays[i].name));
         if (v1_arrays[i].spec.splay.kind == STOW_SPLAY_RAGGED)
             STOW_CHECK(stow_ragged_resize(arrays[i], v1_rows(rank, generation)));
         stamp(arrays[i], v1_stamp(i, generation));

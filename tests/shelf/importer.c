@@ -33,7 +33,7 @@ static void write_cells(stow_array *array, FILE *output) {
     stow_view all;
     STOW_CHECK(stow_view_wrap(allocate(bytes), spec->dtype, spec->itemsize, spec->ndim, spec->shape,
                               spec->order, &all));
-    STOW_CHECK(stow_gather(&all, array, 0));
+    STOW_CHECK(stow_gather(array, &all, 0));
     if (output) fwrite(all.data, 1, (size_t)bytes, output);
     free(all.data);
 }

@@ -46,7 +46,7 @@ static void assert_generation(int number, const generation *wanted) {
     assert_int_equal(info.parent, wanted->parent);
     assert_int_equal(info.keep, wanted->keep);
     assert_int_equal(info.step, wanted->step);
-    assert_int_equal(info.pinned, wanted->is_pinned);
+    assert_int_equal(info.is_pinned, wanted->is_pinned);
     stow_shelf *shelf = NULL;
     stow_shelf_options options = {.generation = number, .read_only = true};
     assert_ok(stow_shelf_open(NULL, shelf_path, &options, &shelf));

@@ -28,7 +28,8 @@ SHELF_TEST(arrays_may_be_changed_swapped_resized_or_destroyed_at_once) {
     assert_names(shelf, "changed destroyed resized swapped");
     assert_ok(stow_shelf_wait(shelf));
     assert_int_equal(describe(shelf, "resized").stored_rows[world.rank], 10000 + world.rank);
-    assert_true(describe(shelf, "destroyed").stored && !describe(shelf, "destroyed").declared);
+    assert_true(describe(shelf, "destroyed").is_stored &&
+                !describe(shelf, "destroyed").is_declared);
     commit(shelf);
     finish(shelf, changed, swapped, resized);
     assert_holds(1, "changed", 1), assert_holds(2, "changed", 5);
@@ -71,15 +72,15 @@ SHELF_TEST(it_is_published_with_no_further_call_and_counts_once_a_call_has_seen_
     start_commit(shelf);
     while (access(in_shelf("latest.h5"), F_OK) != 0) usleep(1000);
     assert_holds(1, "u", 1);
-    stow_commit_report report = report_of(shelf);
+    stow_commit_info report = report_of(shelf);
     assert_true(report.generation == 1 && report.way == STOW_COMMIT_BACKGROUND);
-    assert_true(!report.finished && report.total_seconds == 0 && report.stall_seconds > 0);
+    assert_true(!report.is_finished && report.total_seconds == 0 && report.stall_seconds > 0);
     assert_int_equal(stow_shelf_generation(shelf), 0);
     assert_refused(stow_shelf_verify(shelf, "u", NULL, NULL), STOW_ERR_STATE, "under way");
     assert_refused(stow_shelf_export(shelf, beside_shelf("u.h5")), STOW_ERR_STATE, "under way");
     for (bool done = false; !done; sched_yield()) assert_ok(stow_shelf_test(shelf, &done));
     assert_int_equal(stow_shelf_generation(shelf), 1);
-    assert_true(report_of(shelf).finished);
+    assert_true(report_of(shelf).is_finished);
     finish(shelf, u);
 }
 
@@ -119,8 +120,9 @@ SHELF_TEST(the_report_gives_bytes_and_times) {
     stow_array *u = declare(shelf, "u", SMALL), *mesh = declare_steady(shelf, "mesh", LARGE);
     assert_int_equal(report_of(shelf).generation, 0);
     for (int n = 1; n <= 4; n++) {
-        stow_commit_report r = commit_with(shelf, (stow_commit_options){.asynchronous = n % 2});
-        assert_true(r.generation == n && r.finished && r.stall_seconds > 0 && r.total_seconds > 0);
+        stow_commit_info r = commit_with(shelf, (stow_commit_options){.asynchronous = n % 2});
+        assert_true(r.generation == n && r.is_finished && r.stall_seconds > 0 &&
+                    r.total_seconds > 0);
         assert_int_equal(r.way, n % 2 ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_FOREGROUND);
         assert_int_equal(r.bytes_linked, n > 2 ? LARGE_BYTES : 0);
         assert_int_equal(r.bytes_written + r.bytes_linked, LARGE_BYTES + SMALL_BYTES);
@@ -138,7 +140,7 @@ SHELF_TEST(without_room_it_happens_in_the_foreground_and_says_so) {
         stamp(u, n);
         start_commit(shelf);
         assert_int_equal(report_of(shelf).way, fits ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_NO_ROOM);
-        assert_int_equal(report_of(shelf).finished, !fits);
+        assert_int_equal(report_of(shelf).is_finished, !fits);
         assert_int_equal(stow_shelf_generation(shelf), n - fits);
     }
     finish(shelf, u);

@@ -65,8 +65,8 @@ static stow_status make_call(int which, stow_shelf *shelf, stow_array *spare) {
     case 8: return stow_shelf_rank_state(shelf, "new", &value, sizeof value, STOW_SAME_RANKS);
     case 9: return stow_shelf_attach(shelf, "new", &spec, &made, NULL);
     case 10: return stow_shelf_import(shelf, "new", generation_path(1), "carried", NULL, NULL);
-    case 11: return stow_shelf_optional(shelf, "u");
-    case 12: return stow_shelf_steady(shelf, "u");
+    case 11: return stow_shelf_set_optional(shelf, "u");
+    case 12: return stow_shelf_set_steady(shelf, "u");
     case 13: return stow_shelf_restore(shelf, NULL);
     case 14: return stow_shelf_remove(shelf, "u");
     case 15: return stow_shelf_set_attr(shelf, "u", "key", STOW_I32, 1, &value);
@@ -87,7 +87,7 @@ SHELF_TEST(the_next_call_gives_the_failure_once_and_does_nothing_else) {
         assert_ok(stow_shelf_wait(shelf));
         assert_names(shelf, "carried u");
         stow_shelf_info info = describe(shelf, "u");
-        assert_true(!info.stored && !info.has_geometry && !info.attr_count && !*info.kind);
+        assert_true(!info.is_stored && !info.has_geometry && !info.attr_count && !*info.kind);
         assert_true(stow_shelf_generation(shelf) == 1 && report_of(shelf).generation == 0);
         assert_files("00000001.h5 latest.h5");
     }
@@ -104,7 +104,7 @@ SHELF_TEST(closing_gives_the_failure_and_lets_go_of_the_shelf) {
     for (const fault *f = FAULTS; f <= usual_fault(); f++) {
         stow_shelf *shelf = open_shelf();
         assert_ok(stow_shelf_add(shelf, "u", u));
-        assert_ok(stow_shelf_steady(shelf, "u"));
+        assert_ok(stow_shelf_set_steady(shelf, "u"));
         f->set(true);
         stow_commit_options options = {.asynchronous = true, .pinned = true};
         assert_ok(stow_shelf_commit_with(shelf, &options));
@@ -137,7 +137,7 @@ SHELF_TEST(bad_arguments_are_refused) {
     assert_refused(stow_shelf_commit_with(NULL, NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_shelf_wait(NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_shelf_test(shelf, NULL), STOW_ERR_ARGUMENT, "NULL");
-    assert_refused(stow_shelf_report(shelf, NULL), STOW_ERR_ARGUMENT, "NULL");
+    assert_refused(stow_shelf_describe_commit(shelf, NULL), STOW_ERR_ARGUMENT, "NULL");
     stow_shelf_options negative = {.max_snapshot_bytes = -1};
     assert_refused(stow_shelf_open(world.team, shelf_path, &negative, &other), STOW_ERR_ARGUMENT,
                    "max_snapshot_bytes");

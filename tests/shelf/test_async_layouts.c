@@ -29,7 +29,7 @@ static void commit_and_scribble(stow_shelf *shelf, stow_array **arrays) {
     static const char zeros[256];
     for (int i = 0; i < ARRAYS; i++) stamp(arrays[i], i);
     start_commit(shelf);
-    for (int i = 0; i < ARRAYS; i++) assert_ok(stow_array_fill(arrays[i], zeros));
+    for (int i = 0; i < ARRAYS; i++) assert_ok(stow_fill(arrays[i], zeros));
     for (int i = 0; i < ARRAYS; i++) assert_ok(stow_array_sync(arrays[i]));
 }
 
@@ -42,14 +42,14 @@ static void one_case(void) {
     const char *path = beside_shelf(name);
     assert_ok(stow_shelf_open(c.team, path, NULL, &shelf));
     for (int i = 0; i < ARRAYS; i++) arrays[i] = declare_random(&c, shelf, NAMES[i]);
-    assert_ok(stow_shelf_steady(shelf, NAMES[0]));
+    assert_ok(stow_shelf_set_steady(shelf, NAMES[0]));
     commit_and_scribble(shelf, arrays);
     commit_and_scribble(shelf, arrays);
     stow_shelf_close(shelf);
 
     assert_ok(stow_shelf_open(c.team, path, NULL, &shelf));
     for (int i = 0; i < ARRAYS; i++) assert_ok(stow_shelf_add(shelf, NAMES[i], arrays[i]));
-    assert_ok(stow_shelf_steady(shelf, NAMES[0]));
+    assert_ok(stow_shelf_set_steady(shelf, NAMES[0]));
     assert_true(restore(shelf));
     for (int i = 0; i < ARRAYS; i++) assert_true(has_stamp(arrays[i], i));
     assert_int_equal(commit(shelf).bytes_linked, bytes_of(arrays[0]));

@@ -10,9 +10,9 @@
 
 enum { SMALL_BYTES = 6 * 5 * 8, BARELY_LARGE_BYTES = 65536 };
 
-static stow_commit_report run_without_declaring(void) {
+static stow_commit_info run_without_declaring(void) {
     stow_shelf *shelf = open_shelf();
-    stow_commit_report report = commit(shelf);
+    stow_commit_info report = commit(shelf);
     stow_shelf_close(shelf);
     return report;
 }
@@ -30,7 +30,7 @@ SHELF_TEST(large_ones_are_linked_and_small_ones_copied) {
     save("small", SMALL, 1);
     save("large", BARELY_LARGE, 2);
     for (int n = 3; n <= 6; n++) {
-        stow_commit_report report = run_without_declaring();
+        stow_commit_info report = run_without_declaring();
         assert_int_equal(report.bytes_linked, n > 4 ? BARELY_LARGE_BYTES : 0);
         assert_int_equal(report.bytes_written + report.bytes_linked,
                          BARELY_LARGE_BYTES + SMALL_BYTES);

@@ -35,7 +35,7 @@ SHELF_TEST(a_destroyed_array_leaves_its_last_commit) {
     stow_array_destroy(u);
     stow_array_destroy(declare(shelf, "never committed", SMALL));
     assert_names(shelf, "u");
-    assert_false(describe(shelf, "u").declared);
+    assert_false(describe(shelf, "u").is_declared);
     assert_ok(stow_shelf_commit(shelf));
     assert_ok(stow_shelf_commit(shelf));
     u = declare(shelf, "u", SMALL);
@@ -124,8 +124,8 @@ SHELF_TEST(a_shelf_from_which_all_was_removed_is_empty) {
 static void assert_state(const stow_shelf *shelf, const char *name, const char *wanted) {
     stow_shelf_info info = describe(shelf, name);
     char state[64];
-    snprintf(state, sizeof state, "%s%s%s", info.stored ? "stored " : "",
-             info.declared ? "declared " : "", info.restored ? "restored " : "");
+    snprintf(state, sizeof state, "%s%s%s", info.is_stored ? "stored " : "",
+             info.is_declared ? "declared " : "", info.is_restored ? "restored " : "");
     assert_string_equal(state, wanted);
 }
 

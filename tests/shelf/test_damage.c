@@ -198,10 +198,10 @@ SHELF_TEST(a_damaged_generation_never_touches_optional_arrays) {
         stow_array *u = declare(shelf, "u", SMALL);
         assert_ok(stow_shelf_add(shelf, "a", a));
         assert_ok(stow_shelf_add(shelf, "b", b));
-        assert_ok(stow_shelf_optional(shelf, "a"));
-        assert_ok(stow_shelf_optional(shelf, "b"));
+        assert_ok(stow_shelf_set_optional(shelf, "a"));
+        assert_ok(stow_shelf_set_optional(shelf, "b"));
         assert_true(restore(shelf) && has_stamp(u, 1) && has_stamp(a, 2) && has_stamp(b, 3));
-        assert_false(describe(shelf, "a").restored);
+        assert_false(describe(shelf, "a").is_restored);
         finish(shelf, u);
         damage_data(2, damaged[i], 0);
     }

@@ -120,12 +120,12 @@ SHELF_TEST(a_missing_name_is_an_error_unless_optional) {
     stamp(added, 2);
     assert_ok(stow_shelf_value(shelf, "time", STOW_F64, &time));
     assert_refused(stow_shelf_restore(shelf, &resumed), STOW_ERR_NOT_FOUND, "added", "run.shelf",
-                   "stow_shelf_optional");
+                   "stow_shelf_set_optional");
     assert_false(resumed);
-    assert_ok(stow_shelf_optional(shelf, "added"));
+    assert_ok(stow_shelf_set_optional(shelf, "added"));
     assert_refused(stow_shelf_restore(shelf, NULL), STOW_ERR_NOT_FOUND, "time");
-    assert_ok(stow_shelf_optional(shelf, "time"));
-    assert_ok(stow_shelf_optional(shelf, "u"));
+    assert_ok(stow_shelf_set_optional(shelf, "time"));
+    assert_ok(stow_shelf_set_optional(shelf, "u"));
     assert_true(restore(shelf) && has_stamp(u, 1) && has_stamp(added, 2) && time == 1.5);
     assert_ok(stow_shelf_commit(shelf));
     finish(shelf, u, added);
@@ -137,7 +137,7 @@ SHELF_TEST(a_commit_never_replaces_what_was_not_restored) {
     stow_shelf *shelf = open_shelf();
     stow_array *u = declare(shelf, "u", SMALL);
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"", "restore", "afresh");
-    assert_ok(stow_shelf_optional(shelf, "u"));
+    assert_ok(stow_shelf_set_optional(shelf, "u"));
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"");
     assert_files("00000001.h5 latest.h5");
     assert_true(restore(shelf));
@@ -196,7 +196,7 @@ SHELF_TEST(a_contradiction_shows_both_sides) {
     assert_ok(stow_array_create(world.team, &spec, &u));
     assert_refused(stow_shelf_add(shelf, "u", u), STOW_ERR_MISMATCH, "row-major int64 (6, 5)",
                    "column-major int64 (6, 5)");
-    assert_false(describe(shelf, "u").declared);
+    assert_false(describe(shelf, "u").is_declared);
     finish(shelf, u);
 }
 
@@ -238,8 +238,8 @@ SHELF_TEST(bad_declarations_are_refused) {
     assert_refused(stow_shelf_value(shelf, "v", STOW_OPAQUE, &value), STOW_ERR_ARGUMENT, "record");
     assert_refused(stow_shelf_value(shelf, "v", STOW_TEXT, &value), STOW_ERR_ARGUMENT, "\"v\"");
     assert_refused(stow_shelf_value(shelf, "v", STOW_NO_DTYPE, &value), STOW_ERR_ARGUMENT, "dtype");
-    assert_refused(stow_shelf_optional(shelf, "v"), STOW_ERR_NOT_FOUND, "\"v\"");
-    assert_refused(stow_shelf_optional(shelf, "stored"), STOW_ERR_STATE, "declared");
+    assert_refused(stow_shelf_set_optional(shelf, "v"), STOW_ERR_NOT_FOUND, "\"v\"");
+    assert_refused(stow_shelf_set_optional(shelf, "stored"), STOW_ERR_STATE, "declared");
     assert_refused(stow_shelf_restore(NULL, NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_shelf_commit(NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_null(out);

@@ -15,7 +15,7 @@ static void assert_array(stow_shelf *shelf, int i, int generation) {
     const stow_spec *spec = stow_array_spec(array);
     stow_shelf_info info = describe(shelf, wanted->name);
     assert_true(spec->dtype == wanted->spec.dtype && spec->ndim == wanted->spec.ndim);
-    assert_true(spec->order == wanted->spec.order && info.linked == wanted->is_steady);
+    assert_true(spec->order == wanted->spec.order && info.is_linked == wanted->is_steady);
     bool is_ragged = wanted->spec.splay.kind == STOW_SPLAY_RAGGED;
     assert_int_equal(info.stored_ranks, is_ragged ? V1_RANKS : 0);
     for (int rank = 0; rank < info.stored_ranks; rank++)
@@ -67,7 +67,8 @@ SHELF_TEST(it_opens_whole) {
     for (int n = 1; n <= V1_GENERATIONS; n++) {
         stow_generation_info info = record_of(n);
         assert_true(info.parent == n - 1 && info.ranks == V1_RANKS && info.keep == 2);
-        assert_true(info.step == v1_step(n) && info.time == v1_time(n) && info.pinned == (n == 1));
+        assert_true(info.step == v1_step(n) && info.time == v1_time(n) &&
+                    info.is_pinned == (n == 1));
         assert_contents(n, n);
     }
 }
@@ -77,7 +78,7 @@ SHELF_TEST(it_takes_commits_that_link_its_files_and_honour_its_pin) {
     stow_shelf *shelf = open_shelf();
     stow_array *mesh = NULL;
     assert_ok(stow_shelf_attach(shelf, "mesh", NULL, &mesh, NULL));
-    assert_ok(stow_shelf_steady(shelf, "mesh"));
+    assert_ok(stow_shelf_set_steady(shelf, "mesh"));
     commit(shelf), commit_with(shelf, (stow_commit_options){.asynchronous = true});
     finish(shelf, mesh);
     assert_generations("1 3 4"), assert_linked_files(2);

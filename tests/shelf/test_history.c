@@ -25,7 +25,7 @@ SHELF_TEST(each_generation_records_its_own_step_time_and_pin) {
     for (int i = 0; i < COUNT_OF(commits); i++) {
         stow_generation_info info = record_of(i + 1);
         assert_true(info.number == i + 1 && info.parent == i && info.ranks == world.size);
-        assert_true(info.keep == STOW_KEEP_ALL && info.pinned == commits[i].pinned);
+        assert_true(info.keep == STOW_KEEP_ALL && info.is_pinned == commits[i].pinned);
         assert_true(commits[i].step ? info.has_step && info.step == *commits[i].step
                                     : !info.has_step);
         assert_true(commits[i].time ? info.has_time && info.time == *commits[i].time

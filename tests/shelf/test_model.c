@@ -64,7 +64,7 @@ static void attach(int i) {
 
 static void make_steady(int i) {
     attach(i);
-    assert_ok(stow_shelf_steady(run.shelf, model_names[i]));
+    assert_ok(stow_shelf_set_steady(run.shelf, model_names[i]));
 }
 
 static bool has(int i) { return run.arrays[i] || run.next.items[i].seed; }

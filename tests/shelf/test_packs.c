@@ -20,7 +20,7 @@ static void assert_get_refused(const stow_shelf *shelf, const char *name, stow_s
 
 /* Only rank 0 has a pack, and it closes that at once. */
 static void put_and_close(stow_shelf *shelf, const char *name, stow_pack *pack) {
-    assert_ok(stow_shelf_put_pack(shelf, name, world.rank == 0 ? pack : NULL));
+    assert_ok(stow_shelf_set_pack(shelf, name, world.rank == 0 ? pack : NULL));
     stow_pack_close(pack);
 }
 
@@ -109,7 +109,7 @@ SHELF_TEST(a_commit_writes_what_the_pack_holds_during_that_call) {
     stow_shelf *shelf = open_shelf();
     stow_pack *pack = counting("x", 0);
     int32_t *last = (int32_t *)view_in(pack, "x", 0).data + 5;
-    assert_ok(stow_shelf_put_pack(shelf, "p", pack));
+    assert_ok(stow_shelf_set_pack(shelf, "p", pack));
     *last = 105;
     start_commit(shelf);
     *last = 205;
@@ -128,15 +128,15 @@ SHELF_TEST(after_a_refusal_the_shelf_is_as_it_was) {
     stow_pack *pack = counting("x", 0);
     char too_long[200] = "";
     put_and_close(shelf, "p", counting("x", 10));
-    assert_refused(stow_shelf_put_pack(shelf, "p", world.rank ? pack : NULL), STOW_ERR_ARGUMENT,
+    assert_refused(stow_shelf_set_pack(shelf, "p", world.rank ? pack : NULL), STOW_ERR_ARGUMENT,
                    "NULL");
-    assert_refused(stow_shelf_put_pack(shelf, "q", pack), STOW_ERR_STATE, "q/keys");
-    assert_int_not_equal(stow_shelf_put_pack(shelf, "u", pack), STOW_OK);
-    assert_refused(stow_shelf_put_pack(shelf, ".p", pack), STOW_ERR_ARGUMENT, "dot");
-    assert_refused(stow_shelf_put_pack(shelf, memset(too_long, 'n', 199), pack), STOW_ERR_ARGUMENT,
+    assert_refused(stow_shelf_set_pack(shelf, "q", pack), STOW_ERR_STATE, "q/keys");
+    assert_int_not_equal(stow_shelf_set_pack(shelf, "u", pack), STOW_OK);
+    assert_refused(stow_shelf_set_pack(shelf, ".p", pack), STOW_ERR_ARGUMENT, "dot");
+    assert_refused(stow_shelf_set_pack(shelf, memset(too_long, 'n', 199), pack), STOW_ERR_ARGUMENT,
                    "limit");
     if (world.size > 1)
-        assert_refused(stow_shelf_put_pack(shelf, is_last() ? "p" : "r", pack), STOW_ERR_MISMATCH,
+        assert_refused(stow_shelf_set_pack(shelf, is_last() ? "p" : "r", pack), STOW_ERR_MISMATCH,
                        "rank");
     assert_refused(stow_shelf_remove_pack(shelf, "q"), STOW_ERR_NOT_FOUND, "no such pack");
     assert_get_refused(shelf, "q", STOW_ERR_NOT_FOUND);

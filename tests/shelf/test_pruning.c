@@ -34,10 +34,10 @@ SHELF_TEST(damaged_generations_are_listed_and_described_as_far_as_possible) {
     assert_string_equal(listed, "1 2 4 5 6 7 8 9 10 11");
     stow_generation_info info;
     assert_refused(stow_generation_describe(shelf_path, 2, &info), STOW_ERR_DAMAGED, "00000002.h5");
-    assert_true(info.number == 2 && info.pinned);
+    assert_true(info.number == 2 && info.is_pinned);
     assert_string_equal(info.file, "00000002.h5");
     assert_refused(stow_generation_describe(shelf_path, 4, &info), STOW_ERR_UNSUPPORTED, "newer");
-    assert_true(info.number == 4 && !info.pinned);
+    assert_true(info.number == 4 && !info.is_pinned);
     assert_int_equal(record_of(5).parent, 4);
 }
 

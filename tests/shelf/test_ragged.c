@@ -180,7 +180,7 @@ SHELF_TEST(an_optional_one_is_untouched_by_a_damaged_generation) {
     stow_shelf *shelf = open_shelf();
     stow_array *x = declare(shelf, NAME, ragged(0, COLUMNS));
     set_split(x, 2);
-    assert_ok(stow_shelf_optional(shelf, NAME));
+    assert_ok(stow_shelf_set_optional(shelf, NAME));
     assert_true(restore(shelf));
     assert_split(x, 2);
     assert_no_counts(shelf);

@@ -186,7 +186,7 @@ SHELF_TEST(an_optional_one_is_untouched_by_a_damaged_generation) {
     stow_shelf_close(shelf);
     damage_data(2, "rng", 19);
     shelf = open_with_state(STOW_SAME_RANKS);
-    assert_ok(stow_shelf_optional(shelf, "rng"));
+    assert_ok(stow_shelf_set_optional(shelf, "rng"));
     assert_true(restore(shelf));
     assert_state(UNTOUCHED);
     commit_state(shelf, 3);

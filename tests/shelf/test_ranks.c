@@ -35,7 +35,7 @@ SHELF_TEST(ranks_must_declare_alike) {
     assert_disagreement(stow_shelf_add(shelf, "c", spare[odd]), "arguments");
     for (int i = 0; i < 2; i++) stow_array_destroy(spare[i]);
     assert_disagreement(stow_shelf_value(shelf, "c", odd ? STOW_F64 : STOW_I64, &value), "dtype");
-    assert_disagreement(stow_shelf_optional(shelf, odd ? "a" : "b"), "name");
+    assert_disagreement(stow_shelf_set_optional(shelf, odd ? "a" : "b"), "name");
     assert_disagreement(stow_shelf_remove(shelf, odd ? "a" : "b"), "name");
     assert_disagreement(stow_shelf_set_attr(shelf, "a", "k", STOW_I32, 1, &world.rank),
                         "arguments");

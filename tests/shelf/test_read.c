@@ -43,7 +43,7 @@ static void read_random_boxes(void) {
     load_array(u, &model);
     stow_shelf *shelf = open_with((stow_shelf_options){.afresh = true, .trusting = true});
     assert_ok(stow_shelf_add(shelf, "u", u));
-    if (one_in(3)) assert_ok(stow_shelf_steady(shelf, "u"));
+    if (one_in(3)) assert_ok(stow_shelf_set_steady(shelf, "u"));
     commit(shelf);
     finish(shelf, u);
     shelf = open_reader(0);
@@ -130,7 +130,7 @@ SHELF_TEST(verifying_names_each_damaged_block_and_its_file) {
     for (int i = 0; i < 2; i++) {
         const char *name = stow_shelf_name(shelf, i);
         findings found = {.file = file_of(2, name)};
-        assert_int_equal(describe(shelf, name).linked, i == 0);
+        assert_int_equal(describe(shelf, name).is_linked, i == 0);
         assert_ok(stow_shelf_verify(shelf, name, note_damage, &found));
         assert_int_equal(found.count, 0);
         damage_data(2, name, 2 * BLOCK_BYTES - 1), damage_data(2, name, 4L * BLOCK_BYTES);

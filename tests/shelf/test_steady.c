@@ -12,7 +12,7 @@ enum { ROWS = 401, COLUMNS = 1000, MESH_BYTES = ROWS * COLUMNS * 8, SMALL_BYTES 
 static void assert_commits(stow_shelf *shelf, int64_t bytes, const char *letters) {
     for (const char *letter = letters; *letter; letter++) {
         bool asynchronous = stow_shelf_generation(shelf) % 3 == 0;
-        stow_commit_report r =
+        stow_commit_info r =
             commit_with(shelf, (stow_commit_options){.asynchronous = asynchronous});
         assert_that(r.bytes_linked == (*letter == 'l' ? bytes : 0) &&
                         r.bytes_written == bytes - r.bytes_linked,
@@ -34,7 +34,7 @@ SHELF_TEST(alternate_generations_link_separate_copies) {
     stow_shelf *shelf = open_with((stow_shelf_options){.keep = STOW_KEEP_ALL});
     stamp(mesh = declare_steady(shelf, "mesh", MESH), 1);
     assert_commits(shelf, MESH_BYTES, "wwlll");
-    assert_true(describe(shelf, "mesh").linked);
+    assert_true(describe(shelf, "mesh").is_linked);
     finish(shelf, mesh);
     assert_linked_files(2);
     for (int n = 2; n <= 5; n++) {
@@ -147,7 +147,7 @@ SHELF_TEST(ragged_empty_and_scalar_things_can_be_steady) {
     stow_array *rows = declare_steady(shelf, "a/b/rows", ragged(world.rank + 1, 1));
     stow_array *empty = declare_steady(shelf, "a/empty", plane(0, 3));
     assert_ok(stow_shelf_value(shelf, "value", STOW_I64, &value));
-    assert_ok(stow_shelf_steady(shelf, "value"));
+    assert_ok(stow_shelf_set_steady(shelf, "value"));
     stamp(rows, 1);
     assert_commits(shelf, bytes, "wwl");
     value++;
@@ -163,7 +163,7 @@ SHELF_TEST(ragged_empty_and_scalar_things_can_be_steady) {
     assert_int_equal(describe(shelf, "a/b/rows").stored_rows[0], world.size);
     value = 0;
     assert_ok(stow_shelf_value(shelf, "value", STOW_I64, &value));
-    assert_true(restore(shelf) && value == 6 && describe(shelf, "a/empty").linked);
+    assert_true(restore(shelf) && value == 6 && describe(shelf, "a/empty").is_linked);
     stow_shelf_close(shelf);
 }
 
@@ -182,9 +182,10 @@ SHELF_TEST(a_spare_that_is_deleted_or_truncated_is_written_again) {
 SHELF_TEST(only_a_declared_name_can_be_steady) {
     save("stored", SMALL, 1);
     stow_shelf *shelf = open_shelf();
-    assert_refused(stow_shelf_steady(shelf, "stored"), STOW_ERR_STATE, "\"stored\"", "declared");
-    assert_refused(stow_shelf_steady(shelf, "other"), STOW_ERR_NOT_FOUND, "\"other\"");
-    assert_refused(stow_shelf_steady(shelf, NULL), STOW_ERR_ARGUMENT, "name");
+    assert_refused(stow_shelf_set_steady(shelf, "stored"), STOW_ERR_STATE, "\"stored\"",
+                   "declared");
+    assert_refused(stow_shelf_set_steady(shelf, "other"), STOW_ERR_NOT_FOUND, "\"other\"");
+    assert_refused(stow_shelf_set_steady(shelf, NULL), STOW_ERR_ARGUMENT, "name");
     stow_shelf_close(shelf);
 }
 

@@ -32,7 +32,7 @@ static stow_status obey(const char *verb, const char *name, double number) {
     if (strcmp(verb, "attach") == 0)
         return stow_segment_attach(name, WITH(.timeout = number), &segment);
     if (strcmp(verb, "open") == 0) return open_array(name);
-    if (strcmp(verb, "clean") == 0) return stow_shm_clean(NULL, false, NULL, NULL);
+    if (strcmp(verb, "clean") == 0) return stow_shm_clean(false, NULL, NULL, NULL);
     if (strcmp(verb, "remove") == 0) return stow_shm_remove(name, NULL);
     assert_string_equal(verb, "close");
     stow_segment_close(segment);

@@ -45,7 +45,7 @@ static void assert_damaged(stow_shm_kind kind, const image *contents) {
     write_image("a", contents);
     assert_refused(attach_as(kind), STOW_ERR_DAMAGED, "damaged", "\"a\"");
     assert_state("a", STOW_SHM_UNREADABLE);
-    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    assert_ok(stow_shm_clean(false, NULL, NULL, NULL));
     assert_int_equal(count_shm_files(), 0);
 }
 
@@ -53,7 +53,7 @@ static void assert_harmless(stow_shm_kind kind, const image *contents) {
     write_image("a", contents);
     stow_status status = attach_as(kind);
     assert_true(status == STOW_OK || status == STOW_ERR_DAMAGED || status == STOW_ERR_NOT_FOUND);
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
     assert_int_equal(count_shm_files(), 0);
 }
 
@@ -107,9 +107,9 @@ TEST(a_newer_version_is_refused_and_goes_only_with_everything) {
     write_image("a", &contents);
     assert_refused(try_attaching("a", NULL), STOW_ERR_UNSUPPORTED, "version 2");
     assert_refused(try_creating("a", NULL), STOW_ERR_UNSUPPORTED, "version 2");
-    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    assert_ok(stow_shm_clean(false, NULL, NULL, NULL));
     assert_state("a", STOW_SHM_UNREADABLE);
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
 }
 
 TEST(each_kind_refuses_the_others) {

@@ -65,7 +65,7 @@ TEST(a_waiting_attach_ends_when_the_creator_that_it_saw_dies_or_gives_up) {
                          dies ? STOW_ERR_PEER_DIED : STOW_ERR_NOT_FOUND);
         finish_peer(&waiter);
     }
-    assert_ok(stow_shm_clean(NULL, false, NULL, NULL));
+    assert_ok(stow_shm_clean(false, NULL, NULL, NULL));
 }
 
 TEST(a_timeout_that_has_run_out_already_only_tries) {

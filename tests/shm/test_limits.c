@@ -28,7 +28,7 @@ TEST(neither_success_nor_failure_leaks_a_descriptor_or_a_mapping) {
     assert_refused(stow_named_attach("a", NULL, NULL, &array), STOW_ERR_MISMATCH, "kind");
     write_image("b", &(image){"junk", 4});
     assert_refused(try_attaching("b", NULL), STOW_ERR_DAMAGED, "damaged");
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
     assert_ok(stow_shm_remove("a", NULL));
     assert_int_equal(count_descriptors(), before);
     assert_true(count_shm_mappings() > 0);

@@ -71,7 +71,7 @@ static void check_merge(int extra_bytes) {
         stow_pack_close(sources[s]);
         free_pack_model(&parts[s]);
     }
-    if (!releases) assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    if (!releases) assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
     assert_int_equal(count_shm_files(), 0);
     free_pack_model(&whole);
 }
@@ -106,7 +106,7 @@ static void assert_refuses(stow_pack *odd) {
     stow_pack_close(usual);
     stow_pack_close(odd);
     assert_int_equal(count_shm_files(), 2);
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
 }
 
 TEST(every_mismatch_names_the_key_and_releases_nothing) {

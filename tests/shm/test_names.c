@@ -60,7 +60,7 @@ TEST(bad_names_are_refused_by_every_call) {
         assert_refused(try_attaching(names[i], NULL), STOW_ERR_ARGUMENT, "name");
         assert_refused(stow_shm_describe(names[i], NULL, &info), STOW_ERR_ARGUMENT, "name");
         assert_refused(stow_shm_remove(names[i], NULL), STOW_ERR_ARGUMENT, "name");
-        assert_refused(stow_shm_set_lifetime(names[i], NULL, 0), STOW_ERR_ARGUMENT, "name");
+        assert_refused(stow_shm_set_lifetime(names[i], 0, NULL), STOW_ERR_ARGUMENT, "name");
     }
     assert_refused(try_attaching(NULL, NULL), STOW_ERR_ARGUMENT, "NULL");
 }
@@ -127,7 +127,7 @@ static void assert_shunned(const char *why) {
     assert_refused(try_creating("a", NULL), STOW_ERR_DENIED, why);
     assert_refused(stow_shm_remove("a", NULL), STOW_ERR_DENIED, why);
     assert_state("a", STOW_SHM_UNREADABLE);
-    assert_ok(stow_shm_clean(NULL, true, NULL, NULL));
+    assert_ok(stow_shm_clean(true, NULL, NULL, NULL));
     assert_system(remove(shm_file("a")) == 0);
 }
 

@@ -24,7 +24,7 @@ static const char *listed(const stow_shm_options *options) {
 
 static const char *cleaned(const stow_shm_options *options, bool everything) {
     *heard = '\0';
-    assert_ok(stow_shm_clean(options, everything, note, heard));
+    assert_ok(stow_shm_clean(everything, options, note, heard));
     return heard;
 }
 
@@ -38,7 +38,7 @@ TEST(a_description_says_what_it_is_and_takes_nothing) {
     assert_ok(stow_shm_describe("/a", options, &info));
     assert_string_equal(info.name, "a");
     assert_string_equal(info.space, "job");
-    assert_true(info.state == STOW_SHM_LIVE && info.kind == STOW_SHM_ARRAY && info.in_use);
+    assert_true(info.state == STOW_SHM_LIVE && info.kind == STOW_SHM_ARRAY && info.is_in_use);
     assert_int_equal(info.bytes, 4096 + 3 * 5 * 4);
     assert_int_equal(info.creator, getpid());
     assert_in_range(info.made, before, time(NULL));
@@ -46,7 +46,7 @@ TEST(a_description_says_what_it_is_and_takes_nothing) {
     assert_true(info.form.shape[1] == 5 && info.form.order == STOW_COLUMN_MAJOR);
     stow_named_close(array);
     assert_ok(stow_shm_describe("a", options, &info));
-    assert_true(info.lifetime == STOW_UNTIL_TAKEN && !info.in_use);
+    assert_true(info.lifetime == STOW_UNTIL_TAKEN && !info.is_in_use);
     assert_ok(stow_shm_remove("a", options));
 }
 
@@ -90,23 +90,23 @@ TEST(any_lifetime_can_become_any_other) {
     for (stow_lifetime from = STOW_WHILE_USED; from <= STOW_UNTIL_REMOVED; from++)
         for (stow_lifetime to = STOW_WHILE_USED; to <= STOW_UNTIL_REMOVED; to++) {
             stow_segment *segment = create_marked("a", 1, WITH(.lifetime = from));
-            assert_ok(stow_shm_set_lifetime("a", NULL, to));
+            assert_ok(stow_shm_set_lifetime("a", to, NULL));
             assert_int_equal(info_of("a").lifetime, to);
             stow_segment_close(segment);
             assert_int_equal(count_shm_files(), to != STOW_WHILE_USED);
-            if (to != STOW_WHILE_USED) assert_ok(stow_shm_set_lifetime("a", NULL, STOW_WHILE_USED));
+            if (to != STOW_WHILE_USED) assert_ok(stow_shm_set_lifetime("a", STOW_WHILE_USED, NULL));
             assert_int_equal(count_shm_files(), 0);
         }
-    assert_refused(stow_shm_set_lifetime("a", NULL, 2), STOW_ERR_NOT_FOUND, "\"a\"");
-    assert_refused(stow_shm_set_lifetime("a", NULL, 3), STOW_ERR_ARGUMENT, "lifetime");
+    assert_refused(stow_shm_set_lifetime("a", 2, NULL), STOW_ERR_NOT_FOUND, "\"a\"");
+    assert_refused(stow_shm_set_lifetime("a", 3, NULL), STOW_ERR_ARGUMENT, "lifetime");
 }
 
 TEST(what_a_dead_creator_left_is_kept_only_by_salvaging_it) {
     image leftover = image_of_leftover("a");
     write_image("a", &leftover);
-    assert_refused(stow_shm_set_lifetime("a", NULL, STOW_UNTIL_REMOVED), STOW_ERR_PEER_DIED,
+    assert_refused(stow_shm_set_lifetime("a", STOW_UNTIL_REMOVED, NULL), STOW_ERR_PEER_DIED,
                    "died");
-    assert_ok(stow_shm_set_lifetime("a", WITH(.salvage = true), STOW_UNTIL_REMOVED));
+    assert_ok(stow_shm_set_lifetime("a", STOW_UNTIL_REMOVED, WITH(.salvage = true)));
     assert_int_equal(read_mark("a", NULL), -1);
     assert_ok(stow_shm_remove("a", NULL));
 }

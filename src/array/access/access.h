@@ -40,8 +40,9 @@ typedef struct stow_errand {
 /* Refuses an array that cannot do this. */
 stow_status stow_access_check(const stow_array *array, stow_action action);
 
-/* Takes an errand with its array, action, options and op, and fills in the rest. */
-stow_status stow_errand_check(stow_errand *errand, const stow_view *values, double scale);
+/* Takes an errand with its array, action, options and op, and fills in the rest. An update has
+ * a `scale` of two parts. */
+stow_status stow_errand_check(stow_errand *errand, const stow_view *values, const double *scale);
 
 /* Ends an errand: waits for the request, which may be NULL, or gives it to the caller. */
 stow_status stow_errand_end(const stow_errand *errand, stow_request *request, stow_status status);

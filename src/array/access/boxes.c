@@ -119,7 +119,7 @@ static stow_status place(const stow_errand *errand, const stow_box *box, stow_vi
 }
 
 static stow_status start(stow_errand *errand, const stow_box *box, const stow_view *given,
-                         double scale, stow_request **request) {
+                         const double *scale, stow_request **request) {
     STOW_TRY(stow_errand_check(errand, given, scale));
     stow_view values = *given;
     STOW_TRY(place(errand, box, &values));
@@ -140,7 +140,7 @@ static stow_status start(stow_errand *errand, const stow_box *box, const stow_vi
 }
 
 static stow_status run(stow_errand errand, const stow_box *box, const stow_view *values,
-                       double scale) {
+                       const double *scale) {
     static const char *const verbs[] = {"get", "put", "accumulate"};
     stow_request *request = NULL;
     stow_status status = start(&errand, box, values, scale, &request);
@@ -150,15 +150,21 @@ static stow_status run(stow_errand errand, const stow_box *box, const stow_view 
 
 stow_status stow_get(const stow_array *array, const stow_box *box, const stow_view *to,
                      const stow_access_options *options) {
-    return run((stow_errand){array, STOW_GETTING, .options = options}, box, to, 1);
+    return run((stow_errand){array, STOW_GETTING, .options = options}, box, to, NULL);
 }
 
 stow_status stow_put(stow_array *array, const stow_box *box, const stow_view *from,
                      const stow_access_options *options) {
-    return run((stow_errand){array, STOW_PUTTING, .options = options}, box, from, 1);
+    return run((stow_errand){array, STOW_PUTTING, .options = options}, box, from, NULL);
 }
 
 stow_status stow_accumulate(stow_array *array, const stow_box *box, const stow_view *from,
                             stow_op op, double scale, const stow_access_options *options) {
-    return run((stow_errand){array, STOW_UPDATING, options, .op = op}, box, from, scale);
+    return run((stow_errand){array, STOW_UPDATING, options, .op = op}, box, from,
+               (double[2]){scale});
+}
+
+stow_status stow_accumulate_complex(stow_array *array, const stow_box *box, const stow_view *from,
+                                    const double scale[2], const stow_access_options *options) {
+    return run((stow_errand){array, STOW_UPDATING, options, .op = STOW_OP_SUM}, box, from, scale);
 }

@@ -35,9 +35,9 @@ static stow_status check_op(stow_dtype dtype, stow_op op) {
                      stow_dtype_name(dtype));
 }
 
-static stow_status check_update(stow_errand *e, double scale) {
+static stow_status check_update(stow_errand *e, const double *alpha) {
     static const stow_rule rules[] = {STOW_RULE_SUM, STOW_RULE_MIN, STOW_RULE_MAX};
-    const double alpha[2] = {scale, e->options->imaginary_scale};
+    if (!alpha) return STOW_FAIL(STOW_ERR_ARGUMENT, "the scale is NULL");
     STOW_TRY(check_op(e->array->spec.dtype, e->op));
     e->update = (stow_formula){.rule = rules[e->op], .dtype = e->array->spec.dtype};
     e->is_scaled = alpha[0] != 1 || alpha[1] != 0;
@@ -51,7 +51,7 @@ static stow_status check_update(stow_errand *e, double scale) {
     return STOW_OK;
 }
 
-stow_status stow_errand_check(stow_errand *errand, const stow_view *values, double scale) {
+stow_status stow_errand_check(stow_errand *errand, const stow_view *values, const double *scale) {
     static const stow_access_options defaults;
     if (!errand->options) errand->options = &defaults;
     STOW_TRY(stow_access_check(errand->array, errand->action));

@@ -170,8 +170,8 @@ static stow_status start(job *j, stow_request **request) {
 }
 
 static stow_status run(stow_errand errand, const int64_t *indices, const stow_view *values,
-                       double scale) {
-    static const char *const verbs[] = {"gather", "scatter", "add to"};
+                       const double *scale) {
+    static const char *const verbs[] = {"get", "put", "accumulate into"};
     job j = {&errand, values, .indices = indices};
     stow_request *request = NULL;
     stow_status status = stow_errand_check(&errand, values, scale);
@@ -181,17 +181,25 @@ static stow_status run(stow_errand errand, const int64_t *indices, const stow_vi
                         verbs[errand.action]);
 }
 
-stow_status stow_gather_cells(const stow_array *array, const int64_t *indices, const stow_view *to,
-                              const stow_access_options *options) {
-    return run((stow_errand){array, STOW_GETTING, .options = options}, indices, to, 1);
+stow_status stow_get_cells(const stow_array *array, const int64_t *indices, const stow_view *to,
+                           const stow_access_options *options) {
+    return run((stow_errand){array, STOW_GETTING, .options = options}, indices, to, NULL);
 }
 
-stow_status stow_scatter_cells(stow_array *array, const int64_t *indices, const stow_view *from,
-                               const stow_access_options *options) {
-    return run((stow_errand){array, STOW_PUTTING, .options = options}, indices, from, 1);
+stow_status stow_put_cells(stow_array *array, const int64_t *indices, const stow_view *from,
+                           const stow_access_options *options) {
+    return run((stow_errand){array, STOW_PUTTING, .options = options}, indices, from, NULL);
 }
 
-stow_status stow_scatter_add(stow_array *array, const int64_t *indices, const stow_view *from,
-                             stow_op op, double scale, const stow_access_options *options) {
-    return run((stow_errand){array, STOW_UPDATING, options, .op = op}, indices, from, scale);
+stow_status stow_accumulate_cells(stow_array *array, const int64_t *indices, const stow_view *from,
+                                  stow_op op, double scale, const stow_access_options *options) {
+    return run((stow_errand){array, STOW_UPDATING, options, .op = op}, indices, from,
+               (double[2]){scale});
+}
+
+stow_status stow_accumulate_cells_complex(stow_array *array, const int64_t *indices,
+                                          const stow_view *from, const double scale[2],
+                                          const stow_access_options *options) {
+    return run((stow_errand){array, STOW_UPDATING, options, .op = STOW_OP_SUM}, indices, from,
+               scale);
 }

@@ -23,7 +23,7 @@ stow_status stow_identify_devices(stow_backend backend, stow_device_list *device
                                   stow_device_id *ids) {
     stow_status status = stow_devices_find(backend, devices);
     for (int i = 0; i < devices->count; i++) {
-        const stow_device_info *info = stow_device_describe(devices->devices[i]);
+        const stow_device_info *info = stow_device_info_of(devices->devices[i]);
         ids[i] = (stow_device_id){0};
         memcpy(ids[i].name, info->name, sizeof ids[i].name);
         memcpy(ids[i].pci, info->pci, sizeof ids[i].pci);

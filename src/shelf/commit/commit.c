@@ -62,8 +62,8 @@ static stow_status create_commit(stow_shelf *shelf, const stow_commit_options *o
 }
 
 static void start_report(const stow_commit *c, stow_commit_way way) {
-    stow_commit_report *report = &c->shelf->report;
-    *report = (stow_commit_report){.generation = stow_commit_number(c), .way = way};
+    stow_commit_info *report = &c->shelf->report;
+    *report = (stow_commit_info){.generation = stow_commit_number(c), .way = way};
     for (int64_t i = 0; i < c->manifest.items.count; i++) {
         const stow_item *item = &c->manifest.items.items[i];
         *(item->origin == STOW_RELINKED ? &report->bytes_linked : &report->bytes_written) +=
@@ -105,7 +105,7 @@ static stow_status prepare(stow_commit *c, bool asynchronous) {
 }
 
 static stow_status commit(stow_shelf *shelf, const stow_commit_options *options, double began) {
-    shelf->report = (stow_commit_report){0};
+    shelf->report = (stow_commit_info){0};
     STOW_TRY(stow_commit_check(shelf, options));
     STOW_TRY(create_commit(shelf, options, began));
     stow_status status = prepare(shelf->commit, options->asynchronous);
@@ -128,10 +128,10 @@ stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options 
 
 stow_status stow_shelf_commit(stow_shelf *shelf) { return stow_shelf_commit_with(shelf, NULL); }
 
-stow_status stow_shelf_report(const stow_shelf *shelf, stow_commit_report *report) {
+stow_status stow_shelf_describe_commit(const stow_shelf *shelf, stow_commit_info *info) {
     STOW_NEED(shelf);
-    STOW_NEED(report);
-    *report = shelf->report;
+    STOW_NEED(info);
+    *info = shelf->report;
     return STOW_OK;
 }
 

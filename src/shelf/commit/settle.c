@@ -77,7 +77,7 @@ static void adopt_generation(stow_commit *c) {
     shelf->is_anchored = true;
     shelf->removed.count = 0;
     for (int64_t i = 0; i < c->manifest.items.count; i++) adopt_item(&c->manifest.items.items[i]);
-    shelf->report.finished = true;
+    shelf->report.is_finished = true;
     shelf->report.total_seconds = c->published - c->began;
     (void)stow_team_broadcast(shelf->team, &shelf->report.total_seconds, sizeof(double), 0);
     shelf->longest_commit = fmax(shelf->longest_commit, shelf->report.total_seconds);
@@ -103,7 +103,7 @@ stow_status stow_commit_settle(stow_shelf *shelf, stow_status status) {
         adopt_generation(c);
     } else {
         status = clean_up(c, status);
-        shelf->report = (stow_commit_report){0};
+        shelf->report = (stow_commit_info){0};
     }
     free_commit(c);
     shelf->commit = NULL;

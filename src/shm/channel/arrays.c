@@ -89,7 +89,7 @@ stow_status stow_channel_send_begin(stow_channel *channel, const int64_t *shape,
     return STOW_OK;
 }
 
-static stow_status end_loan(stow_channel *c, stow_end end) {
+static stow_status end_loan(stow_channel *c, stow_channel_end end) {
     STOW_TRY(stow_channel_check(c, end, false, true));
     c->is_lending = false;
     stow_channel_pass(c);

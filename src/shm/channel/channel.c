@@ -14,7 +14,9 @@ typedef struct table {
     int64_t carries_packs, slots;
 } table;
 
-static const char *end_text(stow_end end) { return end == STOW_SENDER ? "sender" : "receiver"; }
+static const char *end_text(stow_channel_end end) {
+    return end == STOW_SENDER ? "sender" : "receiver";
+}
 
 static int64_t data_bytes(const stow_channel *c) {
     return (int64_t)sizeof(stow_ring) + c->spec.slots * c->slot_bytes;
@@ -59,8 +61,8 @@ static stow_status take_seat(stow_channel *c) {
 }
 
 /* Sets `own` to the options of the channel's own segment. */
-static stow_status begin(stow_end end, const stow_shm_options *options, stow_shm_options *own,
-                         stow_channel **out) {
+static stow_status begin(stow_channel_end end, const stow_shm_options *options,
+                         stow_shm_options *own, stow_channel **out) {
     if (end != STOW_SENDER && end != STOW_RECEIVER)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not an end", (int)end);
     if (!(*out = calloc(1, sizeof **out))) return STOW_NO_MEMORY();
@@ -97,8 +99,9 @@ static stow_status create(stow_channel *c, const stow_place *place, const stow_c
     return stow_segment_ready(c->segment);
 }
 
-stow_status stow_channel_create(const char *name, stow_end end, const stow_channel_spec *spec,
-                                const stow_shm_options *options, stow_channel **out) {
+stow_status stow_channel_create(const char *name, stow_channel_end end,
+                                const stow_channel_spec *spec, const stow_shm_options *options,
+                                stow_channel **out) {
     STOW_CLEAR_OUT(out);
     stow_place place;
     stow_shm_options own;
@@ -131,8 +134,8 @@ static stow_status attach(stow_channel *c, const stow_place *place,
     return STOW_OK;
 }
 
-stow_status stow_channel_attach(const char *name, stow_end end, const stow_shm_options *options,
-                                stow_channel **out) {
+stow_status stow_channel_attach(const char *name, stow_channel_end end,
+                                const stow_shm_options *options, stow_channel **out) {
     STOW_CLEAR_OUT(out);
     stow_place place;
     stow_shm_options own;
@@ -165,11 +168,12 @@ const char *stow_channel_name(const stow_channel *channel) {
     return channel ? channel->segment->place.name : NULL;
 }
 
-const stow_channel_spec *stow_channel_describe(const stow_channel *channel) {
+const stow_channel_spec *stow_channel_spec_of(const stow_channel *channel) {
     return channel ? &channel->spec : NULL;
 }
 
-stow_status stow_channel_refuse(const stow_channel *c, stow_end end, bool packs, bool is_lending) {
+stow_status stow_channel_refuse(const stow_channel *c, stow_channel_end end, bool packs,
+                                bool is_lending) {
     const char *name = stow_channel_name(c);
     STOW_TRY(stow_segment_check_ours(c->segment));
     if (c->end != end)

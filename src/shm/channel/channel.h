@@ -33,7 +33,7 @@ typedef struct stow_slot {
 
 struct stow_channel {
     stow_segment *segment;
-    stow_end end;
+    stow_channel_end end;
     bool is_lending, peer_is_dead;
     bool packs_are_read_only;
     stow_ring *ring;
@@ -99,9 +99,10 @@ STOW_INLINE void stow_channel_pass(stow_channel *c) {
 }
 
 /* Says why a call is not one for this end at this moment. */
-stow_status stow_channel_refuse(const stow_channel *c, stow_end end, bool packs, bool is_lending);
+stow_status stow_channel_refuse(const stow_channel *c, stow_channel_end end, bool packs,
+                                bool is_lending);
 
-STOW_INLINE stow_status stow_channel_check(const stow_channel *c, stow_end end, bool packs,
+STOW_INLINE stow_status stow_channel_check(const stow_channel *c, stow_channel_end end, bool packs,
                                            bool is_lending) {
     if (!c) return STOW_FAIL(STOW_ERR_ARGUMENT, "the channel is NULL");
     bool is_fine = c->end == end && c->spec.carries_packs == packs && c->is_lending == is_lending &&

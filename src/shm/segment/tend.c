@@ -14,7 +14,7 @@ static stow_shm_info info_of(const stow_place *place, const stow_sighting *seen)
     stow_shm_info info = {.state = seen->state,
                           .kind = is_known ? (stow_shm_kind)seen->label.kind : STOW_SHM_UNKNOWN,
                           .lifetime = seen->lifetime,
-                          .in_use = seen->in_use,
+                          .is_in_use = seen->in_use,
                           .bytes = seen->file_bytes,
                           .creator = seen->label.creator,
                           .made = seen->label.made};
@@ -94,7 +94,7 @@ stow_status stow_shm_list(const stow_shm_options *options, stow_shm_visitor *vis
     return make_tour(options, (tour){.visit = visit, .context = context});
 }
 
-stow_status stow_shm_clean(const stow_shm_options *options, bool everything,
+stow_status stow_shm_clean(bool everything, const stow_shm_options *options,
                            stow_shm_visitor *visit, void *context) {
     return make_tour(options, (tour){.cleans = true,
                                      .zeal = everything ? STOW_EVERYTHING : STOW_DAMAGED_TOO,
@@ -111,8 +111,8 @@ static stow_status set_lifetime(const stow_place *place, const stow_shm_options 
     return status;
 }
 
-stow_status stow_shm_set_lifetime(const char *name, const stow_shm_options *options,
-                                  stow_lifetime lifetime) {
+stow_status stow_shm_set_lifetime(const char *name, stow_lifetime lifetime,
+                                  const stow_shm_options *options) {
     if ((unsigned)lifetime > STOW_UNTIL_REMOVED)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a lifetime", (int)lifetime);
     stow_place place;
