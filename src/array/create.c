@@ -123,6 +123,7 @@ stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array
 }
 
 stow_status stow_array_like(const stow_array *model, stow_array **out) {
+    if (out) *out = NULL;
     STOW_NEED(model);
     return stow_array_create(model->team, &model->spec, out);
 }
