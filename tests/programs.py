@@ -17,14 +17,14 @@ SKIPPED = 77
 LAUNCHER_RACE = re.compile(r"^\[.*\] plm:[rs]sh: Warning: setpgid\(.*\n", re.MULTILINE)
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, timeout=TIMEOUT, **options):
     """Fails unless the command exits with `status`; None accepts any."""
     result = subprocess.run(
         [str(word) for word in command],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
-        timeout=TIMEOUT,
+        timeout=timeout,
         check=False,
         **options,
     )

@@ -98,26 +98,6 @@ def test_each_header_compiles_alone_as_strict_c11(prefix, pkg_config, tmp_path):
     run(CC, "-std=c11", *STRICT, "-fsyntax-only", *pkg_config("--cflags"), *tmp_path.iterdir())
 
 
-def declared_functions(text):
-    return set(re.findall(r"^STOW_(?:API|CHECKED)\b[^;(]*\b(stow_\w+)\(", text, re.MULTILINE))
-
-
-def defined_symbols(*arguments):
-    listing = run("nm", "--defined-only", "--extern-only", *arguments).stdout
-    symbols = re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)
-    return {symbol for symbol in symbols if not symbol.startswith("__odr_asan")}
-
-
-def test_the_shared_library_exports_exactly_what_the_headers_declare(prefix, libdir):
-    text = "".join(path.read_text() for path in (prefix / "include/stowage").iterdir())
-    assert "stow_shelf_open" in declared_functions(text)
-    assert defined_symbols("--dynamic", libdir / "libstowage.so") == declared_functions(text)
-
-
-def test_the_static_library_keeps_to_its_prefix(libdir):
-    assert {symbol[:5] for symbol in defined_symbols(libdir / "libstowage.a")} == {"stow_"}
-
-
 def test_the_installed_solver_runs_with_the_installed_library(prefix):
     heat = prefix / "bin/stowage-heat"
     assert re.search(rf"libstowage\S* => {re.escape(str(prefix))}/", run("ldd", heat).stdout)

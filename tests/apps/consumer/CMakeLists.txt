@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(Consumer LANGUAGES C)
 
-find_package(Stowage 0.1 REQUIRED)
+find_package(Stowage 1.0 REQUIRED)
 
 add_executable(with_shared consumer.c)
 target_link_libraries(with_shared PRIVATE Stowage::stowage)
