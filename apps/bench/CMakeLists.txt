@@ -2,7 +2,8 @@ option(STOWAGE_RIVALS "Benchmark against PETSc, Global Arrays and FFTW, where in
 
 add_executable(stowage-bench
     cases.c conversation.c main.c measure.c merging.c options.c pattern.c reach.c report.c scratch.c
-    work.c stowage_access.c stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c
+    stepping.c work.c
+    stowage_access.c stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c
     upload.c rival_channel.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c rival_plain.c)
 target_link_libraries(stowage-bench PRIVATE Stowage::stowage m rt)
 install(TARGETS stowage-bench)

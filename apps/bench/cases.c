@@ -27,6 +27,27 @@
 #define IF_HDF5(contender) NULL
 #endif
 
+/* Stowage may take a tenth longer than its rival. */
+#define ACROSS_HOSTS .spans_hosts = true, .target = 0.91
+
+#define HOSTS_GHOSTS(size, words, cut, cells, rival)                                               \
+    {                                                                                              \
+        .name = "hosts-ghost-" size, .summary = "face ghosts between hosts, " words, ACROSS_HOSTS, \
+        .work = {.ndim = 3, .cut_axis = (cut), .periodic = true}, .edge = (cells),                 \
+        .quick_edge = 16, .stowage = &stowage_ghosts, .rivals = {                                  \
+            {"hand-packed Isend/Irecv", (rival)}                                                   \
+        }                                                                                          \
+    }
+
+#define HOSTS_COMMIT(suffix, words, cut)                                                           \
+    {                                                                                              \
+        .name = "hosts-commit" suffix, .summary = "write from several hosts until durable" words,  \
+        ACROSS_HOSTS, .work = {.ndim = 3, .cut_axis = (cut), .uses_files = true}, .edge = 512,     \
+        .quick_edge = 48, .runs_once = true, .stowage = &stowage_commit, .rivals = {               \
+            {"parallel HDF5 and fsync", IF_HDF5(&hdf5_commit)}                                     \
+        }                                                                                          \
+    }
+
 const bench_case cases[] = {
     {.name = "ghost-small",
      .summary = "periodic face ghosts of a small array",
@@ -66,6 +87,20 @@ const bench_case cases[] = {
      .quick_edge = 40,
      .stowage = &stowage_ghosts,
      .rivals = {{"hand-packed Isend/Irecv", &mpi_ghosts}}},
+    {.name = "heat-small",
+     .summary = "a whole heat step on a small array",
+     .work = {.ndim = 3, .periodic = true},
+     .edge = 32,
+     .quick_edge = 16,
+     .stowage = &stowage_heat,
+     .rivals = {{"PETSc DMDA", IF_PETSC(&petsc_heat)}}},
+    {.name = "heat-large",
+     .summary = "a whole heat step on a large array",
+     .work = {.ndim = 3, .periodic = true},
+     .edge = 256,
+     .quick_edge = 40,
+     .stowage = &stowage_heat,
+     .rivals = {{"PETSc DMDA", IF_PETSC(&petsc_heat)}}},
     {.name = "redistribute",
      .summary = "copy from rows to columns",
      .target = 1.6,
@@ -239,6 +274,20 @@ const bench_case cases[] = {
      .obstacle = upload_obstacle,
      .stowage = &stowage_upload,
      .rivals = {{"the driver's own writes", &driver_upload}}},
+    HOSTS_GHOSTS("small", "of a small array", 0, 32, &mpi_ghosts),
+    HOSTS_GHOSTS("large", "of a large array", 0, 256, &mpi_ghosts),
+    HOSTS_GHOSTS("strided", "cut on the last axis", 2, 256, &mpi_strided_ghosts),
+    {.name = "hosts-redistribute",
+     .summary = "copy from rows to columns between hosts",
+     ACROSS_HOSTS,
+     .work = {.ndim = 2},
+     .edge = 4096,
+     .quick_edge = 256,
+     .stowage = &stowage_copy,
+     .rivals = {{"hand-packed Isend/Irecv", &mpi_packed_redistribute},
+                {"MPI_Alltoallw", &mpi_redistribute}}},
+    HOSTS_COMMIT("", "", 0),
+    HOSTS_COMMIT("-strided", ", cut on the last axis", 2),
 };
 
 const int case_count = sizeof cases / sizeof *cases;

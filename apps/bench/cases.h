@@ -16,6 +16,7 @@ typedef struct bench_case {
     double target; /* for the lowest speedup; 0 if there is none */
     work work;     /* the edge fills in its shape; a quick run takes no extent from it */
     int64_t edge, quick_edge;
+    bool spans_hosts;                       /* it is run by --hosts, and needs ranks on several */
     bool runs_once;                         /* a second run would need another preparation */
     const char *(*obstacle)(const work *w); /* collective and optional: why it cannot run here */
     const contender *stowage;

@@ -28,13 +28,14 @@ typedef struct contender {
 
 extern const library stowage_library, mpi_library, compiler_library, kernel_library;
 
-extern const contender stowage_ghosts, stowage_copy, stowage_sum, stowage_create;
+extern const contender stowage_ghosts, stowage_heat, stowage_copy, stowage_sum, stowage_create;
 extern const contender stowage_commit, stowage_stall, stowage_commit_many;
 extern const contender stowage_first_commit_many, stowage_restore, stowage_map;
-extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_create;
+extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_packed_redistribute,
+    mpi_create;
 extern const contender stowage_channel, stowage_merge, mpi_channel;
 extern const contender plain_sum, plain_commit, plain_channel, plain_merge;
-extern const contender petsc_ghosts, petsc_sum;
+extern const contender petsc_ghosts, petsc_heat, petsc_sum;
 extern const contender ga_ghosts, ga_redistribute, ga_transpose, ga_create;
 extern const contender stowage_access, ga_access, mpi_get, mpi_fetch_add, mpi_accumulate,
     mpi_gather;

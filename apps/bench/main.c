@@ -30,13 +30,18 @@ static bool is_right(const outcome *result) {
     return !result->stowage.wrong;
 }
 
+static const char *obstacle_to(const bench_case *c, const work *w) {
+    if (c->spans_hosts && stow_team_node_count(w->team) == 1) return "the ranks are on one host";
+    return c->obstacle ? c->obstacle(w) : NULL;
+}
+
 static int run_cases(const options *o, work job) {
     int status = EXIT_RIGHT;
     STOW_CHECK(stow_team_create(MPI_COMM_WORLD, NULL, &job.team));
     if (job.rank == 0) report_heading(o, job.ranks);
     for (int i = 0; i < o->chosen_count; i++) {
         work w = work_of(o->chosen[i], &job, o->quick);
-        const char *obstacle = o->chosen[i]->obstacle ? o->chosen[i]->obstacle(&w) : NULL;
+        const char *obstacle = obstacle_to(o->chosen[i], &w);
         if (obstacle) {
             if (job.rank == 0)
                 fprintf(stderr, "stowage-bench: skipping %s: %s\n", o->chosen[i]->name, obstacle);

@@ -27,6 +27,7 @@ static bool choose_by_name(options *o, const char *name) {
 static bool *switch_named(options *o, const char *name) {
     if (strcmp(name, "--json") == 0) return &o->json;
     if (strcmp(name, "--quick") == 0) return &o->quick;
+    if (strcmp(name, "--hosts") == 0) return &o->hosts;
     if (strcmp(name, "--list") == 0) return &o->list;
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return &o->help;
     return NULL;
@@ -45,16 +46,19 @@ bool parse_options(int argc, char **argv, options *o) {
             return false;
         }
     }
-    if (o->chosen_count == 0)
-        for (int i = 0; i < case_count; i++) choose(o, &cases[i]);
+    const bool takes_all = o->chosen_count == 0;
+    for (int i = 0; i < case_count && takes_all; i++)
+        if (cases[i].spans_hosts == o->hosts) choose(o, &cases[i]);
     return true;
 }
 
 void print_help(void) {
-    puts("usage: mpirun -n 2 stowage-bench [CASE...] [--json] [--quick] [--dir DIR]\n"
+    puts("usage: mpirun -n 2 stowage-bench [CASE...] [--hosts] [--json] [--quick] [--dir DIR]\n"
          "\n"
-         "Times Stowage beside its rivals and checks every result. With no CASE, runs them all.\n"
+         "Times Stowage beside its rivals and checks every result. With no CASE, runs all that\n"
+         "are meant for one host.\n"
          "\n"
+         "  --hosts    with no CASE, run instead those that need ranks on several hosts\n"
          "  --json     print one JSON object a line, for each case and rival\n"
          "  --quick    use small sizes: a smoke test, whose figures are not the benchmark's\n"
          "  --dir DIR  write files (up to 3 GiB) under DIR, not under the working directory; all\n"
@@ -71,7 +75,7 @@ void print_help(void) {
 
 void print_cases(void) {
     for (const bench_case *c = cases; c < cases + case_count; c++) {
-        printf("%-18s %s; ", c->name, c->summary);
+        printf("%-20s %s; ", c->name, c->summary);
         if (c->target > 0) printf("target %gx ", c->target);
         printf("against ");
         for (int i = 0; i < rival_count(c); i++)

@@ -8,7 +8,7 @@ typedef struct options {
     const bench_case *chosen[MOST_CASES]; /* in the order given, each once; by default all */
     int chosen_count;
     const char *directory;
-    bool json, quick, help, list;
+    bool hosts, json, quick, help, list;
     char complaint[256];
 } options;
 

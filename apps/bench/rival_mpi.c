@@ -21,6 +21,8 @@ typedef struct all_to_all {
     stow_view rows, columns;
     int *ones, *zeros;
     MPI_Datatype *sent, *received;
+    double *packed;
+    MPI_Request *requests;
 } all_to_all;
 
 /* The part of `slab` that lies in `rank`'s slab along the other axis, `axis`. */
@@ -50,6 +52,8 @@ static void *setup_redistribute(const work *w) {
         s->sent[rank] = block_type(w, &s->rows, 1, rank);
         s->received[rank] = block_type(w, &s->columns, 0, rank);
     }
+    s->packed = allocate((size_t)stow_view_count(&s->rows) * sizeof(double));
+    s->requests = allocate(2 * ranks * sizeof(MPI_Request));
     pattern_fill(w, s->rows);
     return s;
 }
@@ -77,7 +81,8 @@ static void teardown_redistribute(void *state) {
         MPI_Type_free(&s->sent[rank]);
         MPI_Type_free(&s->received[rank]);
     }
-    void *blocks[] = {s->rows.data, s->columns.data, s->ones, s->zeros, s->sent, s->received, s};
+    void *blocks[] = {s->rows.data, s->columns.data, s->ones,     s->zeros, s->sent,
+                      s->received,  s->packed,       s->requests, s};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
 }
 
@@ -86,6 +91,46 @@ const contender mpi_redistribute = {
     .setup = setup_redistribute,
     .prepare = prepare_redistribute,
     .run = run_redistribute,
+    .check = check_redistribute,
+    .teardown = teardown_redistribute,
+};
+
+static void pack_columns(const all_to_all *s, int rank, double *to) {
+    int64_t first = slab_start(s->work, 1, rank), width = slab_start(s->work, 1, rank + 1) - first;
+    for (int64_t i = 0; i < s->rows.shape[0]; i++)
+        memcpy(to + i * width, STOW_ROW(double, s->rows, i) + first, (size_t)width * sizeof *to);
+}
+
+/* What arrives is contiguous, and so needs no unpacking. The rank's own block goes last, while the
+ * messages are on their way. */
+static void run_packed(void *state, int variant) {
+    (void)variant;
+    all_to_all *s = state;
+    const work *w = s->work;
+    MPI_Request *request = s->requests;
+    for (int rank = 0; rank < w->ranks; rank++) {
+        int64_t first = slab_start(w, 0, rank), rows = slab_start(w, 0, rank + 1) - first;
+        if (rank != w->rank)
+            MPI_Irecv(STOW_ROW(double, s->columns, first), (int)(rows * s->columns.shape[1]),
+                      MPI_DOUBLE, rank, 0, MPI_COMM_WORLD, request++);
+    }
+    for (int distance = 1; distance < w->ranks; distance++) {
+        int rank = (w->rank + distance) % w->ranks;
+        int64_t first = slab_start(w, 1, rank), width = slab_start(w, 1, rank + 1) - first;
+        double *block = s->packed + first * s->rows.shape[0];
+        pack_columns(s, rank, block);
+        MPI_Isend(block, (int)(width * s->rows.shape[0]), MPI_DOUBLE, rank, 0, MPI_COMM_WORLD,
+                  request++);
+    }
+    pack_columns(s, w->rank, STOW_ROW(double, s->columns, s->rows.start[0]));
+    while (request > s->requests) MPI_Wait(--request, MPI_STATUS_IGNORE);
+}
+
+const contender mpi_packed_redistribute = {
+    .library = &mpi_library,
+    .setup = setup_redistribute,
+    .prepare = prepare_redistribute,
+    .run = run_packed,
     .check = check_redistribute,
     .teardown = teardown_redistribute,
 };

@@ -1,6 +1,7 @@
 /* PETSc as a rival. */
 #include "contender.h"
 #include "pattern.h"
+#include "stepping.h"
 
 #include <petscdmda.h>
 #include <stdio.h>
@@ -32,8 +33,10 @@ static const library petsc = {version, start, stop};
 typedef struct vectors {
     const work *work;
     DM grid;
-    Vec global, local;
+    Vec global, local, next;
     double sum, exact_sum;
+    int64_t steps;
+    Vec result; /* of the last step */
 } vectors;
 
 static void fill_global(const vectors *s) {
@@ -47,6 +50,7 @@ static void fill_global(const vectors *s) {
 
 static void teardown(void *state) {
     vectors *s = state;
+    PETSC(VecDestroy(&s->next));
     PETSC(VecDestroy(&s->local));
     PETSC(VecDestroy(&s->global));
     PETSC(DMDestroy(&s->grid));
@@ -110,6 +114,56 @@ const contender petsc_ghosts = {
     .prepare = prepare_ghosts,
     .run = run_ghosts,
     .check = check_ghosts,
+    .teardown = teardown,
+};
+
+static void *setup_heat(const work *w) {
+    vectors *s = setup_ghosts(w);
+    PETSC(VecDuplicate(s->local, &s->next));
+    return s;
+}
+
+/* PETSc's own vectors stay where they are, so the address outlasts the loan. */
+static stow_view cells_of(const vectors *s, Vec vector) {
+    double *values;
+    PETSC(VecGetArray(vector, &values));
+    stow_view cells = slab_view(s->work, s->work->cut_axis);
+    cells.data = values;
+    if (vector != s->global) cells = local_cells(s->work, values);
+    PETSC(VecRestoreArray(vector, &values));
+    return cells;
+}
+
+static void prepare_heat(void *state) {
+    vectors *s = state;
+    wave_fill(s->work, cells_of(s, s->global));
+    wave_fill(s->work, cells_of(s, s->local));
+    s->steps = 0;
+}
+
+static void run_heat(void *state, int variant) {
+    vectors *s = state;
+    run_ghosts(s, variant);
+    s->result = variant == GLOBAL_TO_LOCAL ? s->global : s->next;
+    wave_step(cells_of(s, s->local), cells_of(s, s->result));
+    s->steps++;
+    if (variant == GLOBAL_TO_LOCAL) return;
+    s->next = s->local;
+    s->local = s->result;
+}
+
+static bool check_heat(void *state) {
+    vectors *s = state;
+    return wave_matches(s->work, cells_of(s, s->result), s->steps);
+}
+
+const contender petsc_heat = {
+    .library = &petsc,
+    .variants = {[LOCAL_TO_LOCAL] = "DMLocalToLocal", [GLOBAL_TO_LOCAL] = "DMGlobalToLocal"},
+    .setup = setup_heat,
+    .prepare = prepare_heat,
+    .run = run_heat,
+    .check = check_heat,
     .teardown = teardown,
 };
 

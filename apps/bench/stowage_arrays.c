@@ -1,6 +1,7 @@
 /* Stowage in the cases that work in memory. */
 #include "contender.h"
 #include "pattern.h"
+#include "stepping.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ typedef struct arrays {
     stow_array *array, *copy;
     stow_plan *plan;
     double sum, exact_sum;
+    int64_t steps;
 } arrays;
 
 static arrays *describe(const work *w) {
@@ -65,6 +67,41 @@ const contender stowage_ghosts = {
     .prepare = prepare_ghosts,
     .run = run_ghosts,
     .check = check_ghosts,
+    .teardown = teardown,
+};
+
+static void *setup_heat(const work *w) {
+    arrays *s = setup_ghosts(w);
+    STOW_CHECK(stow_array_like(s->array, &s->copy));
+    return s;
+}
+
+static void prepare_heat(void *state) {
+    arrays *s = state;
+    wave_fill(s->work, stow_array_local(s->array));
+    s->steps = 0;
+}
+
+static void run_heat(void *state, int variant) {
+    (void)variant;
+    arrays *s = state;
+    STOW_CHECK(stow_ghosts_update(s->array));
+    wave_step(stow_array_local(s->array), stow_array_local(s->copy));
+    STOW_CHECK(stow_array_swap(s->array, s->copy));
+    s->steps++;
+}
+
+static bool check_heat(void *state) {
+    arrays *s = state;
+    return wave_matches(s->work, stow_array_local(s->array), s->steps);
+}
+
+const contender stowage_heat = {
+    .library = &stowage_library,
+    .setup = setup_heat,
+    .prepare = prepare_heat,
+    .run = run_heat,
+    .check = check_heat,
     .teardown = teardown,
 };
 

@@ -12,6 +12,7 @@
 #define STOW_MAX_NAME 255         /* bytes in a name, or in the key of an attribute */
 #define STOW_MAX_ATTR_BYTES 32768 /* bytes in the value of an attribute */
 #define STOW_MAX_ATTRS 1024       /* attributes of one name */
+#define STOW_MAX_WRITERS 1024
 #define STOW_KEEP_ALL (-1)
 
 typedef struct stow_shelf stow_shelf;
@@ -40,7 +41,12 @@ typedef struct stow_shelf_options {
     bool thorough;
     int64_t max_snapshot_bytes; /* on any node, for asynchronous commits; default: what fits */
     stow_progress progress;     /* optional; may differ between ranks */
-    int64_t reserved[14];
+    /* At most so many ranks open the files, to write or to read. Default: 128, and 8 of a node. */
+    int writers, writers_per_node;
+    /* A parallel file system's stripe or block: a multiple of 64 KiB, up to 4 GiB. An array that
+     * is no smaller starts on a stripe, and no two writers share one of its stripes. */
+    int64_t stripe_bytes;
+    int64_t reserved[12];
 } stow_shelf_options;
 
 /* Collective. Opens the directory `path`, creating it (but not its parents) if needed, and reads

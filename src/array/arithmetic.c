@@ -61,6 +61,8 @@ static stow_status check_formula(stow_formula *formula, const stow_array *y, con
 
 static stow_status axpby(stow_array *y, const double *alpha, stow_array *x, const double *beta) {
     STOW_NEED(y);
+    STOW_TIME_AS(y->team, STOW_COMPUTING, 1);
+    stow_profile_bytes(y->team, STOW_COMPUTING, stow_array_own_bytes(y));
     stow_formula formula = {0};
     stow_status status = check_formula(&formula, y, x, alpha, beta);
     STOW_TRY(agree_to_start(y, x, STOW_HASH(formula.alpha, STOW_HASH(formula.beta, 0)), status));
@@ -95,6 +97,8 @@ stow_status stow_scale(stow_array *x, double alpha) {
 
 static stow_status convert(stow_array *to, stow_array *from) {
     STOW_NEED(to);
+    STOW_TIME_AS(to->team, STOW_COMPUTING, 1);
+    stow_profile_bytes(to->team, STOW_COMPUTING, stow_array_own_bytes(to));
     stow_status status = check_pair(to, from);
     bool only_copies = status == STOW_OK && STOW_SAME_DTYPE(&to->spec, &from->spec);
     if (status == STOW_OK && !only_copies && !stow_can_convert(to->spec.dtype, from->spec.dtype))

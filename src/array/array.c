@@ -77,7 +77,7 @@ void stow_array_destroy(stow_array *array) {
     array->team->arrays_gone++;
     /* A plan that is under way still needs the memory, and releases it when it ends. */
     if (array->plans_under_way == 0) stow_array_release_storage(array);
-    stow_team_destroy(array->team);
+    stow_team_release(array->team);
     stow_array_drop(array);
 }
 
@@ -146,6 +146,7 @@ stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) 
 
 stow_status stow_array_sync(stow_array *array) {
     STOW_NEED(array);
+    STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     return array->access ? stow_array_settle(array) : stow_node_barrier(array->team);
 }
 
@@ -172,6 +173,8 @@ static stow_status fill_devices(const stow_array *array, const void *value) {
 
 stow_status stow_fill(stow_array *array, const void *value) {
     STOW_NEED(array);
+    STOW_TIME_AS(array->team, STOW_COMPUTING, 1);
+    stow_profile_bytes(array->team, STOW_COMPUTING, stow_array_own_bytes(array));
     STOW_TRY(stow_array_check_idle(array));
     if (array->tiles) return stow_agree(array->team, fill_devices(array, value));
     bool is_shared = array->partition.by_node || array->access;

@@ -5,12 +5,14 @@
 #include "array/tile.h"
 #include "core/halo.h"
 #include "exchange/exchange.h"
+#include "team/profile.h"
 
 struct stow_plan {
     stow_exchange exchange;
     STOW_LIST(stow_array *) arrays;
     bool holds_arrays; /* false for an array's own ghost plan */
     bool is_under_way;
+    stow_activity activity;
     uint64_t resizes; /* of its arrays together, when it was made */
 };
 
@@ -44,6 +46,10 @@ struct stow_array {
 
 static inline bool stow_is_on_devices(const stow_array *array) {
     return array && array->spec.memory == STOW_MEMORY_DEVICE;
+}
+
+static inline int64_t stow_array_own_bytes(const stow_array *array) {
+    return stow_shape_count(array->local.ndim, array->local.shape) * array->local.itemsize;
 }
 
 /* Collective over the node. */

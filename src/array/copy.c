@@ -50,6 +50,7 @@ static stow_status make_mapping(const stow_array *to, const stow_array *from,
 }
 
 static stow_status describe_copy(stow_plan *plan, const void *context) {
+    plan->activity = STOW_COPYING;
     const stow_box_map *mapping = context;
     const stow_array *to = plan->arrays.items[0], *from = plan->arrays.items[1];
     stow_route route = {&plan->exchange, {.array = to}, {.array = from}, .axes = mapping->axes};
@@ -63,6 +64,7 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     static const stow_copy_options defaults;
     if (out) *out = NULL;
     STOW_NEED(to);
+    STOW_TIME_AS(to->team, STOW_PLANNING, 1);
     stow_box_map mapping = {0};
     stow_status status = STOW_CHECK_OUT(out);
     if (status == STOW_OK) status = make_mapping(to, from, options ? options : &defaults, &mapping);
@@ -76,6 +78,8 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
 }
 
 stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options *options) {
+    STOW_NEED(to);
+    STOW_TIME_AS(to->team, STOW_COPYING, 1);
     stow_plan *plan = NULL;
     STOW_TRY(stow_copy_plan(to, from, options, &plan));
     stow_status status = stow_plan_run(plan);

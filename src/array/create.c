@@ -98,12 +98,14 @@ static stow_status allocate(stow_array *array) {
     if (stow_spec_is_ragged(&array->spec)) STOW_TRY(stow_array_count_rows(array));
     STOW_TRY(stow_is_on_devices(array) ? stow_array_take_devices(array) : take_host_memory(array));
     array->local = stow_array_cells_of(array, array->team->rank);
+    stow_profile_bytes(array->team, STOW_MAKING_ARRAYS, stow_array_own_bytes(array));
     array->geometry = stow_array_hash_geometry(array);
     if (array->spec.global_access) STOW_TRY(stow_access_open(array));
     return stow_array_plan_ghosts(array);
 }
 
 stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out) {
+    STOW_TIME_AS(team, STOW_MAKING_ARRAYS, 1);
     if (out) *out = NULL;
     stow_array *array = NULL;
     STOW_TRY(stow_array_design(team, spec, STOW_CHECK_OUT(out), &array));

@@ -121,6 +121,8 @@ static stow_extreme decode(const search *s) {
 }
 
 static stow_status find(const stow_array *array, goal wanted, stow_extreme *found) {
+    STOW_TIME_AS(array->team, STOW_REDUCING, 1);
+    stow_profile_bytes(array->team, STOW_REDUCING, stow_array_own_bytes(array));
     search s;
     s.array = array;
     s.goal = wanted;

@@ -27,6 +27,7 @@ static stow_status describe_ghosts(stow_plan *plan, const void *adds) {
     plan->exchange.chunk_bytes = plan->exchange.team->max_message_bytes; /* one message a pair */
     plan->exchange.caching = STOW_KEEP_CACHED;
     plan->exchange.adds = *(const bool *)adds;
+    plan->activity = plan->exchange.adds ? STOW_ADDING_GHOSTS : STOW_UPDATING_GHOSTS;
     for (int64_t i = 0; i < plan->arrays.count; i++)
         STOW_TRY(describe_array(&plan->exchange, plan->arrays.items[i]));
     return STOW_OK;
@@ -69,6 +70,7 @@ static stow_status plan_group(int count, stow_array *const *arrays, bool holds_a
     if (out) *out = NULL;
     if (count < 1 || !arrays || !arrays[0])
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a ghost plan needs at least one array");
+    STOW_TIME_AS(arrays[0]->team, STOW_PLANNING, 1);
     stow_plan_recipe recipe = {arrays, count, holds_arrays, describe_ghosts, &adds};
     stow_opinion opinions[] = {{"the arrays to update", adds}};
     stow_status status = out ? check_group(&recipe, adds, &opinions[0].hash) : STOW_CHECK_OUT(out);
@@ -110,6 +112,7 @@ stow_status stow_ghosts_end(stow_array *array) {
 
 stow_status stow_ghosts_release(stow_array *array) {
     STOW_NEED(array);
+    STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     STOW_TRY(stow_array_check_idle(array));
     if (array->ghosts) stow_exchange_release(&array->ghosts->exchange);
     return stow_array_settle(array);

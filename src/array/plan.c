@@ -47,6 +47,8 @@ static stow_status settle(const stow_plan *plan) {
 
 stow_status stow_plan_begin(stow_plan *plan) {
     STOW_NEED(plan);
+    STOW_TIME_AS(plan->exchange.team, plan->activity, 1);
+    stow_profile_bytes(plan->exchange.team, plan->activity, plan->exchange.written_bytes);
     if (plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "the update or copy has begun already; end it first");
     for (int64_t i = 0; i < plan->arrays.count; i++)
@@ -62,6 +64,7 @@ stow_status stow_plan_begin(stow_plan *plan) {
 
 stow_status stow_plan_end(stow_plan *plan) {
     STOW_NEED(plan);
+    STOW_TIME_AS(plan->exchange.team, plan->activity, 0);
     if (!plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
     stow_status status = stow_exchange_end(&plan->exchange);
@@ -92,5 +95,5 @@ void stow_plan_destroy(stow_plan *plan) {
         stow_array_drop(plan->arrays.items[i]);
     free(plan->arrays.items);
     free(plan);
-    stow_team_destroy(team);
+    stow_team_release(team);
 }

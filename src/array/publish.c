@@ -91,6 +91,7 @@ stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
         return STOW_FAIL(STOW_ERR_STATE,
                          "the array that was published as \"%s\" has been destroyed",
                          segment->place.name);
+    STOW_TIME_AS(publisher->array->team, STOW_PUBLISHING, 1);
     /* Whether or not a viewer has asked, since the ranks of other hosts cannot know. */
     STOW_TRY(stow_array_settle(publisher->array));
     stow_supplier_offer(&publisher->supplier, step);

@@ -109,6 +109,7 @@ static stow_status resize(stow_array *array, int64_t rows) {
 
 stow_status stow_ragged_resize(stow_array *array, int64_t rows) {
     STOW_NEED(array);
+    STOW_TIME_AS(array->team, STOW_MOVING_ROWS, 1);
     return stow_explain(resize(array, rows), "cannot resize the array");
 }
 
@@ -196,6 +197,7 @@ static stow_status deliver(stow_array *array, mailing *m) {
     stow_exchange exchange = {.team = team};
     stow_status status =
         stow_exchange_once(&exchange, describe_mail(m, &sorted, successor, &exchange));
+    stow_profile_bytes(team, STOW_MOVING_ROWS, exchange.written_bytes);
     if (status == STOW_OK) succeed(array, successor);
     stow_array_destroy(successor);
     return status;
@@ -203,6 +205,7 @@ static stow_status deliver(stow_array *array, mailing *m) {
 
 stow_status stow_ragged_send(stow_array *array, const int *destinations) {
     STOW_NEED(array);
+    STOW_TIME_AS(array->team, STOW_MOVING_ROWS, 1);
     mailing m = {.array = array, .destinations = destinations};
     stow_status status = check_ragged(array);
     if (status == STOW_OK) status = prepare_mail(&m);

@@ -30,6 +30,8 @@ static stow_status describe(stow_exchange *exchange, const stow_array *array,
 
 static stow_status copy_with_root(stow_array *array, const stow_view *view, int root,
                                   bool scattering) {
+    STOW_TIME_AS(array->team, STOW_COPYING, 1);
+    stow_profile_bytes(array->team, STOW_COPYING, stow_array_own_bytes(array));
     stow_opinion opinions[] = {{"the array", array->serial}, {"the root", (uint64_t)root}};
     stow_status status = scattering ? stow_array_check_idle(array) : STOW_OK;
     if (status == STOW_OK) status = check_root_view(array, view, root);

@@ -80,6 +80,8 @@ typedef struct reduction {
 
 /* The caller's rounding mode, traps or flushing of subnormals would all break exactness. */
 static stow_status reduce(reduction r, double *result) {
+    STOW_TIME_AS(r.a->team, STOW_REDUCING, 1);
+    stow_profile_bytes(r.a->team, STOW_REDUCING, stow_array_own_bytes(r.a) * (r.b ? 2 : 1));
     job j;
     j.sums[0] = j.sums[1] = (stow_exact){0};
     fenv_t callers;
@@ -115,6 +117,7 @@ stow_status stow_sum_complex(const stow_array *array, double sum[2]) {
 
 static stow_status dot_parts(const stow_array *a, const stow_array *b, int parts, double *dot) {
     STOW_TRY(stow_check_teammates(a, b));
+    STOW_TIME_AS(a->team, STOW_REDUCING, 1);
     if (!STOW_SAME_TYPE(&a->spec, &b->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot take the dot product of %s and %s",
                          STOW_TYPE_TEXT(&a->spec), STOW_TYPE_TEXT(&b->spec));

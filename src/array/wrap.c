@@ -130,6 +130,7 @@ stow_status stow_array_wrap(stow_team *team, const stow_view *memory, const stow
     static const stow_wrap_options defaults;
     if (!options) options = &defaults;
     if (out) *out = NULL;
+    STOW_TIME_AS(stow_team_or_solo(team), STOW_MAKING_ARRAYS, 1);
     team = stow_team_or_solo(team);
     claim *claims = calloc((size_t)team->size, sizeof *claims);
     stow_status status = claims ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();

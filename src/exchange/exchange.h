@@ -97,6 +97,7 @@ typedef struct stow_exchange {
     stow_block shared;
     char *remote_buffers;
     int tag;
+    int64_t written_bytes; /* of this rank's memory, in one run */
 
     int64_t runs, releases;
 } stow_exchange;

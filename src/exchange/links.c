@@ -195,18 +195,19 @@ static int64_t chunk_limit(const stow_exchange *x) {
 }
 
 stow_status stow_exchange_make_links(stow_exchange *exchange) {
-    int64_t count = exchange->transfers.count, written = 0;
+    int64_t count = exchange->transfers.count;
     sorted_transfer *sorted = calloc((size_t)count + 1, sizeof *sorted);
     if (!sorted) return STOW_NO_MEMORY();
     for (int64_t i = 0; i < count; i++) {
         const stow_transfer *t = &exchange->transfers.items[i];
         sorted[i] = (sorted_transfer){link_key(exchange->team, t), t};
-        if (t->target == exchange->team->rank) written += bytes_of(t);
+        if (t->target == exchange->team->rank) exchange->written_bytes += bytes_of(t);
     }
     qsort(sorted, (size_t)count, sizeof *sorted, by_link_then_position);
     builder b = {.exchange = exchange, .chunk_limit = chunk_limit(exchange)};
-    b.streaming = exchange->caching == STOW_BYPASS_CACHE ||
-                  (exchange->caching == STOW_CACHE_IF_SMALL && written >= STOW_STREAMING_BYTES);
+    b.streaming =
+        exchange->caching == STOW_BYPASS_CACHE || (exchange->caching == STOW_CACHE_IF_SMALL &&
+                                                   exchange->written_bytes >= STOW_STREAMING_BYTES);
     stow_status status = add_all(&b, sorted, count);
     free(sorted);
     return status;

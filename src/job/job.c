@@ -207,6 +207,7 @@ static stow_status advise(stow_job *job, int64_t step) {
 stow_status stow_job_check(stow_job *job, int64_t step, stow_advice *advice) {
     STOW_NEED(job);
     STOW_NEED(advice);
+    STOW_TIME_AS(job->vote.team, STOW_CHECKING_JOB, 1);
     stow_status status = job->advice == STOW_COMMIT_AND_STOP ? STOW_OK : advise(job, step);
     *advice = job->advice;
     return stow_explain(status, "cannot check on the job");

@@ -1,5 +1,7 @@
 #include "job/vote.h"
 
+#include "team/profile.h"
+
 enum { FIELDS = sizeof(stow_ballot) / sizeof(int64_t) };
 
 /* MPI must not be finalized with a reduction under way, and a job may outlive it. */
@@ -22,7 +24,7 @@ void stow_vote_free(stow_vote *vote) {
         if (vote->key != MPI_KEYVAL_INVALID) MPI_Comm_delete_attr(MPI_COMM_SELF, vote->key);
         if (vote->key != MPI_KEYVAL_INVALID) MPI_Comm_free_keyval(&vote->key);
     }
-    stow_team_destroy(vote->team);
+    stow_team_release(vote->team);
 }
 
 stow_status stow_vote_cast(stow_vote *vote, int64_t calls) {
@@ -30,10 +32,12 @@ stow_status stow_vote_cast(stow_vote *vote, int64_t calls) {
     if (vote->team->size == 1) return STOW_OK;
     STOW_TRY(STOW_MPI(MPI_Iallreduce, MPI_IN_PLACE, &vote->ballot, FIELDS, MPI_INT64_T, MPI_MAX,
                       vote->team->comm, &vote->request));
+    STOW_TIME_AS_WAITING(vote->team);
     return calls > 0 ? STOW_OK : STOW_MPI(MPI_Wait, &vote->request, MPI_STATUS_IGNORE);
 }
 
 stow_status stow_vote_advance(stow_vote *vote) {
+    STOW_TIME_AS_WAITING(vote->team);
     int is_ready = 0; /* testing is what moves the reduction along */
     return --vote->calls_left > 0 ? STOW_MPI(MPI_Test, &vote->request, &is_ready, MPI_STATUS_IGNORE)
                                   : STOW_MPI(MPI_Wait, &vote->request, MPI_STATUS_IGNORE);

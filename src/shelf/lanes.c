@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LANES_PER_NODE = 8, PORTION_ALIGNMENT = 64 };
+enum { DEFAULT_LANES = 128, DEFAULT_LANES_PER_NODE = 8, PORTION_ALIGNMENT = 64 };
 
 /* The kernel copies fastest between aligned pages, and O_DIRECT takes nothing else. */
 enum { PAGE_BYTES = 4096 };
@@ -28,13 +28,17 @@ static int by_size_and_place(const void *first, const void *second) {
 
 /* Spread evenly over the nodes and over each node's ranks, and then put in the order of the ranks,
  * so that a lane tends to hold its own rank's cells. */
-static void choose_ranks(stow_lanes *lanes, const stow_team *team) {
-    int ranks[STOW_MOST_LANES];
-    stow_ints chosen = {ranks, 0, STOW_MOST_LANES};
-    int64_t nodes = stow_min64(team->nodes.count, STOW_MOST_LANES);
+static void choose_ranks(stow_lanes *lanes, const stow_team *team,
+                         const stow_shelf_options *options) {
+    int ranks[STOW_MAX_WRITERS];
+    stow_ints chosen = {ranks, 0, STOW_MAX_WRITERS};
+    int most = options->writers ? options->writers : DEFAULT_LANES;
+    int most_of_a_node =
+        options->writers_per_node ? options->writers_per_node : DEFAULT_LANES_PER_NODE;
+    int64_t nodes = stow_min64(team->nodes.count, most);
     for (int64_t i = 0; i < nodes; i++) {
         int node = (int)(i * team->nodes.count / nodes), size = stow_node_size(&team->nodes, node);
-        int64_t share = stow_min64(stow_min64(size, LANES_PER_NODE), STOW_MOST_LANES / nodes);
+        int64_t share = stow_min64(stow_min64(size, most_of_a_node), most / nodes);
         for (int64_t j = 0; j < share; j++)
             ranks[chosen.count++] = stow_node_rank(&team->nodes, node, (int)(j * size / share));
     }
@@ -45,15 +49,23 @@ static void choose_ranks(stow_lanes *lanes, const stow_team *team) {
     }
 }
 
+/* The least multiple of a stripe that is also one of a block. */
+static int64_t lane_unit(const stow_shelf_options *options) {
+    int64_t unit = options->stripe_bytes ? options->stripe_bytes : STOW_BLOCK_BYTES;
+    while (unit % STOW_BLOCK_BYTES != 0) unit *= 2;
+    return unit;
+}
+
 /* Gives the lane about `wanted` bytes from `next` on, and moves `next` past them. A lane ends only
  * where the file has a page boundary: inside or before a large cargo. */
-static void fill_lane(const stow_cargoes *cargoes, stow_lane *lane, stow_lane *next,
-                      int64_t wanted) {
+static void fill_lane(const stow_cargoes *cargoes, const stow_shelf_options *options,
+                      stow_lane *lane, stow_lane *next, int64_t wanted) {
     lane->cargo = next->cargo;
     lane->start = next->start;
     for (; next->cargo < cargoes->count; next->cargo++, next->start = 0) {
         int64_t bytes = cargoes->items[next->cargo].bytes;
-        int64_t room = stow_round_up(stow_max64(wanted - lane->remaining, 0), STOW_BLOCK_BYTES);
+        int64_t unit = bytes >= options->stripe_bytes ? lane_unit(options) : STOW_BLOCK_BYTES;
+        int64_t room = stow_divide_up(stow_max64(wanted - lane->remaining, 0), unit) * unit;
         if (bytes >= STOW_ALIGNED_BYTES && room < bytes - next->start) {
             lane->remaining += room;
             next->start += room;
@@ -63,12 +75,12 @@ static void fill_lane(const stow_cargoes *cargoes, stow_lane *lane, stow_lane *n
     }
 }
 
-void stow_lanes_init(stow_lanes *lanes, stow_team *team, stow_cargoes *cargoes,
-                     int64_t largest_window) {
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_shelf_options *options,
+                     stow_cargoes *cargoes, int64_t largest_window) {
     if (cargoes->count > 1)
         qsort(cargoes->items, (size_t)cargoes->count, sizeof *cargoes->items, by_size_and_place);
     *lanes = (stow_lanes){.team = team, .cargoes = cargoes, .mine = -1};
-    choose_ranks(lanes, team);
+    choose_ranks(lanes, team, options);
     for (int64_t i = 0; i < cargoes->count; i++) lanes->total_bytes += cargoes->items[i].bytes;
     lanes->window_bytes = stow_min64(largest_window, stow_round_up(lanes->total_bytes, PAGE_BYTES) +
                                                          STOW_WINDOW_BLOCKS * PAGE_BYTES);
@@ -76,7 +88,7 @@ void stow_lanes_init(stow_lanes *lanes, stow_team *team, stow_cargoes *cargoes,
     int64_t left = lanes->total_bytes;
     for (int i = 0; i < lanes->count; i++) {
         int64_t share = stow_max64(stow_divide_up(left, lanes->count - i), LEAST_LANE_BYTES);
-        fill_lane(cargoes, &lanes->lanes[i], &next, share);
+        fill_lane(cargoes, options, &lanes->lanes[i], &next, share);
         left -= lanes->lanes[i].remaining;
     }
 }

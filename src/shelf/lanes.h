@@ -8,7 +8,7 @@
 #include "array/route.h"
 #include "shelf/reader.h"
 
-enum { STOW_MOST_LANES = 128, STOW_WINDOW_BLOCKS = 64 };
+enum { STOW_WINDOW_BLOCKS = 64 };
 
 /* An entry on its way into or out of a berth. */
 typedef struct stow_cargo {
@@ -45,7 +45,7 @@ typedef struct stow_lanes {
     const stow_cargoes *cargoes;
     int64_t total_bytes, window_bytes;
     int count, mine; /* -1 if this rank has none; rank 0 has the first */
-    stow_lane lanes[STOW_MOST_LANES];
+    stow_lane lanes[STOW_MAX_WRITERS];
 } stow_lanes;
 
 /* Adds what is stored in one of the entry's berths. */
@@ -53,8 +53,8 @@ stow_status stow_cargoes_add_stored(stow_cargoes *cargoes, stow_entry *entry,
                                     const stow_berth *berth);
 
 /* Sorts the cargoes: the small ones first, then by their places. It borrows them. */
-void stow_lanes_init(stow_lanes *lanes, stow_team *team, stow_cargoes *cargoes,
-                     int64_t largest_window);
+void stow_lanes_init(stow_lanes *lanes, stow_team *team, const stow_shelf_options *options,
+                     stow_cargoes *cargoes, int64_t largest_window);
 bool stow_lanes_are_done(const stow_lanes *lanes);
 
 /* For this rank. */

@@ -38,7 +38,7 @@ stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, stow_cargoes *cargo
                                     bool only_verify, stow_status status) {
     stow_team *team = shelf->team;
     stow_lanes lanes;
-    stow_lanes_init(&lanes, team, cargoes, WINDOW_BYTES);
+    stow_lanes_init(&lanes, team, &shelf->options, cargoes, WINDOW_BYTES);
     char *memory = NULL;
     stow_unloader unloader = {{.shelf = shelf},
                               &(stow_block){.pieces = &memory},
@@ -46,6 +46,7 @@ stow_status stow_shelf_read_cargoes(const stow_shelf *shelf, stow_cargoes *cargo
                               lanes.total_bytes / team->size >= STOW_STREAMING_BYTES,
                               !only_verify && needs_exchange(team, cargoes)};
     if (status == STOW_OK && stow_lanes_have_work(&lanes)) {
+        stow_profile_bytes(team, STOW_RESTORING, lanes.lanes[lanes.mine].remaining);
         const stow_cargo *first = &cargoes->items[lanes.lanes[lanes.mine].cargo];
         memory = stow_lanes_allocate_window(&lanes);
         status =

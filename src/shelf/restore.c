@@ -152,6 +152,7 @@ static stow_status settle_arrays(const stow_shelf *shelf) {
 stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
     if (resumed) *resumed = false;
     STOW_SHELF_ENTER(shelf);
+    STOW_TIME_AS(shelf->team, STOW_RESTORING, 1);
     stow_status status = stow_shelf_check_sound(shelf);
     if (status == STOW_OK) status = settle_arrays(shelf);
     if (status == STOW_OK && shelf->first_own) status = check_something_is_new(shelf);
@@ -165,6 +166,7 @@ stow_status stow_shelf_attach(stow_shelf *shelf, const char *name, const stow_sp
                               stow_array **out, bool *found) {
     if (found) *found = false;
     STOW_TRY(stow_shelf_array(shelf, name, spec, out));
+    STOW_TIME_AS(shelf->team, STOW_RESTORING, 1);
     stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
     /* It may have been in a generation that was passed over. */
     bool may_be_lost = !shelf->options.afresh && stow_shelf_fell_back(shelf);

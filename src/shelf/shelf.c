@@ -15,6 +15,21 @@ enum { DEFAULT_KEEP = 2 };
 /* Reading this much adds milliseconds to a commit. */
 enum { MOST_REREAD_NAMES = 64, MOST_REREAD_BYTES = 16 << 20 };
 
+static stow_status check_writers(const stow_shelf_options *o) {
+    if (o->writers < 0 || o->writers > STOW_MAX_WRITERS)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "writers is %d; it may be 0 to %d", o->writers,
+                         STOW_MAX_WRITERS);
+    if (o->writers_per_node < 0)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "writers_per_node is negative");
+    if (o->stripe_bytes < 0 || o->stripe_bytes > 4 * STOW_GIB ||
+        o->stripe_bytes % STOW_ALIGNED_BYTES)
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "stripe_bytes is %" PRId64
+                         ", but must be a multiple of 64 KiB, up to 4 GiB",
+                         o->stripe_bytes);
+    return STOW_OK;
+}
+
 static stow_status check_open(const char *path, const stow_shelf_options *options) {
     if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
     if (options->keep < STOW_KEEP_ALL)
@@ -28,12 +43,14 @@ static stow_status check_open(const char *path, const stow_shelf_options *option
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf cannot be both trusting and thorough");
     if (options->afresh && options->read_only)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf cannot start afresh");
+    STOW_TRY(check_writers(options));
     return STOW_CHECK_RESERVED(options, "the shelf's options");
 }
 
 static uint64_t hash_options(const stow_shelf_options *o) {
-    int64_t settings[] = {o->keep,   o->generation, o->read_only, o->must_exist,
-                          o->afresh, o->trusting,   o->thorough,  o->max_snapshot_bytes};
+    int64_t settings[] = {o->keep,    o->generation,       o->read_only,   o->must_exist,
+                          o->afresh,  o->trusting,         o->thorough,    o->max_snapshot_bytes,
+                          o->writers, o->writers_per_node, o->stripe_bytes};
     return STOW_HASH(settings, 0);
 }
 
@@ -107,7 +124,7 @@ stow_status stow_shelf_close(stow_shelf *shelf) {
     stow_catalog_free(&shelf->catalog);
     free(shelf->removed.items);
     free(shelf->audited.items);
-    stow_team_destroy(shelf->team);
+    stow_team_release(shelf->team);
     free(shelf);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "team/team.h"
 
 #include "team/agree.h"
+#include "team/profile.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -141,6 +142,7 @@ static void disband(stow_team *team) {
     }
     free(team->nodes.node_of);
     free(team->host_ranks);
+    free(team->profile);
 }
 
 static stow_status assemble(stow_team *team, const stow_team_options *options, stow_status status) {
@@ -154,7 +156,8 @@ static stow_status assemble(stow_team *team, const stow_team_options *options, s
     STOW_TRY(STOW_AGREE_ON(team, status, opinions));
     team->max_message_bytes =
         options->max_message_bytes ? options->max_message_bytes : LONGEST_MESSAGE;
-    return find_nodes(team, options->ranks_per_node);
+    STOW_TRY(find_nodes(team, options->ranks_per_node));
+    return stow_profile_start(team);
 }
 
 stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, stow_team **out) {
@@ -177,10 +180,15 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     return STOW_OK;
 }
 
-void stow_team_destroy(stow_team *team) {
+void stow_team_release(stow_team *team) {
     if (!team || --team->references > 0) return;
     disband(team);
     free(team);
+}
+
+void stow_team_destroy(stow_team *team) {
+    if (team) stow_profile_finish(team);
+    stow_team_release(team);
 }
 
 int stow_team_rank(const stow_team *team) { return team ? team->rank : 0; }
@@ -206,10 +214,12 @@ int stow_team_next_tag(stow_team *team) {
 
 stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op) {
     if (team->size == 1) return STOW_OK;
+    STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, numbers, count, MPI_INT64_T, op, team->comm);
 }
 
 stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes, int root) {
+    STOW_TIME_AS_WAITING(team);
     for (int64_t done = 0; done < bytes && team->size > 1; done += LONGEST_MESSAGE)
         STOW_TRY(STOW_MPI(MPI_Bcast, (char *)data + done,
                           (int)stow_min64(bytes - done, LONGEST_MESSAGE), MPI_BYTE, root,
@@ -219,6 +229,7 @@ stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes
 
 stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes) {
     if (team->size == 1) return STOW_OK;
+    STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, items, item_bytes, MPI_BYTE,
                     team->comm);
 }
@@ -226,11 +237,13 @@ stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes)
 stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got) {
     *got = *given;
     if (team->size == 1) return STOW_OK;
+    STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Alltoall, given, 1, MPI_INT64_T, got, 1, MPI_INT64_T, team->comm);
 }
 
 stow_status stow_node_barrier(const stow_team *team) {
     if (team->node_size == 1 || !stow_team_can_talk(team)) return STOW_OK;
+    STOW_TIME_AS_WAITING(team);
     atomic_thread_fence(memory_order_seq_cst);
     stow_status status = STOW_MPI(MPI_Barrier, team->node_comm);
     atomic_thread_fence(memory_order_seq_cst);

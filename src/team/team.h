@@ -9,6 +9,8 @@
 #include <stowage/device.h>
 #include <stowage/team.h>
 
+typedef struct stow_profile stow_profile;
+
 struct stow_team {
     MPI_Comm comm, node_comm;
     int rank, size;
@@ -21,13 +23,15 @@ struct stow_team {
     int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
     stow_device_list devices; /* this rank's, once they are chosen */
+    stow_profile *profile;    /* NULL unless it was asked for */
 };
 
 /* NULL becomes the team of this process alone. */
 stow_team *stow_team_or_solo(stow_team *team);
 
-/* Undone by stow_team_destroy(). */
+/* The last release is collective. NULL may be released. */
 stow_team *stow_team_hold(stow_team *team);
+void stow_team_release(stow_team *team);
 
 /* False after MPI_Finalize, when handles can still be destroyed but nothing may be sent. */
 bool stow_team_can_talk(const stow_team *team);

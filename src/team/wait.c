@@ -1,6 +1,7 @@
 #include "team/wait.h"
 
 #include "core/cpu.h"
+#include "team/profile.h"
 
 #include <sched.h>
 #include <time.h>
@@ -9,7 +10,7 @@
  * from the very rank that is awaited. Sleeping starts when its latency no longer matters. */
 enum { SPINS = 100, YIELDS = 20000, NAP_NANOSECONDS = 20000 };
 
-void stow_pause(const stow_team *team, int64_t *polls) {
+static void pause_once(const stow_team *team, int64_t *polls) {
     if (++*polls <= SPINS) {
         stow_relax();
         return;
@@ -21,6 +22,17 @@ void stow_pause(const stow_team *team, int64_t *polls) {
         sched_yield();
     else
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+/* The polls between two pauses are waiting too. */
+void stow_pause(const stow_team *team, int64_t *polls) {
+    stow_profile *profile = team->profile;
+    if (profile && *polls == 0) profile->last_poll = stow_seconds();
+    pause_once(team, polls);
+    if (!profile) return;
+    const double now = stow_seconds();
+    profile->tallies[profile->activity].waiting += now - profile->last_poll;
+    profile->last_poll = now;
 }
 
 void stow_counter_await(const stow_team *team, const stow_counter *counter, int64_t value) {

@@ -7,7 +7,7 @@ from programs import BUILD, launch
 
 CASES = {
     *("ghost-small", "ghost-large", "ghost-strided", "ghost-node", "redistribute", "transpose"),
-    *("get", "fetch-add", "accumulate", "gather"),
+    *("heat-small", "heat-large", "get", "fetch-add", "accumulate", "gather"),
     *("sum", "create", "commit", "commit-strided", "restore", "restore-strided"),
     *("commit-stall", "commit-many", "map", "channel-latency", "channel-stream", "merge", "upload"),
 }
@@ -23,3 +23,13 @@ def test_every_case_is_reported_as_json(tmp_path):
             speedup = report["rival_seconds"] / report["seconds"]
             assert report["speedup"] == pytest.approx(speedup, rel=1e-3)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_cases_across_hosts_need_several(tmp_path):
+    command = [BUILD / "bin/stowage-bench", "--hosts", "--quick", "--json"]
+    alone = launch(2, *command, cwd=tmp_path)
+    assert not alone.stdout and "skipping hosts-commit: the ranks are on one host" in alone.stderr
+    lines = launch(3, *command, hosts=2, cwd=tmp_path).stdout.splitlines()
+    assert {json.loads(line)["case"].removeprefix("hosts-") for line in lines} == {
+        *("ghost-small", "ghost-large", "ghost-strided", "redistribute", "commit", "commit-strided")
+    }

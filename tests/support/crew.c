@@ -65,7 +65,7 @@ static void run_crew_case(void) {
     if (current.size == 0 || case_seed() % CASES_PER_CREW == 0) {
         disband_crew(&current);
         random_seed(~(case_seed() / CASES_PER_CREW));
-        int colour = world.rank < random_between(1, world.size);
+        int colour = world.rank < random_between(1, world.size) || getenv("STOW_TEST_ONE_CREW");
         current = form_crew(colour, random_team_options());
         random_seed(case_seed());
     }

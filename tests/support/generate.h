@@ -4,7 +4,7 @@
 
 #include <stowage/splay.h>
 
-enum { MOST_PARTS = 24 };
+enum { MOST_PARTS = 64 };
 
 /* A "type" is a view with only its dtype, item size and shape set. */
 stow_view random_type(int64_t most_cells);

@@ -87,7 +87,7 @@ stow_status stow_access_open(stow_array *array) {
     access->spans_nodes = array->team->nodes.count > 1;
     access->is_writable =
         layout->kind != STOW_SPLAY_CLONE && !stow_box_set_find_clones(&layout->custom);
-    allow_quick_ways(access, &array->spec);
+    if (!array->team->profile) allow_quick_ways(access, &array->spec);
     status = take_locks(array);
     STOW_TRY(stow_agree(array->team, status == STOW_OK ? find_tiles(array) : status));
     return access->spans_nodes ? open_window(array) : STOW_OK;
@@ -120,8 +120,10 @@ void stow_array_complete(const stow_array *array) {
 stow_status stow_array_settle(const stow_array *array) {
     const stow_access *access = array->access;
     if (!access) return STOW_OK;
+    STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     if (access->window == MPI_WIN_NULL) return stow_node_barrier(array->team);
     stow_array_complete(array);
+    STOW_TIME_AS_WAITING(array->team);
     STOW_TRY(STOW_MPI(MPI_Win_sync, access->window));
     STOW_TRY(STOW_MPI(MPI_Barrier, array->team->comm));
     return STOW_MPI(MPI_Win_sync, access->window);

@@ -37,6 +37,16 @@ typedef struct stow_errand {
     stow_formula scaling; /* of such a value alone, if it is scaled */
 } stow_errand;
 
+static inline stow_activity stow_activity_of(stow_action action) {
+    return action == STOW_GETTING   ? STOW_GETTING_CELLS
+           : action == STOW_PUTTING ? STOW_PUTTING_CELLS
+                                    : STOW_UPDATING_CELLS;
+}
+
+/* Times the rest of the block. The array may be NULL. */
+#define STOW_TIME_ACCESS(array, action)                                                            \
+    STOW_TIME_AS((array) ? (array)->team : stow_team_or_solo(NULL), stow_activity_of(action), 1)
+
 /* Refuses an array that cannot do this. */
 stow_status stow_access_check(const stow_array *array, stow_action action);
 

@@ -142,6 +142,7 @@ static stow_status start(stow_errand *errand, const stow_box *box, const stow_vi
 static stow_status run(stow_errand errand, const stow_box *box, const stow_view *values,
                        const double *scale) {
     static const char *const verbs[] = {"get", "put", "accumulate"};
+    STOW_TIME_ACCESS(errand.array, errand.action);
     stow_request *request = NULL;
     stow_status status = start(&errand, box, values, scale, &request);
     return stow_explain(stow_errand_end(&errand, request, status), "cannot %s",

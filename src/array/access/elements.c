@@ -47,9 +47,11 @@ __attribute__((noinline)) static stow_status move_slowly(const stow_array *array
                                                          stow_action action, void *value) {
     STOW_TRY(stow_explain(check(array, index, dtype, action, value), "cannot %s an element",
                           action == STOW_GETTING ? "get" : "put"));
+    STOW_TIME_ACCESS(array, action);
     const stow_near_tile *tile = stow_locate_tile(&array->access->locator, array->spec.ndim, index);
     if (tile && value) {
         char *cell = stow_cell_in(tile, array->spec.ndim, index);
+        stow_profile_bytes(array->team, stow_activity_of(action), array->spec.itemsize);
         const bool gets = action == STOW_GETTING;
         memcpy(gets ? value : cell, gets ? cell : value, (size_t)array->spec.itemsize);
         return STOW_OK;
@@ -126,6 +128,7 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
     int owner = stow_owner_of(array, index);
     MPI_Aint offset = (MPI_Aint)stow_window_offset(array, owner, index, NULL);
     MPI_Win window = array->access->window;
+    STOW_TIME_AS_WAITING(array->team);
     atomic_thread_fence(memory_order_seq_cst);
     STOW_TRY(expected
                  ? stow_start_swap(array, owner, offset, &given.bits, &wanted.bits, &before.bits)
@@ -141,6 +144,8 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
 static stow_status add(stow_array *array, const int64_t *index, stow_dtype dtype, const void *value,
                        void *old) {
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, value));
+    STOW_TIME_ACCESS(array, STOW_UPDATING);
+    stow_profile_bytes(array->team, STOW_UPDATING_CELLS, array->spec.itemsize);
     if (!stow_dtype_is_native(dtype))
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                          "that needs integers, float32 or float64, but the array has %s",
@@ -173,6 +178,8 @@ stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype d
 static stow_status compare_swap(stow_array *array, const int64_t *index, stow_dtype dtype,
                                 const void *expected, const void *desired, void *old) {
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, expected && desired && old));
+    STOW_TIME_ACCESS(array, STOW_UPDATING);
+    stow_profile_bytes(array->team, STOW_UPDATING_CELLS, array->spec.itemsize);
     if (!stow_dtype_is_real(dtype))
         return STOW_FAIL(STOW_ERR_UNSUPPORTED,
                          "that needs real numbers or bools, but the array has %s",

@@ -60,6 +60,9 @@ stow_status stow_errand_check(stow_errand *errand, const stow_view *values, cons
     if (!STOW_SAME_DTYPE(values, &errand->array->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "the array is %s, but the view is %s",
                          STOW_TYPE_TEXT(&errand->array->spec), STOW_TYPE_TEXT(values));
+    if (errand->array->team->profile)
+        stow_profile_bytes(errand->array->team, stow_activity_of(errand->action),
+                           stow_view_count(values) * values->itemsize);
     return errand->action == STOW_UPDATING ? check_update(errand, scale) : STOW_OK;
 }
 

@@ -172,6 +172,7 @@ static stow_status start(job *j, stow_request **request) {
 static stow_status run(stow_errand errand, const int64_t *indices, const stow_view *values,
                        const double *scale) {
     static const char *const verbs[] = {"get", "put", "accumulate into"};
+    STOW_TIME_ACCESS(errand.array, errand.action);
     job j = {&errand, values, .indices = indices};
     stow_request *request = NULL;
     stow_status status = stow_errand_check(&errand, values, scale);

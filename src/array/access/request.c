@@ -18,6 +18,8 @@ stow_request *stow_request_create(const stow_errand *errand, size_t cargo_bytes,
         return NULL;
     }
     request->access = errand->array->access;
+    request->team = errand->array->team;
+    request->activity = stow_activity_of(errand->action);
     request->unload = unload;
     request->is_getting = errand->action == STOW_GETTING;
     LIST_INSERT_HEAD(&request->access->under_way, request, neighbours);
@@ -32,6 +34,7 @@ void stow_request_fail(stow_request *request, stow_status status) {
 }
 
 static stow_status drain(stow_request *request) {
+    STOW_TIME_AS_WAITING(request->team);
     stow_status status =
         STOW_MPI(MPI_Waitall, (int)request->gets.count, request->gets.items, MPI_STATUSES_IGNORE);
     stow_ints_make_set(&request->written);
@@ -51,6 +54,7 @@ static void retire(stow_request *request) {
 }
 
 void stow_request_complete(stow_request *request) {
+    STOW_TIME_AS(request->team, request->activity, 0);
     stow_request_fail(request, drain(request));
     retire(request);
 }

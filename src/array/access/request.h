@@ -6,6 +6,8 @@
 #include "array/access/access.h"
 
 struct stow_request {
+    const stow_team *team; /* for as long as there is an `access` */
+    stow_activity activity;
     stow_access *access; /* NULL once it is complete */
     LIST_ENTRY(stow_request) neighbours;
     STOW_LIST(MPI_Request) gets;

@@ -54,6 +54,7 @@ static stow_status create_commit(stow_shelf *shelf, const stow_commit_options *o
     }
     c->shelf = shelf;
     c->manifest.generation = next;
+    c->manifest.stripe_bytes = shelf->options.stripe_bytes;
     c->is_pinned = options->pinned;
     c->began = began;
     sem_init(&c->news, 0, 0);
@@ -82,6 +83,8 @@ static stow_commit_way start_threads(stow_commit *c) {
 
 static stow_status move_data(stow_commit *c, bool asynchronous) {
     stow_shelf *shelf = c->shelf;
+    if (c->lanes.mine >= 0)
+        stow_profile_bytes(shelf->team, STOW_COMMITTING, c->lanes.lanes[c->lanes.mine].remaining);
     c->has_snapshot =
         asynchronous && stow_snapshot_reserve(&shelf->snapshot, &c->lanes,
                                               shelf->options.max_snapshot_bytes) == STOW_OK;
@@ -121,6 +124,8 @@ static stow_status commit(stow_shelf *shelf, const stow_commit_options *options,
 stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options *options) {
     static const stow_commit_options defaults;
     double began = stow_seconds();
+    STOW_NEED(shelf);
+    STOW_TIME_AS(shelf->team, STOW_COMMITTING, 1);
     STOW_SHELF_ENTER(shelf);
     return stow_explain(commit(shelf, options ? options : &defaults, began),
                         "cannot commit to shelf %s", shelf->directory.text);

@@ -33,7 +33,7 @@ static stow_status compare_portion(void *context, const stow_portion *portion, c
 
 stow_status stow_compare_cargoes(const stow_shelf *shelf, stow_cargoes *cargoes, int64_t *differs) {
     stow_lanes lanes;
-    stow_lanes_init(&lanes, shelf->team, cargoes, WINDOW_BYTES);
+    stow_lanes_init(&lanes, shelf->team, &shelf->options, cargoes, WINDOW_BYTES);
     comparison c = {{.shelf = shelf}, cargoes->items, differs};
     stow_status status = stow_lanes_gather(&lanes, compare_portion, &c);
     stow_reader_close(&c.reader);

@@ -75,7 +75,7 @@ static stow_status list_cargoes(stow_commit *c) {
  * first commit, however small. */
 static stow_status prepare_lane(stow_commit *c, int64_t window_bytes) {
     STOW_TRY(list_cargoes(c));
-    stow_lanes_init(&c->lanes, c->shelf->team, &c->cargoes, window_bytes);
+    stow_lanes_init(&c->lanes, c->shelf->team, &c->shelf->options, &c->cargoes, window_bytes);
     c->receipt_bytes = stow_receipt_bytes(&c->lanes);
     if (c->lanes.mine == 0) STOW_TRY(stow_receipts_create(c));
     c->writer = (stow_writer){.reader.shelf = c->shelf, .writes_table = c->lanes.mine == 0};

@@ -13,15 +13,22 @@ static void announce(stow_commit *c, stow_verdict verdict) {
     sem_post(&c->news);
 }
 
+/* In the foreground a task is this rank's own work. */
+static stow_status finish_task(const stow_commit *c, stow_task *task) {
+    if (c->shelf->report.way != STOW_COMMIT_BACKGROUND) return stow_task_finish(task);
+    STOW_TIME_AS_WAITING(c->shelf->team);
+    return stow_task_finish(task);
+}
+
 /* A lane can fail after its receipt has been seen, as it closes the file. So a generation that was
  * published is a success whatever the lanes say. */
 static stow_status finish_tasks(stow_commit *c) {
     const stow_team *team = c->shelf->team;
-    stow_status written = stow_agree(team, stow_task_finish(&c->writing));
+    stow_status written = stow_agree(team, finish_task(c, &c->writing));
     char cause[STOW_MESSAGE_BYTES];
     snprintf(cause, sizeof cause, "%s", stow_error_message());
     announce(c, written == STOW_OK ? STOW_ALL_WRITTEN : STOW_ABANDONED);
-    stow_status published = stow_agree(team, stow_task_finish(&c->publishing));
+    stow_status published = stow_agree(team, finish_task(c, &c->publishing));
     if (published == STOW_OK || written == STOW_OK) return published;
     return stow_agree(team, STOW_FAIL(written, "%s", cause));
 }
@@ -113,6 +120,7 @@ stow_status stow_commit_settle(stow_shelf *shelf, stow_status status) {
 stow_status stow_shelf_wait(stow_shelf *shelf) {
     STOW_NEED(shelf);
     if (!shelf->commit) return STOW_OK;
+    STOW_TIME_AS(shelf->team, STOW_COMMITTING, 0);
     int64_t number = stow_commit_number(shelf->commit);
     return stow_explain(stow_commit_settle(shelf, STOW_OK),
                         "the asynchronous commit of generation %" PRId64 " to shelf %s failed",
@@ -125,6 +133,7 @@ stow_status stow_shelf_test(stow_shelf *shelf, bool *done) {
     stow_commit *c = shelf->commit;
     *done = !c;
     if (!c) return STOW_OK;
+    STOW_TIME_AS(shelf->team, STOW_COMMITTING, 0);
     enum { IS_WRITING, HAS_FAILED, IS_PUBLISHING, FLAGS };
     int64_t any[FLAGS] = {!stow_task_is_done(&c->writing), 0, !stow_task_is_done(&c->publishing)};
     any[HAS_FAILED] = !any[IS_WRITING] && c->writing.status != STOW_OK;

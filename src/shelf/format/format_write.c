@@ -29,7 +29,7 @@ static void add_links(stow_h5_writer *w, const stow_manifest *manifest) {
 static stow_status add_bookkeeping(stow_image *image, const stow_manifest *manifest,
                                    bool is_linked) {
     stow_h5_writer w;
-    stow_h5_writer_begin(&w, image, 0);
+    stow_h5_writer_begin(&w, image, 0, STOW_ALIGNED_BYTES);
     stow_attributes list = {0};
     STOW_H5_TRY(&w.h5, stow_record_to_attributes(&manifest->generation, is_linked, &list));
     stow_h5_add_attributes(&w, stow_h5_own(&w.h5, H5Gopen2(w.file, STOW_BOOKKEEPING, H5P_DEFAULT)),

@@ -88,12 +88,13 @@ static void choose_options(stow_h5_writer *w) {
 }
 
 /* The 1.8 format is the oldest whose metadata has checksums, and every reader knows it. */
-void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes) {
+void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes,
+                          int64_t alignment) {
     stow_h5 *h5 = image->h5 = &w->h5;
     stow_h5_begin(h5, STOW_ERR_IO);
     hid_t access = stow_image_access(image);
     stow_h5_ok(h5, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    stow_h5_ok(h5, H5Pset_alignment(access, STOW_ALIGNED_BYTES, STOW_ALIGNED_BYTES));
+    stow_h5_ok(h5, H5Pset_alignment(access, (hsize_t)alignment, (hsize_t)alignment));
     stow_h5_ok(h5, H5Pset_meta_block_size(access, METADATA_BLOCK_BYTES));
     if (cache_bytes > 0) fix_cache(h5, access, cache_bytes);
     w->file = stow_h5_own(h5, image->size > 0

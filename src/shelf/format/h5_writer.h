@@ -12,7 +12,8 @@ typedef struct stow_h5_writer {
 
 /* Creates a file in an empty image, or opens the one in it. End `w->h5` whatever happens. A
  * `cache_bytes` of 0 leaves the size of HDF5's cache to HDF5. */
-void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes);
+void stow_h5_writer_begin(stow_h5_writer *w, stow_image *image, int64_t cache_bytes,
+                          int64_t alignment);
 
 /* With room for its data, at `offset`. */
 hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *spec,

@@ -26,6 +26,7 @@ typedef struct stow_manifest {
     stow_generation generation;
     STOW_LIST(stow_item) items; /* by name */
     stow_volumes linked;        /* that this commit writes */
+    int64_t stripe_bytes;       /* or 0 */
 } stow_manifest;
 
 /* Adds the entry as it is now, for the generation's own file. */

@@ -44,8 +44,17 @@ static int64_t cache_bytes(const items *list) {
     return least + per_link * list->count + 2 * largest;
 }
 
-/* The small ones go first, so that none lies in the last page of a large one. */
-static stow_status lay_out(stow_template *t, const items *list) {
+static void add_items_of_size(stow_h5_writer *w, stow_template *t, const items *list, int64_t least,
+                              int64_t limit) {
+    for (int64_t i = 0; i < list->count && w->h5.status == STOW_OK; i++) {
+        int64_t bytes = stow_spec_bytes(&list->items[i]->spec);
+        if (bytes >= least && bytes < limit) add_item(w, list->items[i], &t->berths.items[i]);
+    }
+}
+
+/* The small ones go first, so that none lies in the last page of a large one. HDF5 has one
+ * alignment for as long as a file is open, so those that fill a stripe get a visit of their own. */
+static stow_status lay_out(stow_template *t, const items *list, int64_t stripe_bytes) {
     stow_spec table = {
         .dtype = STOW_U64, .itemsize = 8, .ndim = 2, .shape = {STOW_FIRST_BLOCK_ROW, 2}};
     for (int64_t i = 0; i < list->count; i++) {
@@ -53,13 +62,16 @@ static stow_status lay_out(stow_template *t, const items *list) {
         table.shape[0] += stow_block_count(stow_spec_bytes(&list->items[i]->spec));
     }
     stow_h5_writer w;
-    stow_h5_writer_begin(&w, &t->image, cache_bytes(list));
+    stow_h5_writer_begin(&w, &t->image, cache_bytes(list), STOW_ALIGNED_BYTES);
     stow_h5_add_dataset(&w, STOW_TABLE, &table, &t->table_offset);
-    for (int large = 0; large < 2; large++)
-        for (int64_t i = 0; i < list->count && w.h5.status == STOW_OK; i++)
-            if ((stow_spec_bytes(&list->items[i]->spec) >= STOW_ALIGNED_BYTES) == large)
-                add_item(&w, list->items[i], &t->berths.items[i]);
+    add_items_of_size(&w, t, list, 0, STOW_ALIGNED_BYTES);
+    add_items_of_size(&w, t, list, STOW_ALIGNED_BYTES, stripe_bytes ? stripe_bytes : INT64_MAX);
     stow_status status = stow_h5_end(&w.h5);
+    if (status == STOW_OK && stripe_bytes) {
+        stow_h5_writer_begin(&w, &t->image, cache_bytes(list), stripe_bytes);
+        add_items_of_size(&w, t, list, stripe_bytes, INT64_MAX);
+        status = stow_h5_end(&w.h5);
+    }
     t->image.h5 = NULL;
     return status;
 }
@@ -86,7 +98,7 @@ stow_status stow_template_fit(stow_template *template, const stow_manifest *mani
     stow_status status = select_items(manifest, volume, &list, &key);
     if (status == STOW_OK && key != template->key) {
         stow_template_free(template);
-        status = lay_out(template, &list);
+        status = lay_out(template, &list, manifest->stripe_bytes);
         if (status == STOW_OK) template->key = key;
     }
     free(list.items);

@@ -1,0 +1,26 @@
+# These tests judge counts only. Three of them also print times, for `./dev scale`.
+foreach(topic writers endurance large)
+    stowage_test_program(scale_${topic} test_${topic}.c)
+    target_link_libraries(scale_${topic} PRIVATE shelf_fixture)
+endforeach()
+stowage_test(scale.writers RANKS 12 COMMAND scale_writers)
+stowage_test(scale.writers.hosts RANKS 6 HOSTS 3 COMMAND scale_writers)
+stowage_test(scale.endurance RANKS 2 COMMAND scale_endurance)
+stowage_test(scale.large RANKS 2 TIMEOUT 3600 COMMAND scale_large)
+
+# No public call plans for a job that does not exist.
+add_executable(scale_plans test_plans.c)
+target_include_directories(scale_plans PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(scale_plans PRIVATE Stowage::stowage_static PkgConfig::CMOCKA)
+stowage_test(scale.plans COMMAND scale_plans)
+
+stowage_test_program(scale_profiled profiled.c)
+stowage_pytest(scale.profile test_profile.py ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)
+
+# The property tests on a larger job. Each case takes seconds when the ranks share a few cores.
+foreach(program array_tiles array_ghosts array_add array_derived array_ragged array_copy array_shelf
+                access_model)
+    stowage_test(scale.wide.${program} RANKS 64 HOSTS 8 TIMEOUT 3600
+        ENV STOW_TEST_CASES=24 STOW_TEST_ONE_CREW=1 STOW_TEST_OSC=^ucx COMMAND ${program})
+    set_tests_properties(scale.wide.${program} PROPERTIES LABELS slow)
+endforeach()
