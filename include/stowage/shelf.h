@@ -79,7 +79,8 @@ STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
  * and a list of parts the default placement.
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
- * corners, the alignment, the memory, global access, the grain, or the splay with the grain. */
+ * corners, the alignment, the memory, global access, the grain, or the splay with the grain. If it
+ * is column-major, a row-major array comes back with its axes reversed, before the changes. */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 

@@ -77,11 +77,11 @@ static stow_status declare_new(stow_shelf *shelf, const char *name, const stow_s
 }
 
 static stow_status check_changes(const stow_spec *changes) {
-    bool says_more = changes->ndim || changes->itemsize || changes->order;
+    bool says_more = changes->ndim || changes->itemsize;
     for (int a = 0; a < STOW_MAX_DIMS; a++) says_more |= changes->shape[a] || changes->strides[a];
     if (says_more)
-        return STOW_FAIL(STOW_ERR_ARGUMENT,
-                         "the spec has a shape, an order or strides but no dtype");
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the spec has a shape or strides but no dtype");
+    STOW_TRY(stow_check_order(changes->order));
     STOW_TRY(STOW_CHECK_RESERVED(&changes->splay, "the splay"));
     return STOW_CHECK_RESERVED(changes, "the spec");
 }

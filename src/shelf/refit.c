@@ -36,11 +36,29 @@ static bool is_set(const stow_splay *splay) {
     return splay->kind || splay->placement || has_tables;
 }
 
+/* The same dataset, as a column-major program sees it. */
+static stow_spec reverse_axes(const stow_spec *row_major) {
+    stow_spec spec = *row_major;
+    spec.order = STOW_COLUMN_MAJOR;
+    for (int a = 0, b = spec.ndim - 1; b >= 0; a++, b--) {
+        spec.shape[a] = row_major->shape[b];
+        spec.strides[a] = row_major->strides[b];
+        spec.axis[a] = row_major->axis[b];
+        spec.splay.grid[a] = row_major->splay.grid[b];
+    }
+    stow_placement placement = row_major->splay.placement;
+    if (placement == STOW_PLACE_ROW_MAJOR) spec.splay.placement = STOW_PLACE_COLUMN_MAJOR;
+    if (placement == STOW_PLACE_COLUMN_MAJOR) spec.splay.placement = STOW_PLACE_ROW_MAJOR;
+    return spec;
+}
+
 stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
                            const stow_spec *changes) {
     static const stow_spec none;
     if (!changes) changes = &none;
-    stow_spec spec = *stored;
+    bool reverses = changes->order == STOW_COLUMN_MAJOR && stored->order == STOW_ROW_MAJOR;
+    const stow_spec model = reverses ? reverse_axes(stored) : *stored;
+    stow_spec spec = model;
     memset(spec.strides, 0, sizeof spec.strides);
     spec.corners |= changes->corners;
     spec.uninitialised = changes->uninitialised;
@@ -55,6 +73,6 @@ stow_spec stow_shelf_refit(const stow_shelf *shelf, const stow_spec *stored,
     else
         refit_splay(shelf, &spec);
     stow_spec strided = spec;
-    memcpy(strided.strides, stored->strides, sizeof strided.strides);
+    memcpy(strided.strides, model.strides, sizeof strided.strides);
     return stow_spec_has_strides(stored) && fits(shelf, &strided) ? strided : spec;
 }
