@@ -29,7 +29,7 @@ typedef enum stow_status {
 STOW_API const char *stow_error_message(void);
 
 /* Prints stow_error_message() and ends the whole job with exit status 1. A failure that the ranks
- * have agreed on (see stowage.h) is printed once. */
+ * have agreed on (see stowage.h) is printed once. A NULL `file` or a `line` of 0 is left out. */
 STOW_API STOW_NORETURN void stow_abort(const char *file, int line);
 
 /* For programs that stop at the first failure. */

@@ -54,7 +54,12 @@ void stow_abort(const char *file, int line) {
     fflush(stdout);
     /* Normally the rank that speaks for all ends the job during this wait. */
     if (message_is_echo) sleep(ECHO_DELAY_SECONDS);
-    fprintf(stderr, "%s:%d: stowage: %s\n", file, line, message);
+    char number[16] = "";
+    if (line > 0) snprintf(number, sizeof number, ":%d", line);
+    if (file)
+        fprintf(stderr, "%s%s: stowage: %s\n", file, number, message);
+    else
+        fprintf(stderr, "stowage: %s\n", message);
     void (*hook)(void) = abort_hook;
     if (hook) hook();
     exit(EXIT_FAILURE);

@@ -2,6 +2,10 @@
 #include "support/check.h"
 #include "support/generate.h"
 
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #define assert_bad(call, ...) assert_refused(call, STOW_ERR_ARGUMENT, __VA_ARGS__)
 
 static double numbers[12];
@@ -202,6 +206,28 @@ TEST(layout_queries_refuse_what_is_outside) {
     stow_layout_destroy(NULL);
 }
 
+static void assert_abort_prints(const char *file, int line, const char *wanted) {
+    int ends[2], status = 0;
+    char printed[256] = "";
+    assert_bad(wrap(STOW_F64, 0, 2, NULL), "shape");
+    assert_int_equal(pipe(ends), 0);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0 && dup2(ends[1], STDERR_FILENO) >= 0) stow_abort(file, line);
+    close(ends[1]);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(read(ends[0], printed, sizeof printed - 1) > 0);
+    close(ends[0]);
+    assert_int_equal(WEXITSTATUS(status), 1);
+    assert_string_equal(printed, wanted);
+}
+
+TEST(an_abort_names_only_the_place_that_it_is_given) {
+    assert_abort_prints("a.c", 7, "a.c:7: stowage: the shape is NULL\n");
+    assert_abort_prints("a.c", 0, "a.c: stowage: the shape is NULL\n");
+    assert_abort_prints(NULL, 0, "stowage: the shape is NULL\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrapping_refuses_bad_types),
@@ -216,6 +242,7 @@ int main(void) {
         cmocka_unit_test(layouts_refuse_bad_placements),
         cmocka_unit_test(layouts_refuse_bad_derivations),
         cmocka_unit_test(layout_queries_refuse_what_is_outside),
+        cmocka_unit_test(an_abort_names_only_the_place_that_it_is_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
