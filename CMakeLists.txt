@@ -23,6 +23,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Fortran.cmake)
 
 add_subdirectory(src)
 if(STOWAGE_MPI)

@@ -32,3 +32,18 @@ file(RELATIVE_PATH pc_includedir
     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/stowage.pc.in stowage.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/stowage.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The Fortran target has a file of its own, which only projects with Fortran read.
+if(STOWAGE_HAS_FORTRAN)
+    install(EXPORT StowageFortranTargets NAMESPACE Stowage:: DESTINATION ${package_dir})
+    set(pc_fortran_includes ${MPI_Fortran_INCLUDE_DIRS})
+    list(TRANSFORM pc_fortran_includes PREPEND -I)
+    list(JOIN pc_fortran_includes " " pc_fortran_includes)
+    list(JOIN MPI_Fortran_LIBRARIES " " pc_fortran_mpi)
+    get_filename_component(pc_moduledir ${STOWAGE_INSTALL_MODULEDIR}
+        ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
+    file(RELATIVE_PATH pc_moduledir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${pc_moduledir})
+    configure_file(cmake/stowage-fortran.pc.in stowage-fortran.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/stowage-fortran.pc
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
