@@ -1,0 +1,3 @@
+add_executable(stowage-heat-fortran heat.f90 flags.f90 stencil.f90)
+target_link_libraries(stowage-heat-fortran PRIVATE Stowage::fortran)
+install(TARGETS stowage-heat-fortran)
