@@ -99,6 +99,16 @@ def test_c_finds_the_package(outside, package):
     assert "step" in run(package / "bin/stowage", "ls", solver.parent / "run.shelf").stdout
 
 
+def test_fortran_finds_the_package(outside, package):
+    project = shutil.copytree(SOURCE / "tests/fortran/consumer", outside / "fortran")
+    solver = build(project, f"-DCMAKE_PREFIX_PATH={package}") / "solver"
+    assert f"=> {package}/" in run("ldd", solver).stdout
+    straight = launch(1, solver, 25, "straight", cwd=project).stdout
+    launch(2, solver, 10, "stopped", cwd=project)
+    resumed = launch(3, solver, 25, "stopped", cwd=project).stdout
+    assert resumed == straight.replace("steps 0 to", "steps 10 to") != straight
+
+
 def test_c_fetches_from_git(outside, repository):
     project = project_with_solver(outside / "fetching")
     cmake = samples(SOURCE / "docs/building.md", "cmake")
