@@ -74,6 +74,16 @@ STOW_API const char *stow_segment_name(const stow_segment *segment);
 STOW_API void *stow_segment_data(const stow_segment *segment);
 STOW_API int64_t stow_segment_bytes(const stow_segment *segment);
 
+/* ---- Views that outlive their handle ---- */
+
+typedef struct stow_lease stow_lease;
+
+/* Thread-safe. Keeps the memory of the open segment that `address` lies in mapped, so that its
+ * views can still be touched after it is closed: for languages that collect garbage. A lease is no
+ * user, so the name goes, and a peer hears of the closing, as usual. The caller destroys it. */
+STOW_CHECKED stow_status stow_lease_create(const void *address, stow_lease **out);
+STOW_API void stow_lease_destroy(stow_lease *lease);
+
 /* ---- Looking after segments of any kind, without attaching ---- */
 
 typedef enum stow_shm_kind {

@@ -160,6 +160,26 @@ TEST(a_user_whose_file_was_deleted_spares_its_successor) {
     stow_segment_close(second);
 }
 
+TEST(a_lease_keeps_the_memory_but_not_the_name) {
+    int mappings = count_shm_mappings();
+    stow_segment *segment = create_marked("a", 5, NULL), *other = create_marked("b", 6, NULL);
+    char *data = stow_segment_data(segment);
+    stow_lease *first = NULL, *last = NULL, *none = NULL;
+    assert_ok(stow_lease_create(data, &first));
+    assert_ok(stow_lease_create(data + MARKED_BYTES - 1, &last));
+    assert_refused(stow_lease_create(data + MARKED_BYTES, &none), STOW_ERR_ARGUMENT, "no open");
+    stow_segment_close(segment);
+    stow_segment_close(other);
+    assert_int_equal(count_shm_files(), 0);
+    assert_refused(stow_lease_create(data, &none), STOW_ERR_ARGUMENT, "no open");
+    stow_lease_destroy(none);
+    stow_lease_destroy(first);
+    assert_ok(try_creating("a", NULL));
+    assert_int_equal(mark_of(data), 5);
+    stow_lease_destroy(last);
+    assert_int_equal(count_shm_mappings(), mappings);
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     const struct CMUnitTest tests[] = {
@@ -175,6 +195,7 @@ int main(int argc, char **argv) {
         SHM_TEST(one_that_is_handed_over_waits_for_one_attach_however_its_creator_ends),
         SHM_TEST(one_that_is_kept_outlasts_all_users_until_it_is_removed),
         SHM_TEST(a_user_whose_file_was_deleted_spares_its_successor),
+        SHM_TEST(a_lease_keeps_the_memory_but_not_the_name),
     };
     return RUN_WITH_PUPPETS(argv, tests);
 }

@@ -115,16 +115,41 @@ static void stop_using(stow_segment *segment) {
     stow_reclaim_quietly(&segment->place);
 }
 
+static void drop_mapping(mapping *m) {
+    if (!m) return;
+    stow_process_enter();
+    bool is_unused = --m->users == 0;
+    stow_process_leave();
+    if (!is_unused) return;
+    stow_pages_unmap(m->start, m->bytes);
+    free(m);
+}
+
 void stow_segment_withdraw(stow_segment *segment) {
     if (!segment->header) return;
     stow_process_enter();
     stop_using(segment);
     LIST_REMOVE(segment, neighbours);
-    mapping *unused = segment->mapping && --segment->mapping->users == 0 ? segment->mapping : NULL;
     stow_process_leave();
-    if (unused) stow_pages_unmap(unused->start, unused->bytes);
-    free(unused);
+    drop_mapping(segment->mapping);
 }
+
+/* A lease is one more user of the mapping, and needs no memory of its own. */
+stow_status stow_lease_create(const void *address, stow_lease **out) {
+    STOW_CLEAR_OUT(out);
+    stow_process_enter();
+    for (const stow_segment *s = LIST_FIRST(&enrolled); s && !*out; s = LIST_NEXT(s, neighbours)) {
+        mapping *m = s->mapping;
+        if (!m || (uintptr_t)address - (uintptr_t)m->start >= (uintptr_t)m->bytes) continue;
+        m->users++;
+        *out = (stow_lease *)m;
+    }
+    stow_process_leave();
+    if (*out) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "cannot lease %p: it lies in no open segment", address);
+}
+
+void stow_lease_destroy(stow_lease *lease) { drop_mapping((mapping *)lease); }
 
 /* The data stays mapped, for threads that are still running. */
 __attribute__((destructor)) static void at_exit(void) {
