@@ -138,6 +138,10 @@ STOW_CHECKED stow_status stow_shm_clean(bool everything, const stow_shm_options 
 STOW_CHECKED stow_status stow_shm_set_lifetime(const char *name, stow_lifetime lifetime,
                                                const stow_shm_options *options);
 
+/* Has a live segment wait for one more attach than it does already, so that its name can be sent to
+ * any number of processes and its handle closed at once. One that is kept stays so. */
+STOW_CHECKED stow_status stow_shm_hand_over(const char *name, const stow_shm_options *options);
+
 /* Removes a segment in any state: at once, or if it is in use, when its last user leaves. Until
  * then it keeps its name, and can be attached to. */
 STOW_CHECKED stow_status stow_shm_remove(const char *name, const stow_shm_options *options);

@@ -180,6 +180,25 @@ TEST(a_lease_keeps_the_memory_but_not_the_name) {
     assert_int_equal(count_shm_mappings(), mappings);
 }
 
+TEST(each_handing_over_waits_for_one_more_attach) {
+    assert_refused(stow_shm_hand_over("a", NULL), STOW_ERR_NOT_FOUND, "hand over");
+    for (int born_handed_over = 0; born_handed_over < 2; born_handed_over++) {
+        stow_segment *segment = create_marked("a", 7, born_handed_over ? HANDED_OVER : NULL);
+        for (int i = 0; i < 3; i++) assert_ok(stow_shm_hand_over("a", NULL));
+        stow_segment_close(segment);
+        for (int i = 0; i < 3 + born_handed_over; i++) assert_int_equal(read_mark("a", NULL), 7);
+        assert_int_equal(count_shm_files(), 0);
+    }
+    stow_segment_close(create_marked("a", 8, KEPT));
+    assert_ok(stow_shm_hand_over("a", NULL));
+    assert_int_equal(read_mark("a", NULL), 8);
+    assert_int_equal(info_of("a").lifetime, STOW_UNTIL_REMOVED);
+    assert_ok(stow_shm_set_lifetime("a", STOW_UNTIL_TAKEN, NULL));
+    assert_ok(stow_shm_hand_over("a", NULL));
+    assert_ok(stow_shm_set_lifetime("a", STOW_WHILE_USED, NULL));
+    assert_int_equal(count_shm_files(), 0);
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     const struct CMUnitTest tests[] = {
@@ -196,6 +215,7 @@ int main(int argc, char **argv) {
         SHM_TEST(one_that_is_kept_outlasts_all_users_until_it_is_removed),
         SHM_TEST(a_user_whose_file_was_deleted_spares_its_successor),
         SHM_TEST(a_lease_keeps_the_memory_but_not_the_name),
+        SHM_TEST(each_handing_over_waits_for_one_more_attach),
     };
     return RUN_WITH_PUPPETS(argv, tests);
 }

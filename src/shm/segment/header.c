@@ -68,8 +68,8 @@ static stow_status check_header(const stow_header *header, int64_t bytes) {
 static stow_lifetime lifetime_of(const stow_header *header, const stow_place *place) {
     if (stow_parcel_channel(place)) return STOW_UNTIL_TAKEN;
     stow_lifetime lifetime = (stow_lifetime)(header->tenure & 3);
-    return header->is_ready && header->tenure == stow_tenure(place, lifetime) ? lifetime
-                                                                              : STOW_WHILE_USED;
+    return header->is_ready && stow_tenure_is(header->tenure, place, lifetime) ? lifetime
+                                                                               : STOW_WHILE_USED;
 }
 
 static stow_shm_state state_of(const stow_sighting *seen, bool has_creator, bool was_orphaned) {

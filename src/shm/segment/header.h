@@ -43,8 +43,17 @@ static inline int64_t stow_segment_file_bytes(const stow_label *label) {
     return stow_data_offset(label) + label->data_bytes;
 }
 
+/* The top of a tenure counts the attaches that are awaited beyond the first. */
+#define STOW_ONE_MORE_TAKER (UINT64_C(1) << 44)
+
 static inline uint64_t stow_tenure(const stow_place *place, stow_lifetime lifetime) {
-    return lifetime == STOW_WHILE_USED ? 0 : stow_place_hash(place) << 2 | lifetime;
+    if (lifetime == STOW_WHILE_USED) return 0;
+    return (stow_place_hash(place) << 2 | lifetime) % STOW_ONE_MORE_TAKER;
+}
+
+static inline bool stow_tenure_is(uint64_t tenure, const stow_place *place,
+                                  stow_lifetime lifetime) {
+    return tenure % STOW_ONE_MORE_TAKER == stow_tenure(place, lifetime);
 }
 
 /* What can be told without attaching. */

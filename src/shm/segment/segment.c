@@ -71,11 +71,37 @@ stow_status stow_segment_ready(stow_segment *segment) {
 void stow_segment_disown(stow_segment *segment) { segment->header->is_disowned = true; }
 
 void stow_segment_take(stow_segment *segment) {
-    uint64_t handed_over = stow_tenure(&segment->place, STOW_UNTIL_TAKEN);
     if (enter_header(segment) != STOW_OK) return;
-    if (segment->header->tenure == handed_over) stow_segment_disown(segment);
-    atomic_compare_exchange_strong(&segment->header->tenure, &handed_over, 0);
+    uint64_t old = segment->header->tenure;
+    while (stow_tenure_is(old, &segment->place, STOW_UNTIL_TAKEN)) {
+        stow_segment_disown(segment);
+        uint64_t fewer = old < STOW_ONE_MORE_TAKER ? 0 : old - STOW_ONE_MORE_TAKER;
+        if (atomic_compare_exchange_strong(&segment->header->tenure, &old, fewer)) break;
+    }
     stow_process_leave();
+}
+
+static stow_status has_another_name(void) {
+    return STOW_FAIL(STOW_ERR_CONFLICT, "it is kept or handed over under another name already");
+}
+
+static stow_status count_taker(const stow_place *place, uint64_t old, uint64_t *more) {
+    *more = old ? old : stow_tenure(place, STOW_UNTIL_TAKEN);
+    if (old == 0 || stow_tenure_is(old, place, STOW_UNTIL_REMOVED)) return STOW_OK;
+    if (!stow_tenure_is(old, place, STOW_UNTIL_TAKEN)) return has_another_name();
+    *more += STOW_ONE_MORE_TAKER;
+    return *more > old ? STOW_OK : STOW_FAIL(STOW_ERR_STATE, "it waits for 2^20 attaches already");
+}
+
+stow_status stow_segment_await_taker(stow_segment *segment) {
+    STOW_TRY(enter_header(segment));
+    uint64_t old = segment->header->tenure, more = 0;
+    stow_status status = STOW_OK;
+    do status = count_taker(&segment->place, old, &more);
+    while (status == STOW_OK &&
+           !atomic_compare_exchange_strong(&segment->header->tenure, &old, more));
+    stow_process_leave();
+    return status;
 }
 
 void stow_segment_hand_over(stow_segment *segment) {
@@ -92,13 +118,12 @@ stow_status stow_segment_set_lifetime(stow_segment *segment, stow_lifetime lifet
     uint64_t old = segment->header->tenure;
     bool is_free = true;
     do {
-        is_free = old == 0 || old == stow_tenure(place, (stow_lifetime)(old & 3));
+        is_free = old == 0 || stow_tenure_is(old, place, (stow_lifetime)(old & 3));
         if (is_free && old != 0) stow_segment_disown(segment);
     } while (is_free && !atomic_compare_exchange_strong(&segment->header->tenure, &old,
                                                         stow_tenure(place, lifetime)));
     stow_process_leave();
-    if (is_free || lifetime == STOW_WHILE_USED) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_CONFLICT, "it is kept or handed over under another name already");
+    return is_free || lifetime == STOW_WHILE_USED ? STOW_OK : has_another_name();
 }
 
 const char *stow_kind_text(int64_t kind) {

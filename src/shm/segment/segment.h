@@ -72,6 +72,9 @@ void stow_segment_take(stow_segment *segment);
 /* The opposite, unless it is kept. */
 void stow_segment_hand_over(stow_segment *segment);
 
+/* The same, but it adds to the takers that are awaited already. */
+stow_status stow_segment_await_taker(stow_segment *segment);
+
 /* From now on the creator's death does not matter. */
 void stow_segment_disown(stow_segment *segment);
 

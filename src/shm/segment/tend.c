@@ -121,6 +121,17 @@ stow_status stow_shm_set_lifetime(const char *name, stow_lifetime lifetime,
     return stow_segment_explain(status, "set the lifetime of", STOW_SHM_UNKNOWN, &place);
 }
 
+stow_status stow_shm_hand_over(const char *name, const stow_shm_options *options) {
+    stow_place place;
+    stow_segment *segment = NULL;
+    stow_status status = stow_place_of_name(name, options, &place);
+    if (status == STOW_OK)
+        status = stow_segment_join(&place, &(stow_entrance){0}, options, &segment);
+    if (status == STOW_OK) status = stow_segment_await_taker(segment);
+    stow_segment_close(segment);
+    return stow_segment_explain(status, "hand over", STOW_SHM_UNKNOWN, &place);
+}
+
 /* If the name has meanwhile gone, or gone to another segment, there is nothing left to do. */
 static stow_status stop_keeping(const stow_place *place, uint64_t identity) {
     stow_segment *segment = NULL;
