@@ -166,6 +166,14 @@ STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
  * STOW_ERR_CONFLICT: another program has committed since this one opened the shelf. */
 STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
 
+/* Has the next commit that succeeds write rank 0's view under `name`, which must not be declared,
+ * in place of what is stored there; other ranks may pass NULL. The shelf borrows the memory until
+ * then, or until the name is set again or removed, and writes what it contains during that call.
+ * The attributes and the kind tag stay. So do the stored spec and the geometry, if the dtype, the
+ * shape and the order do. After a failure the shelf is as it was. */
+STOW_CHECKED stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name,
+                                             const stow_view *from);
+
 /* Leaves `name` out of later generations, and undeclares it. */
 STOW_CHECKED stow_status stow_shelf_remove(stow_shelf *shelf, const char *name);
 

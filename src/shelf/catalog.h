@@ -19,12 +19,11 @@ typedef struct stow_attribute {
 
 typedef STOW_LIST(stow_attribute *) stow_attributes; /* sorted by key */
 
-/* What the next commit copies: a dataset in another file, or one of a pack's views. Only rank 0's
- * says which. */
+/* What the next commit copies: a dataset in another file, or a view. Only rank 0's says which. */
 typedef struct stow_feed {
-    stow_pack *pack; /* held; NULL for a file */
+    stow_pack *pack; /* held, if the view is one of its own */
     stow_view view;
-    const char *dataset; /* points behind the path */
+    const char *dataset; /* points behind the path; NULL for a view */
     char path[];
 } stow_feed;
 

@@ -1,4 +1,4 @@
-/* Entries that rank 0 fills at the next commit, from a file or from a pack. */
+/* Entries that rank 0 fills at the next commit, from a file or from memory. */
 #ifndef STOW_SHELF_IMPORT_FEED_H
 #define STOW_SHELF_IMPORT_FEED_H
 

@@ -76,7 +76,7 @@ static stow_status pour_view(pourer *p, stow_view view) {
 stow_status stow_pour(const stow_shelf *shelf, const stow_item *item, const stow_file *file) {
     const stow_feed *feed = item->entry->feed;
     pourer p = {.shelf = shelf, .item = item, .file = file};
-    stow_status status = feed->pack ? pour_view(&p, feed->view) : pour_dataset(&p, feed);
+    stow_status status = feed->dataset ? pour_dataset(&p, feed) : pour_view(&p, feed->view);
     if (status == STOW_OK) status = write_checksums(&p);
     free(p.scratch.items);
     return status;
