@@ -1,0 +1,203 @@
+"""Distributed arrays: their collective calls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._arguments import Box, Order, Path, Shape, c_box, c_text, choose, for_each_axis, result
+from ._array_base import ArrayBase
+from ._c import ffi, lib
+from ._errors import ArgumentError, check
+from ._guard import alone
+from ._publisher import Publisher
+from ._segment import Place
+from ._spec import GRAINS, MEMORIES, Ghosts, Grain, Memory, Splay, axis_members, splay_members
+from ._team import Team, crew_of
+from ._views import Cells, as_cells, c_view, form_members
+
+NORMS = {2: lib.STOW_NORM_2, 1: lib.STOW_NORM_1, math.inf: lib.STOW_NORM_MAX}
+
+
+class Array(ArrayBase):
+    """An array of zeros that is cut over the ranks of `team`, or else is this process's alone.
+
+    Creating it and all its methods are collective, unless they say that they are local.
+
+    splay: "grid" cuts it into blocks, "equal" into slabs, and "clone" gives every part all of it.
+    grid: instead, the number of blocks on each axis, or 0 where the library is to choose.
+    cuts: instead, for each axis the indices at which a new block begins.
+    grain: "node" cuts it over nodes, whose ranks share a tile.
+    memory: "private" spares /dev/shm.
+    ghosts: for all axes, or for each. With `corners`, updates fill edges and corners too.
+    """
+
+    @alone
+    def __init__(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = float,
+        *,
+        team: Team | None = None,
+        order: Order = "C",
+        splay: Splay = "grid",
+        grid: Sequence[int] | None = None,
+        cuts: Sequence[Sequence[int]] | None = None,
+        grain: Grain = "rank",
+        memory: Memory = "shared",
+        ghosts: Ghosts | Sequence[Ghosts | None] | None = None,
+        corners: bool = False,
+    ) -> None:
+        crew, members = crew_of(team), form_members(shape, dtype, order)
+        members.update(
+            splay=splay_members(splay, grid, cuts, members["ndim"]),
+            axis=axis_members(ghosts, members["ndim"]),
+            grain=choose("grain", grain, GRAINS),
+            memory=choose("memory", memory, MEMORIES),
+            corners=corners,
+        )
+        self._make(crew, lib.stow_array_create, crew.pointer, ffi.new("stow_spec *", members))
+
+    @alone
+    def like(self) -> Array:
+        """A new array of zeros, which is cut as this one is, and can be swapped with it."""
+        return Array.__new__(Array)._make(self._crew, lib.stow_array_like, self._pointer())
+
+    @alone
+    def _call(self, function: Any, *arguments: Any) -> None:
+        check(function(self._pointer(), *arguments))
+
+    @alone
+    def swap(self, other: Array) -> None:
+        """Exchanges the storage of two like arrays. Views stay with the storage."""
+        self._call(lib.stow_array_swap, checked_array(other)._pointer())
+        self._open_core().swap(other._open_core())
+
+    def fill(self, value: ArrayLike) -> None:
+        """Sets every cell, but no ghost."""
+        element = np.empty((), self.dtype)
+        element[...] = value
+        self._call(lib.stow_fill, ffi.from_buffer(element.tobytes()))
+
+    def sync(self) -> None:
+        """Waits for the node's ranks, who then all see what any of them wrote to the tile."""
+        self._call(lib.stow_array_sync)
+
+    def update_ghosts(self) -> None:
+        """Brings the ghosts up to date."""
+        self._call(lib.stow_ghosts_update)
+
+    def begin_ghosts(self) -> None:
+        """The first half of an update. Until its end, only read, and only the rank's own cells."""
+        self._call(lib.stow_ghosts_begin)
+
+    def end_ghosts(self) -> None:
+        """The second half of an update."""
+        self._call(lib.stow_ghosts_end)
+
+    def release_ghosts(self) -> None:
+        """At node grain, waits until the neighbours have finished reading this rank's cells."""
+        self._call(lib.stow_ghosts_release)
+
+    def add_ghosts(self) -> None:
+        """The reverse of an update: adds each ghost into the cell that it repeats."""
+        self._call(lib.stow_ghosts_add)
+
+    @alone
+    def copy_from(
+        self,
+        source: Array,
+        *,
+        box: Box | slice | None = None,
+        source_box: Box | slice | None = None,
+        axes: Sequence[int] | None = None,
+    ) -> None:
+        """`self[box] = source[source_box].transpose(axes)`, however the two are cut."""
+        pointer = checked_array(source)._pointer()
+        members = {"to": c_box(box, self.shape), "from": c_box(source_box, source.shape)}
+        if axes is not None:
+            members["axes"] = ffi.new("int[]", for_each_axis("axes", axes, self._spec.ndim))
+        self._call(lib.stow_copy, pointer, ffi.new("stow_copy_options *", members))
+
+    @alone
+    def scatter(self, data: ArrayLike | None, root: int = 0) -> None:
+        """Fills the array from `data` on rank `root`. The other ranks' is ignored."""
+        view = ffi.NULL
+        try:
+            if self._crew.rank == root and data is not None:
+                cells = as_cells(data, self.dtype)
+                view = c_view(cells)
+        finally:  # without a view it fails on every rank, and leaves none waiting
+            self._call(lib.stow_scatter, view, root)
+
+    @alone
+    def gather(self, root: int = 0) -> Cells | None:
+        """A copy of the whole array on rank `root`, and None on the others."""
+        cells, view = None, ffi.NULL
+        try:
+            if self._crew.rank == root:
+                cells = np.empty(self.shape, self.dtype, self.order)
+                view = c_view(cells)
+        finally:
+            self._call(lib.stow_gather, view, root)
+        return cells
+
+    def _total(self, function: Any, *arguments: Any) -> Any:
+        parts = ffi.new("double[2]")
+        self._call(function, *arguments, parts)
+        return complex(*parts) if self.dtype.kind == "c" else parts[0]
+
+    def sum(self) -> Any:
+        """The exact sum, rounded once to a float or a complex, whatever the ranks and the splay."""
+        return self._total(lib.stow_sum_complex)
+
+    @alone
+    def dot(self, other: Array) -> Any:
+        """As numpy.vdot, with the products summed exactly."""
+        return self._total(lib.stow_dot_complex, checked_array(other)._pointer())
+
+    @alone
+    def norm(self, ord: float = 2) -> float:
+        """The 2-norm, the 1-norm or, with infinity, the largest magnitude of all the cells."""
+        if ord not in NORMS:
+            raise ArgumentError(f"ord is {ord!r}, but must be one of {list(NORMS)}")
+        return float(result("double", lib.stow_norm, self._pointer(), NORMS[ord]))
+
+    def _extreme(self, function: Any) -> tuple[Any, tuple[int, ...]]:
+        found = ffi.new("stow_extreme *")
+        self._call(function, found)
+        exact = {"i": found.exact.i64, "u": found.exact.u64, "b": bool(found.exact.u64)}
+        return exact.get(self.dtype.kind, found.value), tuple(found.index[0 : self._spec.ndim])
+
+    def min(self) -> Any:
+        """The least value, as a Python number. A NaN wins."""
+        return self._extreme(lib.stow_min)[0]
+
+    def max(self) -> Any:
+        """The greatest value, as a Python number. A NaN wins."""
+        return self._extreme(lib.stow_max)[0]
+
+    def argmin(self) -> tuple[int, ...]:
+        """The global index of min(); of several, the first in row-major order."""
+        return self._extreme(lib.stow_min)[1]
+
+    def argmax(self) -> tuple[int, ...]:
+        """The global index of max(); of several, the first in row-major order."""
+        return self._extreme(lib.stow_max)[1]
+
+    @alone
+    def publish(
+        self, name: str, *, directory: Path | None = None, space: str | None = None
+    ) -> Publisher:
+        """Lets a Viewer, or `stowage watch`, on any of the team's hosts look at the array."""
+        return Publisher._of(self, c_text(name), Place(directory, space))
+
+
+def checked_array(array: object) -> Array:
+    if not isinstance(array, Array):
+        raise TypeError(f"expected a stowage.Array, not {type(array).__name__}")
+    return array

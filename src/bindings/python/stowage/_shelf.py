@@ -1,0 +1,191 @@
+"""Opening, restoring, committing and closing a shelf."""
+
+from __future__ import annotations
+
+import os
+import time
+import weakref
+from typing import Any, Literal
+
+from ._arguments import Path, c_path, c_text, result
+from ._array import Array, checked_array
+from ._c import ffi, lib
+from ._errors import ArgumentError, UnsupportedError, check
+from ._generations import describe
+from ._guard import LIBRARY, alone
+from ._ledger import Ledger
+from ._shelf_mapping import ShelfMapping, bare
+from ._team import Team, crew_of
+
+KEEP_ALL = -1
+POLL_SECONDS = 0.002
+
+
+class Shelf(ShelfMapping):
+    """Arrays and numbers by name, in a directory to which each commit adds a generation.
+
+    `shelf[name] = x` takes a copy of x, and `shelf[name]` maps what is stored. The next commit
+    stores assignments, deletions, and writes into `shelf[name]`. With a team, all that opens,
+    changes, restores or commits is collective, and what is assigned must be alike on all ranks.
+
+    keep: how many generations a commit leaves; by default as before, or 2.
+    generation: open that one, not the newest that is whole.
+    afresh: restore nothing, and let an added array replace whatever has its name.
+    trusting, thorough: verify less, or more, of the data that this run does not load.
+    """
+
+    @alone
+    def __init__(
+        self,
+        path: Path,
+        *,
+        team: Team | None = None,
+        read_only: bool = False,
+        keep: int | Literal["all"] | None = None,
+        generation: int | None = None,
+        must_exist: bool = False,
+        afresh: bool = False,
+        trusting: bool = False,
+        thorough: bool = False,
+    ) -> None:
+        for what, number in ("keep", 1 if keep == "all" else keep), ("generation", generation):
+            if number is not None and number < 1:  # to the library, 0 is the default
+                raise ArgumentError(f"{what} is {number}, but must be 1 or more")
+        options, encoded, crew = ffi.new("stow_shelf_options *"), c_path(path), crew_of(team)
+        options.keep = KEEP_ALL if keep == "all" else keep or 0
+        options.generation = generation or 0
+        options.read_only, options.must_exist, options.afresh = read_only, must_exist, afresh
+        options.trusting, options.thorough = trusting, thorough
+        self._ledger = ledger = Ledger(crew, os.path.realpath(path), read_only)
+        weakref.finalize(self, LIBRARY.soon, ledger.abandon)
+        assert ledger.claim is not None
+        check(lib.stow_shelf_open(crew.pointer, encoded, options, ledger.claim.cell))
+
+    def _prepare_to_load(self) -> Any:
+        """What was written so far must outlive a fall back to another generation."""
+        shelf = self._ledger.enter()
+        self._ledger.stage()
+        return shelf
+
+    def _declare(self, name: str, array: Array) -> None:
+        self._ledger.declared[name] = array, array._open_core()
+        self._ledger.recall(name)
+
+    def _load(self, load: Any) -> Any:
+        ledger, generation = self._ledger, self.generation
+        try:
+            return load(self._prepare_to_load())
+        finally:
+            for name, loan in list(ledger.loans.items()):
+                if self.generation != generation and not loan.is_pending:
+                    ledger.recall(name)
+
+    @alone
+    def add(self, name: str, array: Array) -> None:
+        """Declares an array of the shelf's team. The next restore loads it, and every commit stores
+        it, until the name is deleted."""
+        pointer = checked_array(array)._pointer()
+        if array._spec.splay.kind == lib.STOW_SPLAY_RAGGED:  # a restore would move its memory
+            raise UnsupportedError("a ragged array cannot be added to a shelf")
+        check(lib.stow_shelf_add(self._prepare_to_load(), c_text(bare(name)), pointer))
+        self._declare(bare(name), array)
+
+    @alone
+    def restore(self) -> bool:
+        """Loads the added arrays, but not their ghosts, and says whether there was anything to
+        resume. If the generation is damaged, the whole shelf falls back to the one before."""
+        return bool(self._load(lambda shelf: result("bool", lib.stow_shelf_restore, shelf)))
+
+    @alone
+    def attach(self, name: str) -> Array:
+        """Creates a distributed array as it was stored, adds it and loads it."""
+        name, array = self._find(name), Array.__new__(Array)
+        crew, leading = self._ledger.crew, (c_text(name), ffi.NULL)
+        self._load(
+            lambda own: array._make(crew, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,))
+        )
+        self._declare(name, array)
+        return array
+
+    @alone
+    def commit(
+        self,
+        *,
+        step: int | None = None,
+        time: float | None = None,
+        pinned: bool = False,
+        asynchronous: bool = False,
+    ) -> None:
+        """Writes a new generation, atomically, with the step and the time if they are given. A
+        pinned one is never pruned. An asynchronous commit writes added arrays in the background."""
+        members = {
+            "step": ffi.NULL if step is None else ffi.new("int64_t *", step),
+            "time": ffi.NULL if time is None else ffi.new("double *", time),
+            "pinned": pinned,
+            "asynchronous": asynchronous,
+        }
+        self._ledger.commit(ffi.new("stow_commit_options *", members))
+
+    @alone
+    def _has_ended(self) -> bool:
+        ledger, done = self._ledger, ffi.new("bool *")
+        if ledger.is_committing and ledger.crew.size == 1 and ledger.is_ours():
+            status = lib.stow_shelf_test(ledger.pointer(), done)
+            if status == lib.STOW_OK and not done[0]:
+                return False
+            ledger.settle(status)
+        ledger.enter()
+        return True
+
+    def wait(self) -> None:
+        """Waits for an asynchronous commit, and raises its failure, as the next change would."""
+        while not self._has_ended():
+            time.sleep(POLL_SECONDS)
+
+    @property
+    @alone
+    def generation(self) -> int:
+        """The one that was last opened, restored or committed, or 0."""
+        return int(lib.stow_shelf_generation(self._ledger.pointer()))
+
+    @alone
+    def _recorded(self, what: str) -> Any:
+        number = self.generation
+        return getattr(describe(c_path(self._ledger.path), number), what) if number else None
+
+    @property
+    def step(self) -> int | None:
+        """What the generation's commit was given."""
+        step: int | None = self._recorded("step")
+        return step
+
+    @property
+    def time(self) -> float | None:
+        """What the generation's commit was given."""
+        moment: float | None = self._recorded("time")
+        return moment
+
+    @property
+    def closed(self) -> bool:
+        """Whether it has been closed."""
+        return self._ledger.claim is None
+
+    @alone
+    def close(self, *, discard: bool = False) -> None:
+        """Never commits. With uncommitted changes it raises StateError and stays open, unless they
+        are to be discarded. Arrays that it gave stay valid, and become read-only."""
+        self._ledger.close(discard)
+
+    def __enter__(self) -> Shelf:
+        return self
+
+    @alone
+    def __exit__(self, exception: object, *_: object) -> None:
+        if exception is None:
+            self.close()
+        else:
+            self._ledger.abandon(aloud=False)
+            self._ledger.crew.collect_after(exception)
+
+    def __repr__(self) -> str:
+        return f"<stowage.Shelf {self._ledger.path!r}>"
