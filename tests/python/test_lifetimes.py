@@ -1,0 +1,98 @@
+"""An array keeps its memory alive, and no longer than that."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import stowage
+from common import needs_mpi4py, python, store, stored
+from programs import launch, run
+
+SHUFFLE = Path(__file__).with_name("shuffle.py")
+
+pytestmark = pytest.mark.usefixtures("shm")
+
+
+def is_mapped(address):
+    spans = (
+        line.split()[0].split("-") for line in Path("/proc/self/maps").read_text().splitlines()
+    )
+    return any(int(first, 16) <= address < int(end, 16) for first, end in spans)
+
+
+def test_no_order_harms_a_view(tmp_path):
+    quiet = "-Wignore::DeprecationWarning"  # of a fork with threads
+    assert run(sys.executable, quiet, SHUFFLE, tmp_path, 1, 25).stderr == ""
+
+
+@needs_mpi4py
+def test_nor_with_a_team_or_after_finalize(tmp_path):
+    launch(2, sys.executable, "-m", "mpi4py", SHUFFLE, tmp_path, 2, 8, "team")
+
+
+def test_memory_goes_with_the_last_view(path):
+    store(path, u=np.ones(1 << 20))
+    makers = [
+        (lambda: stowage.NamedArray.create(shape=9), lambda handle: handle.array),
+        (lambda: stowage.Pack.create(data={"k": [[1, 2]]}), lambda handle: handle["k"][0]),
+        (lambda: stowage.Array(1 << 20, memory="private"), lambda handle: handle.local),
+        (lambda: stowage.Shelf(path), lambda handle: handle["u"]),
+    ]
+    for make, get in makers:
+        for closes in False, True:
+            handle = make()
+            view = get(handle)[1:]
+            address = view.ctypes.data
+            handle.close() if closes else (handle := None)
+            assert is_mapped(address)
+            del view
+            assert not is_mapped(address)
+
+
+def test_closing_frees_the_name_although_views_live(shm):
+    with stowage.NamedArray.create("a", data=[1]) as table:
+        old = table.array
+    assert os.listdir(shm) == []
+    assert (stowage.NamedArray.create("a", data=[2])[0], old[0]) == (2, 1)
+
+
+def test_a_forked_child_reads_but_leaves_its_parents_handles_alone(path):
+    code = """
+shelf, table = stowage.Shelf(sys.argv[1]), stowage.NamedArray.create(shape=1)
+receiver = stowage.Channel.create(end="receiver", shape=1)
+threading.Thread(target=receiver.receive, daemon=True).start()
+shelf["pending"] = [1]
+time.sleep(0.02)
+if os.fork() == 0:
+    table[0] = shelf["u"][0]
+    for call in shelf.commit, receiver.receive, lambda: shelf["pending"].fill(0):
+        try:
+            call()
+            os._exit(1)
+        except (stowage.StateError, ValueError):
+            pass
+    sys.exit(0)
+assert os.wait()[1] == 0 and table[0] == 4 and os.path.exists(sys.argv[1] + "/.lock")
+shelf.commit()
+"""
+    store(path, u=[4])
+    assert "uncommitted" not in python(code, path).stderr
+    assert stored(path, "pending") == 1
+
+
+def test_an_exit_waits_for_another_threads_call(path):
+    code = """
+def work():
+    shelf = stowage.Shelf(sys.argv[1])
+    shelf.add("u", stowage.Array(9))
+    while True:
+        shelf.commit()
+        ready.set()
+ready = threading.Event()
+threading.Thread(target=work, daemon=True).start()
+ready.wait()
+"""
+    assert python(code, path).stderr == ""
+    assert not [name for name in os.listdir(path) if "draft" in name]
