@@ -154,3 +154,14 @@ def test_an_added_array_is_not_lost_by_mistake(path):
         view[...] = 3
         shelf.commit()
     assert list(stored(path, "u")) == [3, 3]
+
+
+def test_the_settings_for_a_parallel_file_system_reach_the_library(tmp_path):
+    with stowage.Shelf(tmp_path / "s", writers=1, stripe_bytes=2**20) as shelf:
+        shelf["u"] = np.ones(2**17)
+        shelf.commit()
+    with h5py.File(tmp_path / "s/latest.h5") as file:
+        assert file["u"].id.get_offset() % 2**20 == 0
+    for setting in "writers", "writers_per_node":
+        with pytest.raises(ValueError, match=f"{setting} is"):
+            stowage.Shelf(tmp_path / "s", **{setting: -1})

@@ -32,6 +32,7 @@ class Shelf(ShelfMapping):
     generation: open that one, not the newest that is whole.
     afresh: restore nothing, and let an added array replace whatever has its name.
     trusting, thorough: verify less, or more, of the data that this run does not load.
+    writers, writers_per_node, stripe_bytes: suit a parallel file system; 0 is the default.
     """
 
     @alone
@@ -47,6 +48,9 @@ class Shelf(ShelfMapping):
         afresh: bool = False,
         trusting: bool = False,
         thorough: bool = False,
+        writers: int = 0,
+        writers_per_node: int = 0,
+        stripe_bytes: int = 0,
     ) -> None:
         for what, number in ("keep", 1 if keep == "all" else keep), ("generation", generation):
             if number is not None and number < 1:  # to the library, 0 is the default
@@ -56,6 +60,8 @@ class Shelf(ShelfMapping):
         options.generation = generation or 0
         options.read_only, options.must_exist, options.afresh = read_only, must_exist, afresh
         options.trusting, options.thorough = trusting, thorough
+        options.writers, options.writers_per_node = writers, writers_per_node
+        options.stripe_bytes = stripe_bytes
         self._ledger = ledger = Ledger(crew, os.path.realpath(path), read_only)
         weakref.finalize(self, LIBRARY.soon, ledger.abandon)
         assert ledger.claim is not None
