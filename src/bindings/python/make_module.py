@@ -20,7 +20,7 @@ NOT_FOR_CFFI = [
 ]
 
 
-def declarations(header, folder, seen):
+def declarations(header: Path, folder: Path, seen: set[Path]) -> str:
     """Those of the header, after those of the headers that it includes."""
     if header in seen:
         return ""
@@ -34,9 +34,9 @@ def declarations(header, folder, seen):
     return f"{before}\n{numbers}\n{text}"
 
 
-def main(folder, output):
+def main(folder: Path, output: Path) -> None:
     headers = [*(folder / f"{name}.h" for name in WANTED), Path(__file__).with_name("glue.h")]
-    seen = set()
+    seen: set[Path] = set()
     ffi = cffi.FFI()
     ffi.cdef("".join(declarations(header, folder, seen) for header in headers))
     ffi.set_source("stowage._c", '#include <stowage/stowage.h>\n#include "glue.h"')
