@@ -15,7 +15,8 @@ if(STOWAGE_SANITIZE)
     list(APPEND environment LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
 endif()
 
-foreach(topic api sharing pickling waiting lifetimes shelf shelf_writes tensors programs)
+foreach(topic api sharing pickling waiting interruptions lifetimes shelf shelf_writes tensors
+              programs)
     stowage_pytest(python.${topic} test_${topic}.py ENV ${environment})
 endforeach()
 

@@ -27,9 +27,15 @@ class Twins:
         array = self.rng.integers(9, size=shape).astype(dtype, self.rng.choice(["C", "F"]))
         self.shelf[name], self.model[name] = array, array.copy()
         array += 1000
+        self.let_go(name)
 
     def delete(self, name):
         del self.shelf[name], self.model[name]
+        self.let_go(name)
+
+    def let_go(self, name):
+        """Writing what has been replaced is an error."""
+        self.held = [held for held in self.held if held[0] != name]
 
     def increment(self, name):
         self.shelf[name] += 1
@@ -39,10 +45,10 @@ class Twins:
         self.shelf[name][-1] = self.model[name][-1] = self.rng.integers(99)
 
     def hold(self, name):
-        self.held = [*self.held[-2:], (self.shelf[name][1:], self.model[name][1:])]
+        self.held = [*self.held[-2:], (name, self.shelf[name][1:], self.model[name][1:])]
 
     def write_held(self, _):
-        for pair in self.held:
+        for _, *pair in self.held:
             for view in pair:
                 view += 1
 

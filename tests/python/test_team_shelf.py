@@ -91,3 +91,14 @@ def test_a_shelf_that_was_dropped_is_closed_by_the_next_opening(path, team):
     Shelf(path, team=team).close()
     WORLD.Barrier()
     assert not (path / ".lock").exists()
+
+
+def test_small_names_stay_readable_between_asynchronous_commits(team, path):
+    with Shelf(path, team=team) as shelf:
+        shelf["dt"], shelf["large"] = 0.5, np.zeros(10_000)
+        shelf.commit()
+        for _ in range(4):
+            shelf.commit(asynchronous=True)
+            assert shelf["dt"] == 0.5
+        with pytest.raises(stowage.StateError, match=r"call wait\(\)"):
+            shelf["large"]

@@ -74,14 +74,14 @@ class Array(ArrayBase):
     @alone
     def swap(self, other: Array) -> None:
         """Exchanges the storage of two like arrays. Views stay with the storage."""
-        self._call(lib.stow_array_swap, checked_array(other)._pointer())
-        self._open_core().swap(other._open_core())
+        self._crew.check_talk()
+        self._open_core().swap(checked_array(other)._open_core())
 
     def fill(self, value: ArrayLike) -> None:
         """Sets every cell, but no ghost."""
         element = np.empty((), self.dtype)
         element[...] = value
-        self._call(lib.stow_fill, ffi.from_buffer(element.tobytes()))
+        self._call(lib.stow_fill, self._spec.dtype, ffi.from_buffer(element.tobytes()))
 
     def sync(self) -> None:
         """Waits for the node's ranks, who then all see what any of them wrote to the tile."""

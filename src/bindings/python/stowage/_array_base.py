@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Box, Order, Shape, for_each_axis, integers, shape_of
 from ._c import ffi, lib
-from ._errors import OutOfRangeError, StateError, check
-from ._guard import alone
+from ._errors import OutOfRangeError, StateError, UnsupportedError, check
+from ._guard import alone, then_mend
 from ._team import Claim, Crew
 from ._views import Cells, cells_of, dtype_of, order_of
 
@@ -25,9 +25,17 @@ class Core:
         self.claim = claim
 
     def swap(self, other: Core) -> None:
-        mine, theirs = self.claim, other.claim
-        mine.cell[0], theirs.cell[0] = theirs.cell[0], mine.cell[0]
-        self.claim, other.claim = theirs, mine
+        mine, theirs, statuses = self.claim, other.claim, list[int]()
+        first, second = mine.cell[0], theirs.cell[0]
+
+        def follow() -> None:
+            if statuses == [lib.STOW_OK]:
+                mine.cell[0], theirs.cell[0] = second, first
+                self.claim, other.claim = theirs, mine
+
+        # No bytecode runs between the call and the noting of its status, and so no Ctrl-C.
+        then_mend(lambda: statuses.extend(map(lib.stow_array_swap, [first], [second])), follow)
+        check(statuses[0])
 
 
 class ArrayBase:
@@ -134,6 +142,12 @@ class ArrayBase:
         if self._core is not None:
             self._core = None
             self._crew.collect_after(exception)
+
+    def __reduce__(self) -> NoReturn:
+        raise UnsupportedError(f"{self!r} cannot be pickled or copied; use like() and copy_from()")
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise UnsupportedError(f"{self!r} is distributed; use its `local`, or gather()")
 
     def __repr__(self) -> str:
         return f"<stowage.Array {self.dtype} {self.shape}>"

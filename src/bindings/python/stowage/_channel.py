@@ -23,7 +23,7 @@ from ._arguments import (
 )
 from ._c import ffi, lib
 from ._errors import ArgumentError, ClosedError, ConflictError, NotFoundError, StateError, check
-from ._guard import in_slices
+from ._guard import in_slices, then_mend
 from ._pack import Pack
 from ._segment import Place, Segment, c_name, remove_segment, use_all
 from ._views import Cells, as_cells, c_view, dtype_of, form_members
@@ -145,8 +145,11 @@ class Channel(Segment):
     def receive(self, timeout: float | None = None) -> Any:
         """A copy of the next array, or the next Pack. After the last it raises ClosedError."""
         if not self._spec.carries_packs:
-            with self.receiving(timeout) as slot:
-                return slot.copy("K")
+            view = ffi.new("stow_view *")
+            return then_mend(
+                lambda: self._begin_receiving(view, timeout).copy("K"),
+                lambda: self._give_back(view, lib.stow_channel_receive_end),
+            )
         pack = Pack._blank(self._place)
         self._when_ready(lambda own: lib.stow_channel_receive_pack(own, 0, pack._cell), timeout)
         return pack._opened()
@@ -164,36 +167,46 @@ class Channel(Segment):
         extents, view = ffi.NULL, ffi.new("stow_view *")
         if shape is not None:
             extents = for_each_axis("the shape", integers(shape), self._spec.largest.ndim)
-        ending = lib.stow_channel_send_cancel
-        try:
+        with self._lending(view, lib.stow_channel_send_cancel) as slots:
             self._when_ready(lambda c: lib.stow_channel_send_begin(c, extents, 0, view), timeout)
-            with self._lent(view) as slot:
-                yield slot
-            ending = lib.stow_channel_send_end
-        finally:
-            if view.dtype and (not self._is_closed or ending is lib.stow_channel_send_end):
-                self._use(lambda channel: check(ending(channel)))
+            slots.append(self._use(lambda _: self._cells(view)))
+            yield slots[0]
+            self._use(lambda channel: check(lib.stow_channel_send_end(channel)))
+            view.dtype = lib.STOW_NO_DTYPE
 
     @contextmanager
     def receiving(self, timeout: float | None = None) -> Iterator[Cells]:
         """Lends the next message for a `with` block. Afterwards its memory holds later ones."""
         view = ffi.new("stow_view *")
-        try:
-            self._when_ready(lambda own: lib.stow_channel_receive_begin(own, 0, view), timeout)
-            with self._lent(view) as slot:
-                yield slot
-        finally:
-            if view.dtype:
-                with suppress(StateError):  # closing has ended it
-                    self._use(lambda channel: check(lib.stow_channel_receive_end(channel)))
+        with self._lending(view, lib.stow_channel_receive_end) as slots:
+            slots.append(self._begin_receiving(view, timeout))
+            yield slots[0]
+
+    def _begin_receiving(self, view: Any, timeout: float | None) -> Cells:
+        self._when_ready(lambda own: lib.stow_channel_receive_begin(own, 0, view), timeout)
+        return self._use(lambda _: self._cells(view))
+
+    def _give_back(self, view: Any, ending: Any) -> None:
+        """A view has a dtype for as long as its slot is borrowed."""
+        if view.dtype:
+            with suppress(StateError):  # closing has ended it, or a call that Ctrl-C cut short
+                self._use(lambda channel: check(ending(channel)))
+            view.dtype = lib.STOW_NO_DTYPE
 
     @contextmanager
-    def _lent(self, view: Any) -> Iterator[Cells]:
-        slot = self._use(lambda _: self._cells(view))
+    def _lending(self, view: Any, ending: Any) -> Iterator[list[Cells]]:
+        """then_mend(), for a block."""
+        slots: list[Cells] = []
         try:
-            yield slot
-        finally:
-            slot.flags.writeable = False
+            try:
+                yield slots
+            finally:
+                for slot in slots:
+                    slot.flags.writeable = False
+                self._give_back(view, ending)
+        except BaseException:
+            self._give_back(view, ending)
+            raise
 
     @staticmethod
     def wait(channels: Iterable[Channel], timeout: float | None = None) -> Channel:

@@ -102,6 +102,19 @@ def alone(function: F) -> F:
     return cast(F, guarded)
 
 
+def then_mend(work: Callable[[], T], mend: Callable[[], None]) -> T:
+    """As try and finally, but Ctrl-C cannot cut `mend` short: it runs again, so it must do only
+    what is still to be done."""
+    try:
+        try:
+            return work()
+        finally:
+            mend()
+    except BaseException:
+        mend()
+        raise
+
+
 def _in_child() -> None:
     # The lock knows its owner by a number that may have changed.
     LIBRARY.lock = threading.RLock()

@@ -4,16 +4,29 @@ from __future__ import annotations
 
 import os
 import warnings
+import weakref
 from typing import Any
 
 from ._arguments import c_text, text_of
 from ._c import ffi, lib
 from ._errors import Error, MismatchError, MissingKeyError, StateError, check
-from ._loan import Loan
+from ._guard import then_mend
+from ._loan import Loan, Watch
 from ._team import Claim, Crew
 from ._views import Cells, c_view, cells_of
 
 ALWAYS_VERIFIED_BYTES = 64 << 10  # the library reads so little, rather than mapping it
+
+_ledgers: weakref.WeakSet[Ledger] = weakref.WeakSet()
+
+
+def _recall_in_child() -> None:
+    for ledger in list(_ledgers):
+        for loan in ledger.loans.values():
+            loan.recall()
+
+
+os.register_at_fork(after_in_child=_recall_in_child)
 
 
 class Ledger:
@@ -26,6 +39,8 @@ class Ledger:
         self.is_committing = False
         self._parent = 0  # of the commit that is under way
         self._process = os.getpid()
+        self._watches: list[Watch] = []
+        _ledgers.add(self)
 
     def pointer(self) -> Any:
         if self.claim is None:
@@ -48,7 +63,11 @@ class Ledger:
 
     def enter_to_read(self) -> Any:
         """Begins a local call that reads stored data, which needs the last commit to have ended."""
-        return self.enter() if self.crew.size == 1 and self.is_ours() else self.pointer()
+        if self.crew.size == 1 and self.is_ours():
+            return self.enter()
+        if self.is_committing:
+            raise StateError(f"shelf {self.path} is committing; call wait() on every rank first")
+        return self.pointer()
 
     def kind(self, name: str) -> str:
         info = ffi.new("stow_shelf_info *")
@@ -73,33 +92,54 @@ class Ledger:
             self.loans[name] = Loan(cells, True)
         return self.loans[name]
 
+    def _retire(self, name: str, loan: Loan) -> None:
+        loan.recall()
+        self._watches = [watch for watch in self._watches if not watch.is_over()]
+        if loan.borrower() is not None and all(w.loan is not loan for w in self._watches):
+            self._watches.append(Watch(loan, f'"{name}" of shelf {self.path}'))
+
+    def _refuse_stray_writes(self) -> None:
+        self._watches = [watch for watch in self._watches if not watch.is_over()]
+        for watch in self._watches:
+            if watch.saw_write():
+                watch.forgive()
+                raise StateError(f"{watch.complaint}; call again to go on without that write")
+
     def recall(self, name: str) -> None:
         if name in self.loans:
-            self.loans.pop(name).recall()
+            self._retire(name, self.loans[name])
+            del self.loans[name]
 
     def put(self, name: str, loan: Loan) -> None:
         """Collective. The library borrows the memory, which is kept first in case of Ctrl-C."""
         arguments, old = (self.pointer(), c_text(name), c_view(loan.cells)), self.loans.get(name)
-        self.loans[name], loan.is_pending, loan.is_unverified = loan, True, False
-        try:
-            check(lib.stow_shelf_set_view(*arguments))
-        except Error:
-            del self.loans[name]
-            if old is not None:
-                self.loans[name] = old
-            raise
-        if old is not None and old is not loan:
-            old.recall()
+
+        def replace() -> None:
+            loan.is_pending, loan.is_unverified, self.loans[name] = True, False, loan
+            try:
+                check(lib.stow_shelf_set_view(*arguments))
+            except Error:
+                del self.loans[name]
+                if old is not None:
+                    self.loans[name] = old
+                raise
+
+        def retire_old() -> None:
+            if old is not None and self.loans.get(name) is not old:
+                self._retire(name, old)
+
+        then_mend(replace, retire_old)
 
     def remove(self, name: str) -> None:
         pointer = self.enter(writes=True)
-        try:
-            check(lib.stow_shelf_remove(pointer, c_text(name)))
-        finally:
+
+        def forget() -> None:
             if not lib.stow_shelf_has(pointer, c_text(name)):
                 self.edited.add(name)
                 self.recall(name)
                 self.declared.pop(name, None)
+
+        then_mend(lambda: check(lib.stow_shelf_remove(pointer, c_text(name))), forget)
 
     def _is_changed(self, name: str) -> bool:
         loan = self.loans[name]
@@ -110,6 +150,7 @@ class Ledger:
         return sorted(filter(self._is_changed, list(self.loans)))
 
     def _survey(self) -> dict[str, Any]:
+        self._refuse_stray_writes()
         changed = self.changed()
         for name in changed:
             if self.loans[name].is_unverified:  # or damage would get a fresh checksum
@@ -128,9 +169,11 @@ class Ledger:
 
     def commit(self, options: Any) -> None:
         pointer = self.enter(writes=True)
+        # Before they are compared, since another thread may write one and drop it meanwhile.
+        lent = {name for name, loan in self.loans.items() if loan.borrower() is not None}
         self.stage()
-        for loan in self.loans.values():
-            loan.was_lent = loan.borrower() is not None
+        for name, loan in self.loans.items():
+            loan.was_lent = name in lent
         # Noted first, so that the next call settles the commit if Ctrl-C keeps this one from it.
         self._parent, self.is_committing = lib.stow_shelf_generation(pointer), True
         status = lib.stow_shelf_commit_with(pointer, options)
@@ -146,10 +189,18 @@ class Ledger:
         self.edited.clear()
         for loan in self.loans.values():
             loan.is_pending = False
-        self.loans = {name: loan for name, loan in self.loans.items() if loan.was_lent}
+        self.loans = {
+            name: loan
+            for name, loan in self.loans.items()
+            if loan.was_lent or loan.cells.nbytes < ALWAYS_VERIFIED_BYTES
+        }
 
     def uncommitted(self) -> list[str]:
         return sorted({*self.edited, *self.changed()})
+
+    def _check_all_stored(self) -> list[str]:
+        self._refuse_stray_writes()
+        return self.uncommitted()
 
     def close(self, discard: bool) -> None:
         if self.claim is None or not self.is_ours():
@@ -157,7 +208,7 @@ class Ledger:
             return
         if not discard:
             self.enter()
-            lost = sorted({name for names in self.crew.gather(self.uncommitted) for name in names})
+            lost = sorted(set().union(*self.crew.gather(self._check_all_stored)))
             if lost:
                 raise StateError(
                     f"shelf {self.path} has uncommitted changes to {lost}; "
@@ -179,6 +230,10 @@ class Ledger:
         finally:
             for name in list(self.loans):
                 self.recall(name)
+            while self._watches:
+                watch = self._watches.pop()
+                if aloud or watch.loan.borrower() is not None:
+                    watch.warn_in_the_end()
             self.declared.clear()
             self.claim = None
         if lost:

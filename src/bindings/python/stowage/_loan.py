@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import mmap
+import os
+import warnings
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -94,3 +96,37 @@ class Loan:
         for chunk in _chunks(self.cells):
             checksum = zlib.crc32(chunk.data, checksum)
         return self.cells.dtype.str, self.cells.shape, self.cells.flags.c_contiguous, checksum
+
+
+class Watch:
+    """Notices writes into a loan that no commit will store, through a slice or a tensor that could
+    not be made read-only."""
+
+    def __init__(self, loan: Loan, subject: str) -> None:
+        self.loan, self._process = loan, os.getpid()
+        self.complaint = f"{subject} was written to after it was replaced, deleted or closed"
+        self._seen = self._look()
+
+    def _look(self) -> tuple[Any, ...] | None:
+        return self.loan.fingerprint() if self.loan.may_be_written() else None
+
+    def saw_write(self) -> bool:
+        return self._look() != self._seen
+
+    def is_over(self) -> bool:
+        return self.loan.borrower() is None and not self.saw_write()
+
+    def forgive(self) -> None:
+        self._seen = self._look()
+
+    def warn_in_the_end(self) -> None:
+        """For when no call is left that could raise."""
+        lent = self.loan.borrower()
+        if lent is None:
+            self._warn()
+        else:
+            weakref.finalize(lent, self._warn)
+
+    def _warn(self) -> None:
+        if self._process == os.getpid() and self.saw_write():
+            warnings.warn(f"{self.complaint}; that is not stored", RuntimeWarning, stacklevel=1)

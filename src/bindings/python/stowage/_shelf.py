@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import time
 import weakref
+from functools import partial
 from typing import Any, Literal
 
 from ._arguments import Path, c_path, c_text, result
 from ._array import Array, checked_array
 from ._c import ffi, lib
-from ._errors import ArgumentError, UnsupportedError, check
+from ._errors import ArgumentError, StateError, UnsupportedError, check
 from ._generations import describe
 from ._guard import LIBRARY, alone
 from ._ledger import Ledger
@@ -107,6 +108,9 @@ class Shelf(ShelfMapping):
         """Creates a distributed array as it was stored, adds it and loads it."""
         name, array = self._find(name), Array.__new__(Array)
         crew, leading = self._ledger.crew, (c_text(name), ffi.NULL)
+        self._prepare_to_load()
+        if name in self._ledger.loans and self._ledger.loans[name].is_pending:
+            raise StateError(f'"{name}" has changed; commit before attaching it')
         self._load(
             lambda own: array._make(crew, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,))
         )
@@ -192,6 +196,14 @@ class Shelf(ShelfMapping):
         else:
             self._ledger.abandon(aloud=False)
             self._ledger.crew.collect_after(exception)
+
+    @alone
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A read-only shelf without a team pickles by its path and its generation."""
+        ledger = self._ledger
+        if not ledger.read_only or ledger.crew is not crew_of(None):
+            raise UnsupportedError("only a read-only shelf without a team can be pickled or copied")
+        return partial(Shelf, read_only=True, generation=self.generation or None), (ledger.path,)
 
     def __repr__(self) -> str:
         return f"<stowage.Shelf {self._ledger.path!r}>"
