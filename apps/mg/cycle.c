@@ -65,7 +65,7 @@ static stow_status v_cycle(const level *here) {
         TRY(stow_plan_run(here->lower));
         TRY(apply(here->r, MINUS_A, here->z));
     } else {
-        TRY(stow_fill(here->z, &(double){0}));
+        TRY(stow_fill(here->z, STOW_F64, &(double){0}));
     }
     return apply(here->z, S, here->r);
 }

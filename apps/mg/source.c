@@ -44,7 +44,7 @@ stow_status make_source(stow_array *v) {
         set_cell(cells, highs[i].index, middling);
         set_cell(cells, lows[i].index, middling);
     }
-    TRY(stow_fill(v, &(double){0}));
+    TRY(stow_fill(v, STOW_F64, &(double){0}));
     for (int i = 0; i < SPIKES; i++) {
         set_cell(cells, highs[i].index, 1);
         set_cell(cells, lows[i].index, -1);

@@ -30,7 +30,7 @@ static void json_fate(void *dry_run, int64_t generation, stow_fate fate) {
 static int run(const arguments *given) {
     place where;
     stow_prune_options options = {.dry_run = flag_value(given, "dry-run") != NULL,
-                                  .tell = given->json ? json_fate : print_fate,
+                                  .visit = given->json ? json_fate : print_fate,
                                   .context = &options.dry_run,
                                   .progress = progress_hook()};
     char *keep = flag_value(given, "keep");

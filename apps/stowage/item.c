@@ -52,7 +52,7 @@ bool read_item(const item *it, const stow_box *box, const stow_view *packed) {
     if (it->shelf) return succeeded(stow_shelf_read(it->shelf, it->name, box, packed));
     const void *blank = not_a_number(packed->dtype);
     if (!blank) memset(packed->data, 0, (size_t)(stow_view_count(packed) * packed->itemsize));
-    return (!blank || succeeded(stow_view_fill(packed, blank))) &&
+    return (!blank || succeeded(stow_view_fill(packed, packed->dtype, blank))) &&
            succeeded(stow_viewer_read(it->viewer, box, packed));
 }
 

@@ -96,9 +96,9 @@ STOW_CHECKED stow_status stow_array_peer(const stow_array *array, int rank, stow
  * With global access it waits for the whole team, and completes every operation. */
 STOW_CHECKED stow_status stow_array_sync(stow_array *array);
 
-/* Collective. Sets every owned cell to the element that `value` points to; ghosts stay. At node
- * grain the whole tile is filled when it returns. */
-STOW_CHECKED stow_status stow_fill(stow_array *array, const void *value);
+/* Collective. Sets every owned cell to the element that `value` points to, whose `dtype` must be
+ * the array's; ghosts stay. At node grain the whole tile is filled when it returns. */
+STOW_CHECKED stow_status stow_fill(stow_array *array, stow_dtype dtype, const void *value);
 
 /* Collective, but without global access it waits for nobody. Exchanges the storage of two arrays
  * with the same dtype, shape, layout, ghost widths, strides and kind of memory. Boundaries, plans

@@ -7,8 +7,8 @@
 #include <stowage/view.h>
 
 typedef struct stow_copy_options {
-    const stow_box *from; /* the cells to read; default: all */
     const stow_box *to;   /* the cells to write; default: all */
+    const stow_box *from; /* the cells to read; default: all */
     /* Axis a of the destination is axis axes[a] of the source, as in numpy.transpose. */
     const int *axes;
     int64_t reserved[8];

@@ -52,8 +52,8 @@ typedef enum stow_fate {
 
 typedef struct stow_prune_options {
     int64_t keep; /* default: what the shelf's latest commit kept */
-    bool dry_run; /* tell, but delete nothing */
-    void (*tell)(void *context, int64_t generation, stow_fate fate); /* newest first; optional */
+    bool dry_run; /* visit, but delete nothing */
+    void (*visit)(void *context, int64_t generation, stow_fate fate); /* newest first; optional */
     void *context;
     stow_progress progress;
     int64_t reserved[10];

@@ -80,7 +80,9 @@ STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
  * corners, the alignment, the memory, global access, the grain, or the splay with the grain. If it
- * is column-major, a row-major array comes back with its axes reversed, before the changes. */
+ * is column-major, a row-major array comes back with its axes reversed, before the changes.
+ * Zero sets nothing: to take ghosts, corners or node grain away, start from stow_shelf_describe().
+ */
 STOW_CHECKED stow_status stow_shelf_array(stow_shelf *shelf, const char *name,
                                           const stow_spec *spec, stow_array **out);
 

@@ -86,8 +86,8 @@ STOW_API int64_t stow_view_count(const stow_view *view);
 /* Copies between views of the same dtype and shape. They may overlap. */
 STOW_CHECKED stow_status stow_view_copy(const stow_view *to, const stow_view *from);
 
-/* Sets every element to the one that `value` points to. */
-STOW_CHECKED stow_status stow_view_fill(const stow_view *view, const void *value);
+/* Sets every element to the one that `value` points to, whose `dtype` must be the view's. */
+STOW_CHECKED stow_status stow_view_fill(const stow_view *view, stow_dtype dtype, const void *value);
 
 /* The machinery of STOW_AT. */
 #define STOW_O1_(s, i) ((int64_t)(i) * (s)[0])

@@ -209,9 +209,16 @@ static void fill_from_pattern(stow_view view, int axis, const char *pattern, int
     if (rest > 0) stow_copy_elements(&view, &source);
 }
 
-stow_status stow_view_fill(const stow_view *view, const void *value) {
-    STOW_TRY(stow_check_view(view));
+stow_status stow_check_filling(const stow_view *view, stow_dtype dtype, const void *value) {
     STOW_NEED(value);
+    if (dtype == view->dtype) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_MISMATCH, "the cells are %s, but the value is %s",
+                     stow_dtype_name(view->dtype), stow_dtype_name(dtype));
+}
+
+stow_status stow_view_fill(const stow_view *view, stow_dtype dtype, const void *value) {
+    STOW_TRY(stow_check_view(view));
+    STOW_TRY(stow_check_filling(view, dtype, value));
     if (stow_view_count(view) == 0) return STOW_OK;
     for (int a = 0; a < view->ndim; a++) {
         int64_t repeats = stow_min64(FILL_PATTERN_BYTES / view->itemsize, view->shape[a]);

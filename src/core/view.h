@@ -41,4 +41,7 @@ bool stow_may_overlap(const stow_view *a, const stow_view *b);
 /* The two must be alike and must not overlap. */
 void stow_copy_elements(const stow_view *to, const stow_view *from);
 
+/* Refuses a value that the view cannot be filled with. */
+stow_status stow_check_filling(const stow_view *view, stow_dtype dtype, const void *value);
+
 #endif

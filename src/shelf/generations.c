@@ -135,8 +135,8 @@ static stow_status prune(const stow_shelf *shelf, const stow_prune_options *opti
             status = STOW_APPEND(&clearance.generations, all.items[i]);
     }
     if (status == STOW_OK && !options->dry_run) status = clear(&shelf->directory, &clearance);
-    for (int64_t i = 0; i < fates.count && status == STOW_OK && options->tell; i++)
-        options->tell(options->context, all.items[all.count - 1 - i], (stow_fate)fates.items[i]);
+    for (int64_t i = 0; i < fates.count && status == STOW_OK && options->visit; i++)
+        options->visit(options->context, all.items[all.count - 1 - i], (stow_fate)fates.items[i]);
     stow_clearance_free(&clearance);
     free(all.items);
     free(fates.items);

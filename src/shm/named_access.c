@@ -35,7 +35,8 @@ static stow_status move_slice(const stow_named *array, int count, const stow_sli
     STOW_TRY(stow_view_slice(&array->view, count, slices, &part));
     STOW_TRY(match(&part, given, sets, &other));
     if (!sets) return stow_view_copy(&other, &part);
-    return given->ndim == 0 ? stow_view_fill(&part, given->data) : stow_view_copy(&part, &other);
+    return given->ndim == 0 ? stow_view_fill(&part, part.dtype, given->data)
+                            : stow_view_copy(&part, &other);
 }
 
 stow_status stow_named_get(const stow_named *array, int count, const stow_slice *slices,

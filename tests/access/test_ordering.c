@@ -19,8 +19,8 @@ static void check_order(stow_spec spec, collective *call) {
     assert_ok(stow_array_like(array, &other));
     for (int late = 0; late < world.size; late += world.size - 1) {
         addition earlier = {0}, later = {0};
-        assert_ok(stow_fill(array, &(int64_t){0}));
-        assert_ok(stow_fill(other, &(int64_t){0}));
+        assert_ok(stow_fill(array, STOW_I64, &(int64_t){0}));
+        assert_ok(stow_fill(other, STOW_I64, &(int64_t){0}));
         paint_margin(&world, array);
         if (world.rank == late) {
             dawdle();
@@ -60,7 +60,7 @@ COLLECTIVE(by_sync) {
 }
 
 COLLECTIVE(by_fill) {
-    assert_ok(stow_fill(array, &(int64_t){0}));
+    assert_ok(stow_fill(array, STOW_I64, &(int64_t){0}));
     return 0;
 }
 
@@ -164,7 +164,7 @@ COLLECTIVE(by_sum) {
 
 COLLECTIVE(by_dot) {
     double dot = 0;
-    assert_ok(stow_fill(other, &(int64_t){1}));
+    assert_ok(stow_fill(other, STOW_I64, &(int64_t){1}));
     assert_ok(stow_dot(other, array, &dot));
     assert_int_equal(dot, BEFORE * PLACES);
     return BEFORE;

@@ -43,7 +43,7 @@ TEST(an_offer_is_a_fence) {
         stow_viewer *viewer = NULL;
         assert_ok(stow_viewer_attach("u", &options, &viewer));
         assert_int_equal(stow_viewer_snapshot(viewer, 0, NULL), STOW_ERR_TIMEOUT); /* it stands */
-        assert_ok(stow_fill(array, &(int64_t){0}));
+        assert_ok(stow_fill(array, STOW_I64, &(int64_t){0}));
         offer_between_additions(array, publisher);
         MPI_Barrier(world.comm);
         assert_snapshot_has_stamp(viewer, BEFORE);

@@ -54,7 +54,7 @@ static void assert_full(stow_status status) {
 
 static void assert_usable(stow_array *array) {
     double sum = 0;
-    assert_ok(stow_fill(array, &(uint8_t){1}));
+    assert_ok(stow_fill(array, STOW_U8, &(uint8_t){1}));
     assert_ok(stow_ghosts_update(array));
     assert_ok(stow_sum(array, &sum));
     assert_true(sum == (double)stow_array_spec(array)->shape[0]);
@@ -159,7 +159,7 @@ static void shelve(const char *path, stow_array *array, bool commits) {
 TEST(work_can_be_saved_after_another_program_fills_it) {
     stow_spec spec = {.dtype = STOW_F64, .ndim = 2, .shape = {900, 800}, .splay.grid = {1, 0}};
     stow_array *array = create_array(world.team, spec), *refused = NULL;
-    assert_ok(stow_fill(array, &(double){3}));
+    assert_ok(stow_fill(array, STOW_F64, &(double){3}));
     const char *path = make_scratch();
     int64_t room = shm_free();
     int filler = leads_node(&world) ? creat("/dev/shm/filler", 0600) : -1;
@@ -168,7 +168,7 @@ TEST(work_can_be_saved_after_another_program_fills_it) {
     spec.shape[0] = 1;
     assert_full(stow_array_create(world.team, &spec, &refused));
     shelve(path, array, true);
-    assert_ok(stow_fill(array, &(double){0}));
+    assert_ok(stow_fill(array, STOW_F64, &(double){0}));
     shelve(path, array, false);
     double sum = 0;
     assert_ok(stow_sum(array, &sum));

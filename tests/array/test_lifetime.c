@@ -40,7 +40,7 @@ static double sum_of(const stow_array *array) {
 }
 
 static void assert_ring_works(stow_array *ring, int32_t value) {
-    assert_ok(stow_fill(ring, &value));
+    assert_ok(stow_fill(ring, stow_array_spec(ring)->dtype, &value));
     assert_ok(stow_ghosts_update(ring));
     assert_int_equal(STOW_AT(int32_t, stow_array_local(ring), -1), value);
     assert_true(sum_of(ring) == (double)value * (double)stow_array_spec(ring)->shape[0]);
@@ -81,7 +81,7 @@ TEST(thousands_of_arrays_take_few_descriptors_and_mappings) {
     usage before = current_usage();
     for (int32_t i = 0; i < MANY_ARRAYS; i++) {
         arrays[i] = create_array(world.team, ring_of(4096));
-        assert_ok(stow_fill(arrays[i], &i));
+        assert_ok(stow_fill(arrays[i], stow_array_spec(arrays[i])->dtype, &i));
     }
     usage after = current_usage();
     assert_in_range(after.descriptors, 0, before.descriptors + 4);
@@ -125,7 +125,7 @@ static void churn_arrays(const crew *c) {
         stow_array_destroy(arrays[slot]);
         arrays[slot] = create_array(c->team, spec);
         assert_true(sum_of(arrays[slot]) == 0);
-        assert_ok(stow_fill(arrays[slot], &mark));
+        assert_ok(stow_fill(arrays[slot], stow_array_spec(arrays[slot])->dtype, &mark));
     }
     for (int slot = 0; slot < SLOTS; slot++) stow_array_destroy(arrays[slot]);
 }

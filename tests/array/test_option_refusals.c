@@ -187,7 +187,7 @@ TEST(a_refused_change_leaves_the_rows) {
     stow_array *a = create_array(world.team, RAGGED(2, .itemsize = 8)), *b = NULL;
     stow_array *regular = create_array(world.team, plain);
     assert_ok(stow_array_like(a, &b));
-    assert_ok(stow_fill(a, &(double){7}));
+    assert_ok(stow_fill(a, STOW_F64, &(double){7}));
     stow_view before = stow_array_local(a);
     assert_bad(stow_ragged_resize(NULL, 1), "array is NULL");
     assert_bad(stow_ragged_resize(regular, 1), "not made with STOW_SPLAY_RAGGED");

@@ -30,7 +30,7 @@ TEST(the_null_team_needs_no_mpi) {
     check_property(200, move_random_arrays_alone);
     stow_array *array = create_array(NULL, ring);
     double sum = 0;
-    assert_ok(stow_fill(array, &(int32_t){3}));
+    assert_ok(stow_fill(array, STOW_I32, &(int32_t){3}));
     assert_ok(stow_ghosts_update(array));
     assert_int_equal(STOW_AT(int32_t, stow_array_local(array), -1), 3);
     assert_ok(stow_sum(array, &sum));

@@ -123,7 +123,8 @@ TEST(queries_refuse_what_is_outside) {
     assert_bad(stow_array_box(NULL, 0, &box), "array is NULL");
     assert_bad(stow_array_peer(a, -1, &view), "no rank -1");
     assert_bad(stow_array_owner(a, (int64_t[]){8, 0}, &rank), "(8, 0)", "outside");
-    assert_bad(stow_fill(a, NULL), "value is NULL");
+    assert_refused(stow_fill(a, STOW_I32, &(int){0}), STOW_ERR_MISMATCH, "value is int32");
+    assert_bad(stow_fill(a, STOW_F64, NULL), "value is NULL");
     assert_bad(stow_ghosts_update(NULL), "array is NULL");
     assert_bad(stow_plan_run(NULL), "plan is NULL");
     stow_array_destroy(a);
@@ -221,7 +222,7 @@ TEST(plans_refuse_calls_out_of_turn) {
     assert_untimely(stow_ghosts_update(a), "begun already");
     assert_untimely(stow_ghosts_release(a), "end it first");
     assert_untimely(stow_array_swap(b, a), "end it first");
-    assert_untimely(stow_fill(a, &(double){1}), "end it first");
+    assert_untimely(stow_fill(a, STOW_F64, &(double){1}), "end it first");
     assert_untimely(stow_scatter(a, NULL, 0), "end it first");
     assert_ok(stow_ghosts_end(a));
 

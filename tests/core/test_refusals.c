@@ -85,10 +85,11 @@ TEST(handmade_views_are_checked) {
     unsized.itemsize = 0;
     sprawling.strides[0] = INT64_MIN;
     newer.reserved[3] = 1;
-    assert_bad(stow_view_fill(&unsized, numbers), "itemsize is not set");
-    assert_bad(stow_view_fill(&sprawling, numbers), "strides", "2^58");
-    assert_bad(stow_view_fill(&newer, numbers), "reserved");
-    assert_bad(stow_view_fill(&sound, NULL), "value is NULL");
+    assert_bad(stow_view_fill(&unsized, unsized.dtype, numbers), "itemsize is not set");
+    assert_bad(stow_view_fill(&sprawling, sprawling.dtype, numbers), "strides", "2^58");
+    assert_bad(stow_view_fill(&newer, newer.dtype, numbers), "reserved");
+    assert_refused(stow_view_fill(&sound, STOW_I8, numbers), STOW_ERR_MISMATCH, "value is int8");
+    assert_bad(stow_view_fill(&sound, STOW_F64, NULL), "value is NULL");
 }
 
 /* For splays that must be refused. */

@@ -36,7 +36,7 @@ static void check_fill(buffer to) {
         memcpy(value.data, given, (size_t)to.view.itemsize);
     }
     copy_cells(&expected.view, &value);
-    assert_ok(stow_view_fill(&to.view, given));
+    assert_ok(stow_view_fill(&to.view, to.view.dtype, given));
     compare_and_free(&to, &expected);
     free(value.data);
 }

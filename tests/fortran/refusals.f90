@@ -17,7 +17,7 @@ contains
         call lengths(u)
         call stow_array_destroy(u)
         call stow_fill(u, 1, stat, errmsg)
-        call refused(STOW_ERR_ARGUMENT, "has been destroyed")
+        call refused(STOW_ERR_ARGUMENT, "NULL")
         call specs()
     end subroutine run_refusals
 
@@ -26,6 +26,7 @@ contains
         real(real64), pointer :: p(:, :, :)
         real(real64) :: x, patch(1, 1, 1)
         character(6) :: short
+        integer :: owner
         errmsg = "as it was"
         stat = -1
         call stow_get_at(u, [4, 5, 6], x, stat, errmsg)
@@ -36,6 +37,8 @@ contains
         call stow_get_at(u, [0, 1, 1], x, stat, errmsg)
         call refused(STOW_ERR_ARGUMENT, "(-1, 0, 0) is outside shape (4, 5, 6) (counting axes and")
         call stow_get(u, stow_box([5, 1, 1], [5, 1, 1]), patch, stat=stat, errmsg=errmsg)
+        call refused(STOW_ERR_ARGUMENT, "from 0")
+        call stow_array_owner(u, [0, 1, 1], owner, stat, errmsg)
         call refused(STOW_ERR_ARGUMENT, "from 0")
         call stow_copy(u, u, [0, 1, 2], stat=stat, errmsg=errmsg)
         call refused(STOW_ERR_ARGUMENT, "from 0")

@@ -91,6 +91,8 @@ contains
         call check(stow_shelf_count(shelf) == 4, "the number of names")
         call check(stow_shelf_name(shelf, 1) // stow_shelf_name(shelf, 5) == "grid/mesh", "names")
         call check(all([stow_shelf_has(shelf, "u "), .not. stow_shelf_has(shelf, "v")]), "has")
+        call stow_shelf_array(shelf, "u", stow_spec(grain=STOW_GRAIN_RANK), u, stat, errmsg)
+        call refused(STOW_ERR_ARGUMENT, "cannot take away")
         call stow_shelf_attach(shelf, "u", stow_spec(axis=stow_open([0, 3, 0])), u, found)
         call holds(u, model(N), "an attached array")
         call stow_array_local(u, p)

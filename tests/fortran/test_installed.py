@@ -141,7 +141,7 @@ def test_only_its_own_library_needs_fortran(libdir):
         run("readelf", "--dynamic", libdir / f"lib{name}.so").stdout
         for name in ("stowage", "stowage_fortran")
     )
-    assert soname.search(c)[1] == soname.search(fortran)[1]
+    assert re.fullmatch(rf"{soname.search(c)[1]}\.\d+", soname.search(fortran)[1])
     assert not re.search(r"NEEDED.*(fortran|mpif|usempi)", c)
 
 

@@ -64,7 +64,7 @@ TEST(the_name_follows_the_handle_through_a_swap) {
     assert_ok(stow_array_like(s.array, &next));
     for (int64_t step = 1; step <= 3; step++) {
         assert_viewer_gets(WAITING);
-        assert_ok(stow_fill(next, &step));
+        assert_ok(stow_fill(next, stow_array_spec(next)->dtype, &step));
         assert_ok(stow_array_swap(s.array, next));
         assert_ok(stow_publisher_offer(s.publisher, step));
         assert_viewer_gets(step);

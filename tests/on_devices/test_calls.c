@@ -36,7 +36,8 @@ TEST(views_have_a_place_but_no_data) {
     for (int i = 0; i < COUNT_OF(views); i++) {
         assert_null(views[i].data);
         assert_int_equal(views[i].start[0], 5 * world.rank - (i == 2));
-        assert_refused(stow_view_fill(&views[i], &(double){1}), STOW_ERR_ARGUMENT, "data");
+        assert_refused(stow_view_fill(&views[i], STOW_F64, &(double){1}), STOW_ERR_ARGUMENT,
+                       "data");
     }
     int owner = -1;
     assert_ok(stow_array_owner(u, (int64_t[]){5, 0}, &owner));
@@ -77,7 +78,8 @@ TEST(what_devices_cannot_do_is_refused) {
     assert_refused(stow_convert(u, host), STOW_ERR_UNSUPPORTED, "devices");
     assert_refused(stow_ragged_resize(u, 1), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_ragged_send(u, (int[5]){0}), STOW_ERR_ARGUMENT, "RAGGED");
-    assert_refused(stow_fill(u, NULL), STOW_ERR_ARGUMENT, "value");
+    assert_refused(stow_fill(u, STOW_I32, &(int){0}), STOW_ERR_MISMATCH, "value is int32");
+    assert_refused(stow_fill(u, STOW_F64, NULL), STOW_ERR_ARGUMENT, "value");
     stow_array_destroy(host);
     stow_array_destroy(u);
 }
@@ -95,7 +97,7 @@ TEST(a_stored_array_is_attached_on_devices_if_it_can_be_there) {
     assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
     for (int i = 0; i < COUNT_OF(specs); i++) {
         assert_ok(stow_shelf_array(shelf, names[i], &specs[i], &u));
-        assert_ok(stow_fill(u, &(double){2}));
+        assert_ok(stow_fill(u, STOW_F64, &(double){2}));
         assert_ok(stow_shelf_commit(shelf));
         stow_array_destroy(u);
     }

@@ -95,7 +95,7 @@ static stow_status create(void) {
 static stow_status copy(void) { return stow_copy(u, turned, NULL); }
 static stow_status scatter(void) { return stow_scatter(u, &new_cells, 0); }
 static stow_status gather(void) { return stow_gather(turned, &new_cells, 0); }
-static stow_status fill(void) { return stow_fill(u, new_cells.data); }
+static stow_status fill(void) { return stow_fill(u, new_cells.dtype, new_cells.data); }
 static stow_status sum(void) { return stow_sum(u, &(double){0}); }
 static stow_status dot(void) { return stow_dot(u, turned, &(double){0}); }
 static stow_status norm(void) { return stow_norm(u, STOW_NORM_MAX, &(double){0}); }

@@ -109,7 +109,7 @@ static stow_array *held[HELD];
 
 static void hold(int number) {
     held[number] = create_small(number);
-    assert_ok(stow_fill(held[number], &(int64_t){number}));
+    assert_ok(stow_fill(held[number], STOW_I64, &(int64_t){number}));
     assert_ok(stow_ghosts_update(held[number]));
 }
 

@@ -47,7 +47,7 @@ static void commit_and_restore(int gib, int cut) {
         for (int restores = 0; restores < 2; restores++) {
             stow_shelf *shelf = open_shelf();
             assert_ok(stow_shelf_add(shelf, "u", u));
-            if (restores) assert_ok(stow_fill(u, &(int64_t){0}));
+            if (restores) assert_ok(stow_fill(u, STOW_I64, &(int64_t){0}));
             measure(restores ? restore_all : stow_shelf_commit, shelf,
                     restores ? &restoring : &committing, round);
             assert_ok(stow_shelf_close(shelf));

@@ -29,7 +29,8 @@ static void commit_and_scribble(stow_shelf *shelf, stow_array **arrays) {
     static const char zeros[256];
     for (int i = 0; i < ARRAYS; i++) stamp(arrays[i], i);
     start_commit(shelf);
-    for (int i = 0; i < ARRAYS; i++) assert_ok(stow_fill(arrays[i], zeros));
+    for (int i = 0; i < ARRAYS; i++)
+        assert_ok(stow_fill(arrays[i], stow_array_spec(arrays[i])->dtype, zeros));
     for (int i = 0; i < ARRAYS; i++) assert_ok(stow_array_sync(arrays[i]));
 }
 

@@ -81,7 +81,7 @@ SHELF_TEST(only_copy_on_write_can_be_written_and_nobody_else_sees_it) {
         assert_true(has_stamp_of(own, specs[i], 1));
         assert_true(!accepts_a_write(plain) && accepts_a_write(own));
         stow_view view = stow_mapping_view(own);
-        assert_ok(stow_view_fill(&view, &(int64_t){7}));
+        assert_ok(stow_view_fill(&view, STOW_I64, &(int64_t){7}));
         assert_true(STOW_AT(int64_t, view, 5, 4) == 7 && has_stamp_of(plain, specs[i], 1));
         stow_mapping_destroy(own), stow_mapping_destroy(plain);
         stow_shelf_close(shelf);

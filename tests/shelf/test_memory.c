@@ -31,7 +31,7 @@ SHELF_TEST(extra_memory_stays_under_64_mib_a_rank) {
         .dtype = STOW_F64, .ndim = 3, .shape = {ROWS, COLUMNS, DEPTH}, .splay.grid = {1, 1, 0}};
     stow_array *u = declare(shelf, "u", spec);
     const double zero = 0, value = 1.5;
-    assert_ok(stow_fill(u, &value));
+    assert_ok(stow_fill(u, STOW_F64, &value));
     assert_all_cells_are(u, value);
     int64_t baseline = status_bytes("VmRSS:");
 
@@ -43,13 +43,13 @@ SHELF_TEST(extra_memory_stays_under_64_mib_a_rank) {
     assert_ok(stow_shelf_commit(shelf));
     assert_modest("carrying forward", baseline);
 
-    assert_ok(stow_fill(u, &zero));
+    assert_ok(stow_fill(u, STOW_F64, &zero));
     assert_ok(stow_shelf_add(shelf, "u", u));
     assert_true(restore(shelf));
     assert_modest("restore", baseline);
     assert_all_cells_are(u, value);
 
-    assert_ok(stow_fill(u, &zero));
+    assert_ok(stow_fill(u, STOW_F64, &zero));
     assert_ok(stow_import(u, in_shelf("latest.h5"), "u"));
     assert_modest("import", baseline);
     assert_all_cells_are(u, value);

@@ -19,7 +19,7 @@ static void note_fate(void *text, int64_t generation, stow_fate fate) {
 
 static void assert_fates(stow_prune_options options, const char *fates) {
     char told[TEXT_BYTES] = "";
-    options.tell = note_fate, options.context = told;
+    options.visit = note_fate, options.context = told;
     assert_ok(stow_generations_prune(shelf_path, &options));
     assert_string_equal(told, fates);
 }

@@ -26,5 +26,5 @@ stow_status stow_tasks_take(stow_tasks *tasks, int64_t count, int64_t *first) {
 
 stow_status stow_tasks_reset(stow_tasks *tasks) {
     STOW_NEED(tasks);
-    return stow_fill((stow_array *)tasks, &(int64_t){0});
+    return stow_fill((stow_array *)tasks, STOW_I64, &(int64_t){0});
 }

@@ -12,7 +12,8 @@ add_library(stowage_fortran SHARED ${CMAKE_CURRENT_BINARY_DIR}/stowage.f90 glue.
 add_library(Stowage::fortran ALIAS stowage_fortran)
 set(module_dir ${CMAKE_CURRENT_BINARY_DIR}/modules)
 set_target_properties(stowage_fortran PROPERTIES
-    EXPORT_NAME fortran VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    EXPORT_NAME fortran VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     Fortran_MODULE_DIRECTORY ${module_dir} C_VISIBILITY_PRESET hidden
     INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(stowage_fortran INTERFACE
