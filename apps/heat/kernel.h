@@ -3,6 +3,7 @@
 #ifndef HEAT_KERNEL_H
 #define HEAT_KERNEL_H
 
+#include <stddef.h>
 #include <stowage/stowage.h>
 
 typedef struct trouble {

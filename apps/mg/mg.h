@@ -2,6 +2,7 @@
 #ifndef MG_H
 #define MG_H
 
+#include <stddef.h>
 #include <stowage/stowage.h>
 
 #define TRY(call)                                                                                  \

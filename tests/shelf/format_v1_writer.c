@@ -4,6 +4,8 @@
 #include "shelf/format_v1.h"
 #include "shelf/stamp.h"
 
+#include <stddef.h>
+
 static void annotate(stow_shelf *shelf) {
     STOW_CHECK(stow_shelf_set_geometry(shelf, "fields/u", &v1_geometry));
     STOW_CHECK(stow_shelf_set_attr(shelf, "fields/u", "range", STOW_I32, 2, v1_range));
