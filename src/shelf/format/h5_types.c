@@ -112,6 +112,17 @@ static stow_h5_element classify_compound(stow_h5 *h5, hid_t type) {
     return (stow_h5_element){.description = "compound records"};
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+/* Only other programs' files have these. A shelf keeps to compounds, which every HDF5 reads. */
+static stow_h5_element classify_complex(stow_h5 *h5, hid_t type) {
+    switch (float_dtype(stow_h5_own(h5, H5Tget_super(type)))) {
+    case STOW_F32: return (stow_h5_element){STOW_C64, 8, H5T_COMPLEX_IEEE_F32LE, ""};
+    case STOW_F64: return (stow_h5_element){STOW_C128, 16, H5T_COMPLEX_IEEE_F64LE, ""};
+    default: return (stow_h5_element){.description = "complex numbers of an unusual precision"};
+    }
+}
+#endif
+
 static stow_h5_element plain(stow_h5 *h5, stow_dtype dtype, const char *otherwise) {
     if (dtype == STOW_NO_DTYPE) return (stow_h5_element){.description = otherwise};
     return (stow_h5_element){dtype, stow_dtype_size(dtype), stow_h5_type(h5, dtype, 0), ""};
@@ -124,6 +135,9 @@ stow_h5_element stow_h5_classify(stow_h5 *h5, hid_t type) {
     case H5T_FLOAT:
         return plain(h5, float_dtype(type), "long double or other unusual floating-point numbers");
     case H5T_COMPOUND: return classify_compound(h5, type);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX: return classify_complex(h5, type);
+#endif
     case H5T_OPAQUE: return (stow_h5_element){STOW_OPAQUE, (int64_t)H5Tget_size(type), type, ""};
     case H5T_STRING: return (stow_h5_element){.description = "strings"};
     default: return (stow_h5_element){.description = "elements that are not numbers"};
