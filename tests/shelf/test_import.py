@@ -8,9 +8,6 @@ import numpy as np
 import pytest
 from importing import REALS, TEAMS, Job, Status, import_all, import_one, noise
 
-# Later versions of HDF5 do not say which filter failed.
-FAILED_CHECKSUM = "checksum" if h5py.version.hdf5_version_tuple < (1, 12) else "filter"
-
 
 def as_record(values, real, imaginary, order):
     records = np.empty(values.shape, [(name, values.real.dtype) for name in order])
@@ -160,7 +157,7 @@ def test_refusals_name_the_file_the_dataset_and_the_cause(tmp_path, ranks):
         ("a.h5", "fixed/x", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "dangling", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "lzf", Status.IO, "filter"),
-        ("a.h5", "summed", Status.IO, FAILED_CHECKSUM),
+        ("a.h5", "summed", Status.IO, "checksum"),
         ("absent.h5", "x", Status.NOT_FOUND, "no such file"),
         ("text.h5", "x", Status.IO, "not a readable HDF5 file"),
         ("empty.h5", "x", Status.IO, "not a readable HDF5 file"),

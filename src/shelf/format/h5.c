@@ -3,6 +3,7 @@
 #include "core/box.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void stow_h5_begin(stow_h5 *h5, stow_status blame) {
     *h5 = (stow_h5){.blame = blame};
@@ -22,7 +23,10 @@ stow_status stow_h5_end(stow_h5 *h5) {
 static herr_t take_cause(unsigned position, const H5E_error2_t *error, void *found) {
     (void)position;
     if (*(bool *)found || error->maj_num == H5E_PLUGIN || !error->desc) return 0;
-    stow_set_message("HDF5 says: %s", error->desc);
+    /* Some versions drop what the filter itself said. */
+    const bool is_vague = strcmp(error->desc, "filter returned failure during read") == 0;
+    stow_set_message("HDF5 says: %s%s", error->desc,
+                     is_vague ? " (a chunk fails its checksum, or does not decompress)" : "");
     *(bool *)found = true;
     return 0;
 }
