@@ -24,4 +24,13 @@ if(STOWAGE_MPI)
     # The library works with either build of HDF5; the benchmark's rival needs the parallel one.
     option(HDF5_PREFER_PARALLEL "Take a parallel HDF5 when there are both" ON)
     find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
+    # FindHDF5 misreads the wrapper of an HDF5 that CMake built, as all are from 2.0 on.
+    foreach(folder ${HDF5_C_INCLUDE_DIRS})
+        if(EXISTS ${folder}/H5pubconf.h)
+            file(STRINGS ${folder}/H5pubconf.h has_parallel REGEX "^#define H5_HAVE_PARALLEL ")
+            if(has_parallel)
+                set(HDF5_IS_PARALLEL ON)
+            endif()
+        endif()
+    endforeach()
 endif()
