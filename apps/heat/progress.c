@@ -9,11 +9,25 @@
 
 #define REFRESH_SECONDS 0.2
 
-/* Under mpirun a rank's stderr is always a pipe, so what counts is where mpirun's own goes. */
+static long parent_of(long pid) {
+    char path[64], line[128];
+    snprintf(path, sizeof path, "/proc/%ld/status", pid);
+    FILE *file = fopen(path, "re");
+    long parent = 0;
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "PPid:", 5) == 0) parent = strtol(line + 5, NULL, 10);
+    if (file) fclose(file);
+    return parent;
+}
+
+/* Under mpirun a rank's stderr is always a pipe, so what counts is where mpirun's own goes. MPICH
+ * puts a proxy between the two. */
 static bool launcher_has_terminal(void) {
-    if (!getenv("OMPI_COMM_WORLD_RANK")) return false;
+    const bool has_proxy = getenv("MPI_LOCALRANKID");
+    if (!has_proxy && !getenv("OMPI_COMM_WORLD_RANK")) return false;
     char link[64], target[64] = "";
-    snprintf(link, sizeof link, "/proc/%ld/fd/2", (long)getppid());
+    snprintf(link, sizeof link, "/proc/%ld/fd/2",
+             has_proxy ? parent_of(getppid()) : (long)getppid());
     if (readlink(link, target, sizeof target - 1) < 0) return false;
     return strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0;
 }
