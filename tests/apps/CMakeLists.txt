@@ -8,6 +8,12 @@ foreach(topic heat heat_messages mg minimal adopt loader deposit bench install)
         STOW_TEST_CMAKE=${CMAKE_COMMAND} STOW_TEST_CC=${CMAKE_C_COMPILER})
 endforeach()
 
+# pkg-config gives no run path: a site's module puts its MPI and HDF5 on the library path.
+if(CMAKE_INSTALL_RPATH)
+    string(JOIN : library_path ${CMAKE_INSTALL_RPATH} $ENV{LD_LIBRARY_PATH})
+    set_property(TEST apps.install APPEND PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${library_path})
+endif()
+
 foreach(backend ${STOWAGE_TEST_BACKENDS})
     string(TOUPPER ${backend} name)
     stowage_pytest(apps.heat_devices.${backend} test_heat_devices.py ENV
