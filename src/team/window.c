@@ -6,6 +6,12 @@
 
 #include <stdlib.h>
 
+#ifdef OPEN_MPI
+#define WINDOW_CURE " (Open MPI needs its `sm` component: check OMPI_MCA_osc)"
+#else
+#define WINDOW_CURE ""
+#endif
+
 static stow_status open_private(stow_window *window, int64_t bytes) {
     window->base = stow_pages_map(NULL, bytes, 0);
     window->is_remapped = window->base != NULL;
@@ -21,8 +27,7 @@ static stow_status open_shared(const stow_team *team, stow_window *window, int64
     int unit = 1;
     STOW_TRY(stow_explain(STOW_MPI(MPI_Win_allocate_shared, size, unit, MPI_INFO_NULL,
                                    team->node_comm, &window->base, &window->handle),
-                          "MPI gives no shared window (Open MPI needs its `sm` component: check "
-                          "OMPI_MCA_osc)"));
+                          "MPI gives no shared window" WINDOW_CURE));
     MPI_Win_set_errhandler(window->handle, MPI_ERRORS_RETURN);
     STOW_TRY(STOW_MPI(MPI_Win_shared_query, window->handle, 0, &size, &unit, &window->base));
     int64_t phase = team->local == 0 ? stow_pages_phase(window->base) : 0;

@@ -1,21 +1,21 @@
 /* Which arrays get an RMA window, seen through the profiling interface. With the argument "stock",
- * what happens where MPI cannot make one. */
+ * what happens where MPI cannot make one; an MPI that can is made to refuse. */
 #include "access/boards.h"
 #include "support/boundaries.h"
 #include "support/scratch.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <stowage/copy.h>
 #include <stowage/shelf.h>
 
 static int windows_asked, windows_freed;
+static bool refuses_windows;
 
 /* The names of the parameters are not those of any one MPI.
  * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
                    MPI_Win *window) {
     windows_asked++;
+    if (refuses_windows) return MPI_ERR_WIN;
     return PMPI_Win_create(base, size, unit, info, comm, window);
 }
 
@@ -86,15 +86,15 @@ static bool mpi_makes_windows(void) {
     return code == MPI_SUCCESS;
 }
 
-#define assert_names_the_cure(call) assert_refused(call, STOW_ERR_MPI, "OMPI_MCA_osc=" CURE " ")
+#ifdef OPEN_MPI
+#define SETTING "OMPI_MCA_osc=" CURE " "
+#else
+#define SETTING "MPIR_CVAR_CH4_NETMOD=ofi "
+#endif
+#define assert_names_the_cure(call) assert_refused(call, STOW_ERR_MPI, SETTING)
 
 TEST(every_rank_is_told_the_cure) {
-    if (mpi_makes_windows()) {
-        if (world.rank == 0) puts("skipped: this MPI has RMA between hosts as it is");
-        disband_crew(&world);
-        MPI_Finalize();
-        exit(EXIT_SKIPPED);
-    }
+    refuses_windows = mpi_makes_windows();
     const char *path = make_scratch();
     stow_shelf *shelf = NULL;
     stow_array *array = NULL;

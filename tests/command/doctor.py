@@ -11,6 +11,10 @@ from programs import BUILD, launch, run
 CHECKS = ["launcher", "shm_room", "shared_windows", "rma", "binding", "devices"]
 CHECKS += ["writable", "visible", "locks", "sync", "speed"]
 DOCTOR = [STOWAGE, "doctor", "site", "--size", "1"]
+# Settings can break Open MPI. Another MPI gets the same troubles from bad_site.c.
+LAUNCHER_VERSION = run(os.environ["STOW_TEST_MPIEXEC"], "--version").stdout
+IS_OPEN_MPI = "open-mpi.org" in LAUNCHER_VERSION
+IS_OPEN_MPI_4 = IS_OPEN_MPI and ") 4." in LAUNCHER_VERSION
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +70,9 @@ def alone(*variables, flags=()):
 def job(each, hosts=1, flags=(), **variables):
     """Each rank starts after a shell command of its own. Ranks go to the hosts in turn."""
     cases = "".join(f'{rank}) {words} "$@";;\n' for rank, words in enumerate(each))
-    Path("rank.sh").write_text(f"set -e\ncase $OMPI_COMM_WORLD_RANK in\n{cases}esac\n")
+    Path("rank.sh").write_text(
+        f"set -e\ncase ${{OMPI_COMM_WORLD_RANK-$PMI_RANK}} in\n{cases}esac\n"
+    )
     command = ["sh", "rank.sh", *DOCTOR, "--json", *flags]
     environment = os.environ | {"STOW_TEST_OSC": "^ucx"} | variables
     return Report(launch(len(each), *command, hosts=hosts, status=None, env=environment))

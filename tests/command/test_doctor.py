@@ -10,7 +10,7 @@ import time
 
 import pytest
 from command import FAILURE, STOWAGE, lines
-from doctor import CHECKS, DOCTOR, Report, alone, site, trouble  # noqa: F401
+from doctor import CHECKS, DOCTOR, IS_OPEN_MPI, Report, alone, site, trouble  # noqa: F401
 from programs import SOURCE, TIMEOUT, run
 
 NEED_A_JOB = ["launcher", "shared_windows", "rma", "binding", "visible"]
@@ -79,7 +79,8 @@ def test_tasks_that_each_think_they_are_alone(variables, cure):
 
 
 def test_an_mpi_that_aborts_as_it_starts():
-    report = two_tasks("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID={} OMPI_MCA_pml=absent")
+    broken = "OMPI_MCA_pml=absent" if IS_OPEN_MPI else " ".join(trouble("no_start"))
+    report = two_tasks("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID={} " + broken)
     report.expect("launcher", "failed", "aborted", "srun --mpi=pmix")
     assert "srun --mpi=pmix" in report.stderr.splitlines()[0]
 

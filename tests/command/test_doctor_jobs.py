@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 
 import pytest
-from doctor import CHECKS, job, site, trouble  # noqa: F401
+from doctor import CHECKS, IS_OPEN_MPI, IS_OPEN_MPI_4, job, site, trouble  # noqa: F401
 from machines import N, machine, package, write
 from programs import SOURCE, run
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 NEAR_FIRST, NEAR_SECOND = "0000:01:00.0", "0000:02:00.0"
+RMA_SETTING = "OMPI_MCA_osc" if IS_OPEN_MPI else "MPIR_CVAR_CH4_NETMOD"
 
 
 def having(*kinds):
@@ -29,14 +30,17 @@ def on():
     return lambda *cpus: f"{node} taskset -c {','.join(str(CPUS[cpu]) for cpu in cpus)}"
 
 
-def test_stock_settings_lack_rma_and_its_cure_makes_the_site_sound(on):
+def test_settings_that_lack_rma_and_the_cure_that_makes_the_site_sound(on):
     each = [on(0), on(0), on(1), on(1)]
-    report = job(each, hosts=2, STOW_TEST_OSC="^ucx,pt2pt", CLUSTER_SHM="50%")
+    lacking = each if IS_OPEN_MPI else [f"{rank} {having('no_rma')}" for rank in each]
+    components = "^ucx,pt2pt" if IS_OPEN_MPI_4 else "sm"  # the first are Debian's stock
+    report = job(lacking, hosts=2, STOW_TEST_OSC=components, CLUSTER_SHM="50%")
     report.expect("rma", "failed", "MPI_Win_create failed")
     assert report.having("ok") == [name for name in CHECKS if name != "rma"]
 
-    cure = re.search(r"export OMPI_MCA_osc=(\S+)", report.checks["rma"]["cure"])[1]
-    report = job(each, hosts=2, STOW_TEST_OSC=cure, CLUSTER_SHM="50%")
+    cure = re.search(rf"export ({RMA_SETTING}=\S+?),? ", report.checks["rma"]["cure"])[1]
+    cured = [f"{rank} env {cure}" for rank in each]
+    report = job(cured, hosts=2, STOW_TEST_OSC=components, CLUSTER_SHM="50%")
     assert report.having("ok") == CHECKS
     assert (report.top["ranks"], report.top["nodes"], report.stderr) == (4, 2, "")
     report.expect("locks", "ok", "another node")
@@ -45,10 +49,13 @@ def test_stock_settings_lack_rma_and_its_cure_makes_the_site_sound(on):
 
 def test_no_shared_windows_unbound_ranks_and_a_rank_without_a_device(on):
     each = [on(0, 1), f"{on(0, 1)} env CUDA_VISIBLE_DEVICES="]
+    if not IS_OPEN_MPI:
+        each = [f"{rank} {having('no_sharing')}" for rank in each]
     # mpirun's own variables count, not those of the srun that started its daemons.
     report = job(each, OMPI_MCA_osc="^sm,ucx", SLURM_STEP_NUM_TASKS="8", SLURM_PROCID="1")
     assert report.having("failed") == ["shared_windows"]
-    report.expect("shared_windows", "failed", "MPI_Win_allocate_shared", "include sm")
+    cure = "include sm" if IS_OPEN_MPI else "ranks_per_node = 1"
+    report.expect("shared_windows", "failed", "MPI_Win_allocate_shared", cure)
     report.expect("binding", "warning", "2 of 2 ranks may run on any", "--bind-to core")
     report.expect("devices", "warning", "rank 1 has no device", "CUDA_VISIBLE_DEVICES")
     report.expect("speed", "ok", "2 ranks")
@@ -59,7 +66,7 @@ def test_troubles_of_the_second_node_alone(on):
     far = f"{on(0)} env CUDA_VISIBLE_DEVICES=1 {having('local_locks', 'file_sync', 'counter')}"
     report = job([on(0), small + far, on(1), far], hosts=2, flags=["--size", 32], CLUSTER_SHM="50%")
     report.expect("shm_room", "failed", "node2 has 1", "stowage shm clean")
-    report.expect("rma", "failed", "repeated or skipped", "OMPI_MCA_osc")
+    report.expect("rma", "failed", "repeated or skipped", RMA_SETTING)
     report.expect("binding", "warning", "on node2, 2 ranks share 1 CPU", "fewer ranks")
     report.expect(
         "devices", "warning", f"rank 1 on CPUs {CPUS[0]} is far from {NEAR_SECOND}", "numa"
@@ -118,6 +125,7 @@ def test_a_rank_that_crashes_lives_until_the_report_is_out():
         while [ -e $examiner ]; do sleep 0.01; done
         kill -KILL $task 2>/dev/null; wait $task; exit 1"""
     )
-    report = job([f"sh slurm.sh {having('fatal_locks')}", ""])
+    # MPICH's launcher leaves the other task to wait for twice the timeout.
+    report = job([f"sh slurm.sh {having('fatal_locks')}", ""], flags=["--timeout", 20])
     report.expect("locks", "failed", "died of signal")
     report.expect("sync", "ok")

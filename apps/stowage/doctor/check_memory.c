@@ -1,5 +1,6 @@
 /* Whether the ranks of a node can share memory, and how much. */
 #include "exam.h"
+#include "mpi_cures.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,11 +12,8 @@
 #define ROOM_CURE                                                                                  \
     "delete what old jobs left there (`stowage shm clean`), or have it enlarged (mount -o "        \
     "remount,size=50% /dev/shm; docker run --shm-size), or give arrays STOW_MEMORY_PRIVATE"
-#define PLACE_CURE                                                                                 \
-    "have a tmpfs mounted there with mode 1777, or name one in OMPI_MCA_osc_sm_backing_directory"
-#define WINDOW_CURE                                                                                \
-    "with Open MPI, let OMPI_MCA_osc include sm: export OMPI_MCA_osc=^ucx. Otherwise give the "    \
-    "team ranks_per_node = 1"
+#define PLACE_CURE "have a tmpfs mounted there with mode 1777" OTHER_PLACE
+#define WINDOW_CURE ALLOW_WINDOWS ". Otherwise give the team ranks_per_node = 1"
 
 /* A team's first window, and what MPI keeps there for each rank's messages. */
 enum { LEAST_ROOM = 16 << 20, ROOM_PER_RANK = 1 << 20 };

@@ -1,13 +1,12 @@
 /* Whether the tasks make one job, and whether its nodes reach each other's memory. */
 #include "exam.h"
+#include "mpi_cures.h"
 #include "say.h"
 
 #include <stowage/access.h>
 #include <string.h>
 
-#define RMA_CURE                                                                                   \
-    "export OMPI_MCA_osc=^ucx for Open MPI 4 over TCP (Debian turns its pt2pt off), or "           \
-    "OMPI_MCA_osc=sm,rdma or sm,ucx for Open MPI 5. Only global access and task counters need RMA"
+#define RMA_CURE ALLOW_RMA ". Only global access and task counters need RMA"
 
 enum { TASKS_EACH = 8 };
 

@@ -1,6 +1,7 @@
 /* The list of checks, and what they have in common. */
 #include "exam.h"
 
+#include "mpi_cures.h"
 #include "say.h"
 
 #include <math.h>
@@ -10,10 +11,9 @@
 #include <unistd.h>
 
 #define STUCK_MPI                                                                                  \
-    "see that the nodes reach each other, and name the network if they have several (Open MPI: "   \
-    "OMPI_MCA_btl_tcp_if_include=eth0)"
-#define STUCK_WINDOWS "make room in /dev/shm; with Open MPI, let OMPI_MCA_osc include sm"
-#define STUCK_RMA "try another one-sided component: OMPI_MCA_osc=^ucx, or OMPI_MCA_osc=sm,ucx"
+    "see that the nodes reach each other, and name the network if they have "                      \
+    "several: " NAME_NETWORK
+#define STUCK_WINDOWS "make room in /dev/shm, and " ALLOW_WINDOWS
 #define STUCK_DRIVER "see whether nvidia-smi, clinfo and lstopo answer on every node"
 #define STUCK_DISK "see whether `ls` and `df` of the directory answer on every node, or use another"
 #define STUCK_LOCKS "have the file system's lock service started (lockd on NFS), or use another"
@@ -23,7 +23,7 @@ const check checks[CHECK_COUNT] = {
     [LAUNCHER] = {"launcher", check_launcher, STUCK_MPI},
     [SHM_ROOM] = {"shm_room", check_shm_room, STUCK_MPI},
     [SHARED_WINDOWS] = {"shared_windows", check_shared_windows, STUCK_WINDOWS},
-    [RMA] = {"rma", check_rma, STUCK_RMA},
+    [RMA] = {"rma", check_rma, OTHER_RMA},
     [BINDING] = {"binding", check_binding, STUCK_DRIVER},
     [DEVICES] = {"devices", check_devices, STUCK_DRIVER},
     [WRITABLE] = {"writable", check_writable, STUCK_DISK},

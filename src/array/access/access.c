@@ -8,6 +8,14 @@
 
 #include <stdlib.h>
 
+#ifdef OPEN_MPI
+#define RMA_CURE                                                                                   \
+    "Over TCP, set OMPI_MCA_osc=^ucx (Debian turns Open MPI 4's pt2pt off); on InfiniBand, try "   \
+    "OMPI_MCA_osc=sm,ucx"
+#else
+#define RMA_CURE "Try another network module: with MPICH, set MPIR_CVAR_CH4_NETMOD=ofi or ucx"
+#endif
+
 static stow_status take_locks(const stow_array *array) {
     stow_access *access = array->access;
     stow_demand demand = {STOW_LOCKS_PER_RANK * sizeof(stow_lock), sizeof(stow_lock),
@@ -53,13 +61,11 @@ static stow_status open_window(const stow_array *array) {
     int64_t bytes = stow_tile_of(&array->spec, &box).bytes;
     char *base = bytes > 0 ? array->storage.pieces[stow_array_piece(array, team->rank)] : NULL;
     MPI_Win window = MPI_WIN_NULL;
-    STOW_TRY(stow_explain(
-        stow_agree(team, STOW_MPI(MPI_Win_create, base, (MPI_Aint)bytes, 1, MPI_INFO_NULL,
-                                  team->comm, &window)),
-        "global access between %d nodes needs a one-sided window, which MPI does not give here. "
-        "For Open MPI 4 over TCP, set OMPI_MCA_osc=^ucx (Debian turns pt2pt off); for Open MPI 5, "
-        "OMPI_MCA_osc=sm,rdma or sm,ucx",
-        team->nodes.count));
+    STOW_TRY(stow_explain(stow_agree(team, STOW_MPI(MPI_Win_create, base, (MPI_Aint)bytes, 1,
+                                                    MPI_INFO_NULL, team->comm, &window)),
+                          "global access between %d nodes needs a one-sided window, which MPI does "
+                          "not give here. " RMA_CURE,
+                          team->nodes.count));
     array->access->window = window;
     array->access->uses_rdma = stow_is_rdma_window(window);
     return stow_agree(team, start_epoch(window));
