@@ -139,7 +139,8 @@ def test_srun_without_mpi_gets_a_hint():
     assert stowage("topo", env={**os.environ, "SLURM_STEP_NUM_TASKS": "1"}).stderr == ""
 
 
-def test_a_file_that_is_no_topology():
+def test_a_file_that_is_no_topology(monkeypatch):
+    monkeypatch.setenv("HWLOC_HIDE_ERRORS", "2")  # newer versions add a line of their own
     good = path_of("uneven").read_text()
     bad = {"empty": "", "text": "hello\n", "cut": good[: len(good) // 2], "other": "<a><b/></a>"}
     for name, text in (bad | {"newer": good.replace('version="2.0"', 'version="9.0"')}).items():

@@ -74,9 +74,23 @@ static void destroy_in_random_order(void) {
 
 TEST(handles_may_be_destroyed_in_any_order) { check_property(40, destroy_in_random_order); }
 
+static int mappings_of_a_window(void) {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Win window = MPI_WIN_NULL;
+    void *base = NULL;
+    MPI_Comm_split_type(world.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    const int before = current_usage().mappings;
+    MPI_Win_allocate_shared(MIB, 1, MPI_INFO_NULL, node, &base, &window);
+    const int mappings = current_usage().mappings - before;
+    MPI_Win_free(&window);
+    MPI_Comm_free(&node);
+    return mappings + 1; /* the library maps it once more */
+}
+
 /* Only a doubling of the arena may take a new window. */
 TEST(thousands_of_arrays_take_few_descriptors_and_mappings) {
     static stow_array *arrays[MANY_ARRAYS];
+    const int most_mappings = 4 * mappings_of_a_window();
     stow_array_destroy(create_array(world.team, ring_of(8)));
     usage before = current_usage();
     for (int32_t i = 0; i < MANY_ARRAYS; i++) {
@@ -85,7 +99,7 @@ TEST(thousands_of_arrays_take_few_descriptors_and_mappings) {
     }
     usage after = current_usage();
     assert_in_range(after.descriptors, 0, before.descriptors + 4);
-    assert_in_range(after.mappings, 0, before.mappings + 8);
+    assert_in_range(after.mappings, 0, before.mappings + most_mappings);
     for (int i = 0; i < MANY_ARRAYS; i++) {
         stow_view local = stow_array_local(arrays[i]);
         assert_int_equal(STOW_AT(int32_t, local, 0), i);
@@ -96,6 +110,7 @@ TEST(thousands_of_arrays_take_few_descriptors_and_mappings) {
 
 /* Each round opens new windows, in both halves at the same moment. */
 TEST(sibling_teams_get_memory_of_their_own_and_give_it_back) {
+    for (int i = 0; i < 40; i++) MPI_Barrier(world.comm); /* MPICH maps memory for frequent ones */
     usage before = current_usage();
     for (int round = 0; round < 20; round++) {
         crew half = form_crew(world.rank % 2, (stow_team_options){0});

@@ -149,7 +149,11 @@ class Job:
 
     def await_death(self):
         status = self.process.wait(PATIENCE)
-        assert status in (-signal.SIGKILL, 128 + signal.SIGKILL), self.output()
+        output = self.output()
+        if status in (signal.SIGKILL, 255):  # MPICH's launcher, on one host or on several
+            assert f"EXIT CODE: {signal.SIGKILL:d}\n" in output, output
+        else:
+            assert status in (-signal.SIGKILL, 128 + signal.SIGKILL), output
 
     def ask(self, *words, ranks=None):
         self.send(*words, ranks=ranks)

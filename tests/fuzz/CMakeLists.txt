@@ -31,6 +31,12 @@ fuzz_target(text ${apps}/stowage/text.c)
 fuzz_target(words ${apps}/heat/flags.c)
 target_link_libraries(fuzz_words PRIVATE command_parts)
 
+# Where GNU libiconv lies beside MPI, as in a conda environment, its header hides the C library's.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+    target_link_libraries(fuzz_text PRIVATE ${ICONV_LIBRARY})
+endif()
+
 if(NOT STOWAGE_FUZZ)
     stowage_pytest(fuzz.replay test_replay.py)
 endif()

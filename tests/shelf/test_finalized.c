@@ -18,19 +18,25 @@ static stow_shelf *begin_commit(const char *scratch, const char *name, stow_arra
     return shelf;
 }
 
-static void exit_without_closing(const char *scratch) {
+static int leave_open(const char *scratch) {
     static stow_array *u;
+    world = (crew){.size = 1};
+    return begin_commit(scratch, "left.shelf", &u, false) ? 0 : 1;
+}
+
+/* In a new program: the exit of a mere fork would end MPICH's talk with its launcher. */
+static void exit_without_closing(const char *scratch) {
     int status = 0;
-    if (fork() == 0) exit(begin_commit(scratch, "left.shelf", &u, false) ? 0 : 1);
+    if (fork() == 0) _exit(execl("/proc/self/exe", "finalized", "leaves", scratch, NULL));
     assert_true(wait(&status) > 0 && status == 0);
     snprintf(shelf_path, sizeof shelf_path, "%s/left.shelf", scratch);
     assert_holds(1, "u", 1);
 }
 
 int main(int argc, char **argv) {
-    (void)argv;
     bool fails = argc > 1;
     setenv("CMOCKA_TEST_ABORT", "1", 1);
+    if (argc > 2) return leave_open(argv[2]);
     MPI_Init(NULL, NULL);
     world = form_crew(0, (stow_team_options){0});
     const char *scratch = make_scratch();
