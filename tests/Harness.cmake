@@ -32,7 +32,7 @@ function(stowage_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "RANKS;HOSTS;TIMEOUT" "ENV;COMMAND")
     list(POP_FRONT test_COMMAND program)
     if(TARGET ${program})
-        set(program $<TARGET_FILE:${program}>)
+        set(program ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
     endif()
     if(NOT test_HOSTS)
         set(test_HOSTS 1)
@@ -44,7 +44,9 @@ function(stowage_test name)
         list(PREPEND program ${STOWAGE_LAUNCH} ${test_RANKS} ${test_HOSTS})
     endif()
     add_test(NAME ${name} COMMAND ${program} ${test_COMMAND})
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
     list(APPEND test_ENV
+        "STOW_TEST_EMULATOR=${emulator}"
         STOW_TEST_LAUNCH=${STOWAGE_LAUNCH}
         STOW_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
         STOW_TEST_BUILD=${PROJECT_BINARY_DIR}

@@ -54,9 +54,9 @@ class Script:
 
     def check(self):
         commands = "\n".join(command for _, command, _ in self.steps)
-        answers = subprocess.check_output(
-            [os.environ["STOW_TEST_DRIVER"]], input=commands, text=True, timeout=200
-        ).splitlines()
+        driver = [*os.environ["STOW_TEST_EMULATOR"].split(), os.environ["STOW_TEST_DRIVER"]]
+        output = subprocess.check_output(driver, input=commands, text=True, timeout=200)
+        answers = output.splitlines()
         assert len(answers) == len(self.steps)
         for (label, command, expected), answer in zip(self.steps, answers):
             assert answer == expected, f"{label}: {command}"

@@ -6,7 +6,8 @@ target_link_libraries(shm_fixture PUBLIC test_support Threads::Threads)
 function(shm_test topic)
     stowage_test_program(shm_${topic} test_${topic}.c)
     target_link_libraries(shm_${topic} PRIVATE shm_fixture)
-    stowage_test(shm.${topic} COMMAND ${ARGN} $<TARGET_FILE:shm_${topic}>)
+    stowage_test(shm.${topic}
+        COMMAND ${ARGN} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:shm_${topic}>)
 endfunction()
 
 foreach(topic names lifetimes tending forks races kills limits damage named named_access packs merge)

@@ -27,6 +27,18 @@ void play_role_if_peer(char **argv, const peer_role *roles, int count) {
     fail_at(__FILE__, __LINE__, "there is no role \"%s\"", argv[2]);
 }
 
+/* The kernel cannot start a program for another processor, so the emulator is started anew. */
+static void run_this_program(char **words) {
+    const char *emulator = getenv("STOW_TEST_EMULATOR");
+    if (!emulator || !*emulator) {
+        execv("/proc/self/exe", words);
+        return;
+    }
+    char *command[4 + MOST_WORDS + 1] = {"sh", "-c", "exec $STOW_TEST_EMULATOR \"$@\"", "sh"};
+    memcpy(command + 4, words, MOST_WORDS * sizeof *words);
+    execv("/bin/sh", command);
+}
+
 peer start_peer(const char *format, ...) {
     char text[4096], *words[MOST_WORDS + 1] = {program_invocation_name, PEER_FLAG}, *rest = text;
     va_list arguments;
@@ -43,7 +55,7 @@ peer start_peer(const char *format, ...) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(down[0], STDIN_FILENO);
         dup2(up[1], STDOUT_FILENO);
-        execv("/proc/self/exe", words);
+        run_this_program(words);
         _exit(127);
     }
     close(down[0]);
