@@ -151,7 +151,7 @@ static void fill_array(const crew *c) {
     side s = random_side(c, random_type(random_cell_limit(c)), false);
     stow_view constant = {.data = allocate(s.model.itemsize)};
     random_bytes(constant.data, s.model.itemsize);
-    assert_ok(stow_fill(s.array, constant.dtype, constant.data));
+    assert_ok(stow_fill(s.array, s.model.dtype, constant.data));
     assert_array_holds(s.array, &constant);
     free(constant.data);
     destroy_side(&s);

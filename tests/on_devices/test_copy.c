@@ -117,7 +117,7 @@ static void gather_scatter_and_fill(const crew *c) {
     assert_holds(s.array, &sent.view);
 
     stow_view constant = {.data = sent.memory};
-    assert_ok(stow_fill(s.array, constant.dtype, constant.data));
+    assert_ok(stow_fill(s.array, s.model.dtype, constant.data));
     assert_holds(s.array, &constant);
     free(sent.memory);
     free(received.memory);
