@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define SMALL plane(6, 5)
@@ -168,6 +169,7 @@ static int64_t memory_in_use(void) {
 /* A thread can linger in /proc for a moment after it has been joined. */
 SHELF_TEST(many_commits_need_no_more_memory_threads_or_descriptors_than_a_few) {
     int64_t threads = status_number("Threads:"), memory = 0, descriptors = 0;
+    prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L); /* or the kernel may fill a huge page at any time */
     stow_shelf *shelf = open_shelf();
     stow_array *u = declare(shelf, "u", LARGE), *mesh = declare_steady(shelf, "mesh", SMALL);
     for (int round = 0; round < 2; round++) {
