@@ -86,8 +86,8 @@ SHELF_TEST(a_spec_with_no_dtype_is_honoured_or_refused) {
     save("u", spec, 1);
     stow_shelf *shelf = open_shelf();
     stow_array *u = NULL;
-    assert_refused(stow_shelf_array(shelf, "u", &(stow_spec){.order = STOW_COLUMN_MAJOR}, &u),
-                   STOW_ERR_ARGUMENT, "order");
+    assert_refused(stow_shelf_array(shelf, "u", &(stow_spec){.ndim = 1}, &u), STOW_ERR_ARGUMENT,
+                   "shape");
     assert_refused(stow_shelf_array(shelf, "u", &(stow_spec){.reserved = {1}}, &u),
                    STOW_ERR_ARGUMENT, "reserved");
     assert_ok(stow_shelf_attach(shelf, "u", &(stow_spec){.axis = {STOW_MIRROR(2)}}, &u, NULL));
