@@ -45,11 +45,12 @@ def from_bytes(data, dtype):
     return np.frombuffer(data, "V11" if dtype == "opaque" else dtype)
 
 
-def stamp(dtype, shape):
-    """As stamp.c does it."""
+def stamp(dtype, shape, seed=None):
+    """As stamp.c does it. The seed is by default the number of the dtype."""
+    seed = seed or DTYPES.index(dtype) + 1
     itemsize = {"bfloat16": 2, "opaque": 11}.get(dtype) or np.dtype(dtype).itemsize
     places = np.arange(math.prod(shape) * itemsize, dtype=np.uint64)
-    bits = (places + (1 + 1000003 * (DTYPES.index(dtype) + 1))) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (places + (1 + 1000003 * seed)) * np.uint64(0x9E3779B97F4A7C15)
     return (bits * bits >> (63 if dtype == "bool" else 56)).astype(np.uint8).tobytes()
 
 
@@ -78,8 +79,8 @@ def raw_bytes(dataset):
         return file.read(dataset.id.get_storage_size())
 
 
-def assert_stamped(dataset, dtype, shape):
-    data = stamp(dtype, shape)
+def assert_stamped(dataset, dtype, shape, seed=None):
+    data = stamp(dtype, shape, seed)
     assert (dataset.shape, dataset.chunks) == (shape, None)
     assert raw_bytes(dataset) == data
     expected = from_bytes(data, dtype).reshape(shape)
