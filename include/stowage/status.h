@@ -2,6 +2,7 @@
 #ifndef STOWAGE_STATUS_H
 #define STOWAGE_STATUS_H
 
+#include <stddef.h>
 #include <stowage/version.h>
 
 typedef enum stow_status {
