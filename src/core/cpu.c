@@ -11,14 +11,22 @@ static bool is_wished(const char *isa) {
     return wish && strcmp(wish, isa) == 0;
 }
 
-/* Intel's model 85 has three names. Its cores hold few streaming stores under way at once. */
+#ifdef STOW_HAVE_AVX2
+#include <cpuid.h>
+
+/* Family 6, model 85: Skylake to Cooper Lake, whose cores have few streaming stores under way at
+ * once. Older compilers do not know those names. */
+static bool is_model_85(void) {
+    unsigned signature = 0, b = 0, c = 0, d = 0;
+    return __get_cpuid(1, &signature, &b, &c, &d) && (signature & 0x0fff0ff0) == 0x50650;
+}
+#endif
+
 static int detect(void) {
     int features = DETECTED;
 #ifdef STOW_HAVE_AVX2
     if (__builtin_cpu_supports("avx2")) features |= AVX2;
-    if (!__builtin_cpu_is("skylake-avx512") && !__builtin_cpu_is("cascadelake") &&
-        !__builtin_cpu_is("cooperlake"))
-        features |= STREAMS_WELL;
+    if (!is_model_85()) features |= STREAMS_WELL;
 #endif
     if (is_wished("portable")) return DETECTED;
     if (is_wished("streamed")) return features | STREAMS_WELL;
