@@ -113,6 +113,10 @@ int cuPointerGetAttribute(void *value, int attribute, stow_cu_address address) {
     if (!b) return INVALID_VALUE;
     if (attribute == STOW_CU_POINTER_DEVICE_ORDINAL)
         *(int *)value = b->ordinal;
+    else if (attribute == STOW_CU_POINTER_MEMORY_TYPE)
+        *(unsigned *)value = b->owner ? STOW_CU_MEMORY_DEVICE : STOW_CU_MEMORY_HOST;
+    else if (attribute == STOW_CU_POINTER_IS_MANAGED)
+        *(unsigned *)value = 0;
     else if (attribute == STOW_CU_POINTER_RANGE_START)
         *(stow_cu_address *)value = b->are_apart ? start_of_piece(b, address) : b->address;
     else

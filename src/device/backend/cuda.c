@@ -1,91 +1,40 @@
 /* The CUDA back end: the driver API of CUDA 11.4 or later, in each device's primary context. */
-#include "device/backend/backend.h"
-#include "device/backend/cuda_driver.h"
+#include "device/backend/cuda.h"
 
-#include <ctype.h>
-#include <string.h>
-
-#define MEMBER(name, ...) int (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
-#define SYMBOL(name, ...) {#name, &driver.name},
-#define CALL(function, ...) verdict(driver.function(__VA_ARGS__), #function)
-
-static struct { STOW_CU_FUNCTIONS(MEMBER) } driver;
-
-static void *loaded;
-
-static stow_status verdict(int result, const char *function) {
-    if (result == 0) return STOW_OK;
-    const char *text = NULL;
-    driver.cuGetErrorString(result, &text);
-    return STOW_FAIL(result == STOW_CU_OUT_OF_MEMORY ? STOW_ERR_MEMORY : STOW_ERR_DEVICE,
-                     "%s failed: %s (error %d)", function, text ? text : "unknown error", result);
-}
-
-static void *as_pointer(stow_cu_address number) {
-    return (void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static int handle_of(const stow_device *device) { return (int)(intptr_t)device->info.native; }
-
-static stow_status describe(stow_device *device, int ordinal) {
-    stow_device_info *info = &device->info;
-    int handle = 0, pitch = 0;
-    size_t bytes = 0;
-    unsigned char uuid[16] = {0};
-    STOW_TRY(CALL(cuDeviceGet, &handle, ordinal));
-    STOW_TRY(CALL(cuDeviceGetName, info->name, sizeof info->name - 1, handle));
-    STOW_TRY(CALL(cuDeviceTotalMem_v2, &bytes, handle));
-    STOW_TRY(CALL(cuDeviceGetAttribute, &pitch, STOW_CU_ATTRIBUTE_MAX_PITCH, handle));
-    if (driver.cuDeviceGetPCIBusId(info->pci, sizeof info->pci - 1, handle) != 0) *info->pci = '\0';
-    for (char *at = info->pci; *at; at++) *at = (char)tolower((unsigned char)*at);
-    if (driver.cuDeviceGetUuid_v2(uuid, handle) == 0) stow_uuid_text(uuid, info->uuid);
-    info->native = as_pointer((stow_cu_address)handle);
-    info->memory_bytes = device->largest_buffer = (int64_t)bytes;
-    device->largest_pitch = pitch;
-    return STOW_OK;
-}
-
-static stow_status discover(stow_device *devices, int *count) {
-    static const stow_symbol symbols[] = {STOW_CU_FUNCTIONS(SYMBOL)};
-    STOW_TRY(stow_driver_load("libcuda.so.1", symbols, sizeof symbols / sizeof *symbols, &loaded));
-    STOW_TRY(CALL(cuInit, 0));
-    STOW_TRY(CALL(cuDeviceGetCount, count));
-    if (*count > STOW_MAX_DEVICES) *count = STOW_MAX_DEVICES;
-    for (int i = 0; i < *count; i++) STOW_TRY(describe(&devices[i], i));
-    return *count > 0 ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "the driver shows no device");
-}
-
-static void *library(void) { return loaded; }
+static void *library(void) { return stow_cu.library; }
 
 static stow_status open_device(stow_device *device) {
-    return CALL(cuDevicePrimaryCtxRetain, &device->context, handle_of(device));
+    return STOW_CU(cuDevicePrimaryCtxRetain, &device->context, stow_cu_device(device));
 }
 
-static stow_status enter(stow_device *device) { return CALL(cuCtxPushCurrent_v2, device->context); }
+static stow_status enter(stow_device *device) {
+    return STOW_CU(cuCtxPushCurrent_v2, device->context);
+}
 
-static void leave(void) { driver.cuCtxPopCurrent_v2(&(void *){NULL}); }
+static void leave(void) { stow_cu.cuCtxPopCurrent_v2(&(void *){NULL}); }
 
 static stow_status allocate(stow_device *device, int64_t bytes, void **buffer) {
     (void)device;
     stow_cu_address address = 0;
-    STOW_TRY(CALL(cuMemAlloc_v2, &address, (size_t)bytes));
-    *buffer = as_pointer(address);
+    STOW_TRY(STOW_CU(cuMemAlloc_v2, &address, (size_t)bytes));
+    *buffer = stow_cu_pointer(address);
     return STOW_OK;
 }
 
-static void release(void *buffer) { driver.cuMemFree_v2((uintptr_t)buffer); }
+static void release(void *buffer) { stow_cu.cuMemFree_v2((uintptr_t)buffer); }
 
 /* Where the mapping that holds the address ends, or 0. */
 static stow_cu_address end_of_mapping(stow_cu_address address) {
     stow_cu_address base = 0;
     size_t size = 0;
-    return driver.cuMemGetAddressRange_v2(&base, &size, address) == 0 ? base + size : 0;
+    return stow_cu.cuMemGetAddressRange_v2(&base, &size, address) == 0 ? base + size : 0;
 }
 
 static bool are_of_one_range(stow_cu_address a, stow_cu_address b) {
     stow_cu_address of_a = 0, of_b = 0;
-    return driver.cuPointerGetAttribute(&of_a, STOW_CU_POINTER_RANGE_START, a) == 0 &&
-           driver.cuPointerGetAttribute(&of_b, STOW_CU_POINTER_RANGE_START, b) == 0 && of_a == of_b;
+    return stow_cu.cuPointerGetAttribute(&of_a, STOW_CU_POINTER_RANGE_START, a) == 0 &&
+           stow_cu.cuPointerGetAttribute(&of_b, STOW_CU_POINTER_RANGE_START, b) == 0 &&
+           of_a == of_b;
 }
 
 /* A growing pool maps pieces side by side in one reserved range, and the driver measures only one
@@ -104,8 +53,8 @@ static int64_t count_mapped(stow_cu_address address, int64_t enough) {
 static stow_status measure(stow_device *device, void *buffer, int64_t enough, int64_t *bytes) {
     stow_cu_address address = (uintptr_t)buffer;
     int ordinal = -1;
-    int result = driver.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address);
-    if (result != STOW_CU_INVALID_VALUE) STOW_TRY(verdict(result, "cuPointerGetAttribute"));
+    int result = stow_cu.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address);
+    if (result != STOW_CU_INVALID_VALUE) STOW_TRY(stow_cu_verdict(result, "cuPointerGetAttribute"));
     if (result != 0 || ordinal != device->info.ordinal)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is not in this device's memory");
     *bytes = count_mapped(address, enough);
@@ -113,15 +62,16 @@ static stow_status measure(stow_device *device, void *buffer, int64_t enough, in
 }
 
 static stow_status pin(stow_pinned *pinned) {
-    return CALL(cuMemHostAlloc, &pinned->data, (size_t)pinned->bytes, STOW_CU_HOST_ALLOC_PORTABLE);
+    return STOW_CU(cuMemHostAlloc, &pinned->data, (size_t)pinned->bytes,
+                   STOW_CU_HOST_ALLOC_PORTABLE);
 }
 
-static void unpin(stow_pinned *pinned) { driver.cuMemFreeHost(pinned->data); }
+static void unpin(stow_pinned *pinned) { stow_cu.cuMemFreeHost(pinned->data); }
 
 /* The device's own waits for the legacy default stream, where cuBLAS and plain launches go. */
 static stow_status create_queue(stow_device *device, bool is_own, void **queue) {
     (void)device;
-    return CALL(cuStreamCreate, queue, is_own ? 0 : STOW_CU_STREAM_NON_BLOCKING);
+    return STOW_CU(cuStreamCreate, queue, is_own ? 0 : STOW_CU_STREAM_NON_BLOCKING);
 }
 
 static stow_status check_queue(stow_device *device, void *queue) {
@@ -130,17 +80,17 @@ static stow_status check_queue(stow_device *device, void *queue) {
                          "the per-thread default stream is another stream on each "
                          "thread, and the library uses threads of its own; create a stream");
     void *context = NULL;
-    STOW_TRY(CALL(cuStreamGetCtx, queue, &context));
+    STOW_TRY(STOW_CU(cuStreamGetCtx, queue, &context));
     if (context == device->context) return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT, "the stream is not of this device's primary context");
 }
 
-static void destroy_queue(void *queue) { driver.cuStreamDestroy_v2(queue); }
+static void destroy_queue(void *queue) { stow_cu.cuStreamDestroy_v2(queue); }
 
-static stow_status finish(void *queue) { return CALL(cuStreamSynchronize, queue); }
+static stow_status finish(void *queue) { return STOW_CU(cuStreamSynchronize, queue); }
 
 static stow_status zero(void *queue, void *buffer, int64_t bytes) {
-    return CALL(cuMemsetD8Async, (uintptr_t)buffer, 0, (size_t)bytes, queue);
+    return STOW_CU(cuMemsetD8Async, (uintptr_t)buffer, 0, (size_t)bytes, queue);
 }
 
 static stow_cu_side side_of(const stow_rect_side *side) {
@@ -157,13 +107,13 @@ static stow_cu_side side_of(const stow_rect_side *side) {
 static stow_status copy(void *queue, const stow_rect *rect) {
     stow_cu_copy c = {side_of(&rect->from), side_of(&rect->to), (size_t)rect->width,
                       (size_t)rect->height, (size_t)rect->depth};
-    if (c.height > 1 || c.depth > 1) return CALL(cuMemcpy3DAsync_v2, &c, queue);
-    if (c.from.host) return CALL(cuMemcpyHtoDAsync_v2, c.to.device, c.from.host, c.width, queue);
-    if (c.to.host) return CALL(cuMemcpyDtoHAsync_v2, c.to.host, c.from.device, c.width, queue);
-    return CALL(cuMemcpyDtoDAsync_v2, c.to.device, c.from.device, c.width, queue);
+    if (c.height > 1 || c.depth > 1) return STOW_CU(cuMemcpy3DAsync_v2, &c, queue);
+    if (c.from.host) return STOW_CU(cuMemcpyHtoDAsync_v2, c.to.device, c.from.host, c.width, queue);
+    if (c.to.host) return STOW_CU(cuMemcpyDtoHAsync_v2, c.to.host, c.from.device, c.width, queue);
+    return STOW_CU(cuMemcpyDtoDAsync_v2, c.to.device, c.from.device, c.width, queue);
 }
 
-const stow_operations stow_cuda = {.discover = discover,
+const stow_operations stow_cuda = {.discover = stow_cuda_discover,
                                    .library = library,
                                    .open = open_device,
                                    .enter = enter,

@@ -8,12 +8,20 @@
 enum {
     STOW_CU_INVALID_VALUE = 1,
     STOW_CU_OUT_OF_MEMORY = 2,
+    STOW_CU_NOT_READY = 600,
+    STOW_CU_PEER_ACCESS_ALREADY_ENABLED = 704,
     STOW_CU_ATTRIBUTE_MAX_PITCH = 11,
+    STOW_CU_ATTRIBUTE_MULTIPROCESSORS = 16,
+    STOW_CU_POINTER_MEMORY_TYPE = 2,
+    STOW_CU_POINTER_IS_MANAGED = 8,
     STOW_CU_POINTER_DEVICE_ORDINAL = 9,
     STOW_CU_POINTER_RANGE_START = 11,
     STOW_CU_HOST_ALLOC_PORTABLE = 1,
     STOW_CU_STREAM_NON_BLOCKING = 1,
     STOW_CU_STREAM_PER_THREAD = 2, /* a handle */
+    STOW_CU_EVENT_DISABLE_TIMING = 2,
+    STOW_CU_EVENT_INTERPROCESS = 4,
+    STOW_CU_IPC_LAZY_PEER_ACCESS = 1,
     STOW_CU_MEMORY_HOST = 1,
     STOW_CU_MEMORY_DEVICE = 2
 };
@@ -34,6 +42,11 @@ typedef struct stow_cu_copy {
     stow_cu_side from, to;
     size_t width, height, depth;
 } stow_cu_copy;
+
+/* CUipcMemHandle and CUipcEventHandle */
+typedef struct stow_cu_handle {
+    char bytes[64];
+} stow_cu_handle;
 
 /* Each returns a CUresult. */
 #define STOW_CU_FUNCTIONS(X)                                                                       \
