@@ -20,6 +20,14 @@ SAME_VALUE(STOW_CU_HOST_ALLOC_PORTABLE, CU_MEMHOSTALLOC_PORTABLE)
 SAME_VALUE(STOW_CU_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING)
 SAME_VALUE(STOW_CU_MEMORY_HOST, CU_MEMORYTYPE_HOST)
 SAME_VALUE(STOW_CU_MEMORY_DEVICE, CU_MEMORYTYPE_DEVICE)
+SAME_VALUE(STOW_CU_NOT_READY, CUDA_ERROR_NOT_READY)
+SAME_VALUE(STOW_CU_PEER_ACCESS_ALREADY_ENABLED, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+SAME_VALUE(STOW_CU_ATTRIBUTE_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+SAME_VALUE(STOW_CU_POINTER_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+SAME_VALUE(STOW_CU_POINTER_IS_MANAGED, CU_POINTER_ATTRIBUTE_IS_MANAGED)
+SAME_VALUE(STOW_CU_EVENT_DISABLE_TIMING, CU_EVENT_DISABLE_TIMING)
+SAME_VALUE(STOW_CU_EVENT_INTERPROCESS, CU_EVENT_INTERPROCESS)
+SAME_VALUE(STOW_CU_IPC_LAZY_PEER_ACCESS, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)
 SAME_VALUE(16, sizeof(CUuuid))
 
 #define SAME_MEMBER(ours, theirs)                                                                  \
@@ -56,6 +64,11 @@ STANDS_FOR(int, CUdevice_attribute)
 STANDS_FOR(int, CUpointer_attribute)
 STANDS_FOR(void *, CUcontext)
 STANDS_FOR(void *, CUstream)
+STANDS_FOR(void *, CUevent)
+STANDS_FOR(void *, CUmodule)
+STANDS_FOR(void *, CUfunction)
+STANDS_FOR(stow_cu_handle, CUipcMemHandle)
+STANDS_FOR(stow_cu_handle, CUipcEventHandle)
 STANDS_FOR(stow_cu_address, CUdeviceptr)
 STANDS_FOR(stow_cu_copy, CUDA_MEMCPY3D)
 typedef void our_CUuuid;
@@ -89,7 +102,24 @@ typedef void our_CUuuid;
     X(cuMemcpyHtoDAsync_v2, T(CUdeviceptr), const void *, size_t, T(CUstream))                     \
     X(cuMemcpyDtoHAsync_v2, void *, T(CUdeviceptr), size_t, T(CUstream))                           \
     X(cuMemcpyDtoDAsync_v2, T(CUdeviceptr), T(CUdeviceptr), size_t, T(CUstream))                   \
-    X(cuMemcpy3DAsync_v2, const T(CUDA_MEMCPY3D) *, T(CUstream))
+    X(cuMemcpy3DAsync_v2, const T(CUDA_MEMCPY3D) *, T(CUstream))                                   \
+    X(cuEventCreate, T(CUevent) *, unsigned)                                                       \
+    X(cuEventDestroy_v2, T(CUevent))                                                               \
+    X(cuEventRecord, T(CUevent), T(CUstream))                                                      \
+    X(cuEventQuery, T(CUevent))                                                                    \
+    X(cuEventSynchronize, T(CUevent))                                                              \
+    X(cuStreamWaitEvent, T(CUstream), T(CUevent), unsigned)                                        \
+    X(cuDeviceCanAccessPeer, int *, T(CUdevice), T(CUdevice))                                      \
+    X(cuCtxEnablePeerAccess, T(CUcontext), unsigned)                                               \
+    X(cuIpcGetMemHandle, T(CUipcMemHandle) *, T(CUdeviceptr))                                      \
+    X(cuIpcOpenMemHandle_v2, T(CUdeviceptr) *, T(CUipcMemHandle), unsigned)                        \
+    X(cuIpcCloseMemHandle, T(CUdeviceptr))                                                         \
+    X(cuIpcGetEventHandle, T(CUipcEventHandle) *, T(CUevent))                                      \
+    X(cuIpcOpenEventHandle, T(CUevent) *, T(CUipcEventHandle))                                     \
+    X(cuModuleLoadData, T(CUmodule) *, const void *)                                               \
+    X(cuModuleGetFunction, T(CUfunction) *, T(CUmodule), const char *)                             \
+    X(cuLaunchKernel, T(CUfunction), unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,   \
+      unsigned, T(CUstream), void **, void **)
 
 #define THEIRS(type) type
 #define OURS(type) our_##type

@@ -76,6 +76,23 @@ typedef struct stow_cu_handle {
     X(cuMemcpyHtoDAsync_v2, stow_cu_address, const void *, size_t, void *)                         \
     X(cuMemcpyDtoHAsync_v2, void *, stow_cu_address, size_t, void *)                               \
     X(cuMemcpyDtoDAsync_v2, stow_cu_address, stow_cu_address, size_t, void *)                      \
-    X(cuMemcpy3DAsync_v2, const stow_cu_copy *, void *)
+    X(cuMemcpy3DAsync_v2, const stow_cu_copy *, void *)                                            \
+    X(cuEventCreate, void **, unsigned)                                                            \
+    X(cuEventDestroy_v2, void *)                                                                   \
+    X(cuEventRecord, void *, void *)                                                               \
+    X(cuEventQuery, void *)                                                                        \
+    X(cuEventSynchronize, void *)                                                                  \
+    X(cuStreamWaitEvent, void *, void *, unsigned)                                                 \
+    X(cuDeviceCanAccessPeer, int *, int, int)                                                      \
+    X(cuCtxEnablePeerAccess, void *, unsigned)                                                     \
+    X(cuIpcGetMemHandle, stow_cu_handle *, stow_cu_address)                                        \
+    X(cuIpcOpenMemHandle_v2, stow_cu_address *, stow_cu_handle, unsigned)                          \
+    X(cuIpcCloseMemHandle, stow_cu_address)                                                        \
+    X(cuIpcGetEventHandle, stow_cu_handle *, void *)                                               \
+    X(cuIpcOpenEventHandle, void **, stow_cu_handle)                                               \
+    X(cuModuleLoadData, void **, const void *)                                                     \
+    X(cuModuleGetFunction, void **, void *, const char *)                                          \
+    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
+      unsigned, void *, void **, void **)
 
 #endif
