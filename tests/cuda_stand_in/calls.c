@@ -47,7 +47,8 @@ void *allocate_or_die(size_t bytes) {
 
 /* A caller can do nothing about a failure of these. */
 static bool only_tidies(const char *function) {
-    static const char *const words[] = {"Free", "Destroy", "Unload", "Current", "stand_in"};
+    static const char *const words[] = {"Free",   "Destroy", "Close",
+                                        "Unload", "Current", "stand_in"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strstr(function, words[i])) return true;
     return false;
@@ -68,8 +69,12 @@ __attribute__((constructor)) static void read_failure(void) {
         die("STAND_IN_FAIL must be FUNCTION:N or FUNCTION:N:ERROR");
 }
 
+void lock_driver(void) { pthread_mutex_lock(&mutex); }
+
+void unlock_driver(void) { pthread_mutex_unlock(&mutex); }
+
 int begin_call(const char *function, need needed) {
-    pthread_mutex_lock(&mutex);
+    lock_driver();
     calling = function;
     if (needed >= NEEDS_INIT && gpu_count == 0)
         return refuse(NOT_INITIALIZED, "cuInit must succeed first");
@@ -83,7 +88,7 @@ int begin_call(const char *function, need needed) {
 void end_call(const int *result) {
     (void)result;
     calling = "";
-    pthread_mutex_unlock(&mutex);
+    unlock_driver();
 }
 
 void stand_in_fail(const char *function, int nth, int error) {
@@ -109,8 +114,14 @@ int cuGetErrorString(int error, const char **text) {
     case NO_DEVICE: *text = "no CUDA-capable device is detected"; break;
     case INVALID_DEVICE: *text = "invalid device ordinal"; break;
     case INVALID_CONTEXT: *text = "invalid device context"; break;
+    case PEER_ACCESS_UNSUPPORTED:
+        *text = "peer access is not supported between these two devices";
+        break;
     case INVALID_HANDLE: *text = "invalid resource handle"; break;
     case NOT_FOUND: *text = "named symbol not found"; break;
+    case NOT_READY: *text = "device not ready"; break;
+    case PEER_ACCESS_ALREADY_ENABLED: *text = "peer access is already enabled"; break;
+    case NOT_SUPPORTED: *text = "operation not supported"; break;
     case UNKNOWN: *text = "unknown error"; break;
     default: *text = NULL; return INVALID_VALUE;
     }

@@ -1,4 +1,4 @@
-/* Each thread's stack of contexts. */
+/* Each thread's stack of contexts, and their access to each other. */
 #include "driver.h"
 
 #include <pthread.h>
@@ -59,5 +59,17 @@ int cuCtxSetCurrent(void *context) {
         pushes--;
     else
         stack[pushes] = context;
+    return SUCCESS;
+}
+
+int cuCtxEnablePeerAccess(void *context, unsigned flags) {
+    BEGIN_CALL(NEEDS_CONTEXT);
+    if (check_context(context) != SUCCESS) return INVALID_CONTEXT;
+    gpu *g = current_gpu(), *peer = context;
+    if (peer == g) return refuse(INVALID_CONTEXT, "a context is not its own peer");
+    if (flags != 0) return refuse(INVALID_VALUE, "the flags must be 0");
+    if (!has_peer_access) return PEER_ACCESS_UNSUPPORTED;
+    if (g->peers >> peer->ordinal & 1) return PEER_ACCESS_ALREADY_ENABLED;
+    g->peers |= 1ULL << peer->ordinal;
     return SUCCESS;
 }

@@ -47,7 +47,8 @@ static int locate(const stow_cu_side *side, const stow_cu_copy *c, place *p, blo
     if (!side->host) return refuse(INVALID_VALUE, "the host pointer is NULL");
     p->start = (char *)side->host + offset;
     const block *b = *used = block_at((uintptr_t)p->start);
-    if (b && (b->owner || p->reach > b->bytes - (size_t)(p->start - b->contents)))
+    if (b &&
+        ((b->owner && !b->is_managed) || p->reach > b->bytes - (size_t)(p->start - b->contents)))
         return refuse(INVALID_VALUE, "the host side is a buffer, or overruns its pinned memory");
     return SUCCESS;
 }

@@ -5,10 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 gpu gpus[MOST_DEVICES];
 int gpu_count;
 size_t largest_pitch;
+bool has_peer_access, has_ipc;
+uint64_t this_process;
 
 static size_t setting(const char *name, size_t otherwise) {
     const char *text = getenv(name);
@@ -64,6 +67,9 @@ int cuInit(unsigned flags) {
         gpus[seen].ordinal = seen;
     }
     largest_pitch = setting("STAND_IN_PITCH", INT_MAX);
+    has_peer_access = setting("STAND_IN_PEERS", 1);
+    has_ipc = setting("STAND_IN_IPC", 1);
+    if (getentropy(&this_process, sizeof this_process) != 0) die("there are no random numbers");
     gpu_count = seen;
     return seen > 0 ? SUCCESS : NO_DEVICE;
 }
@@ -117,8 +123,17 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) {
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     BEGIN_QUERY(device);
-    if (attribute != STOW_CU_ATTRIBUTE_MAX_PITCH) die("attribute %d is not imitated", attribute);
-    *value = (int)largest_pitch;
+    switch (attribute) {
+    case STOW_CU_ATTRIBUTE_MAX_PITCH: *value = (int)largest_pitch; return SUCCESS;
+    case STOW_CU_ATTRIBUTE_MULTIPROCESSORS: *value = 1; return SUCCESS;
+    default: die("attribute %d is not imitated", attribute);
+    }
+}
+
+int cuDeviceCanAccessPeer(int *can, int device, int peer) {
+    BEGIN_QUERY(device);
+    if (peer < 0 || peer >= gpu_count) return refuse(INVALID_DEVICE, "there is no device %d", peer);
+    *can = has_peer_access && peer != device;
     return SUCCESS;
 }
 

@@ -1,24 +1,10 @@
 /* Buffers and pinned memory. */
-#include "driver.h"
+#include "ipc.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 256, DIRT = 0xa5 };
-
-static block *blocks;
-
-/* No process has memory up here. Addresses are never used again, and there are gaps between them.
- */
-static stow_cu_address next_address = 1ULL << 55;
-
-block *block_at(stow_cu_address address) {
-    block *b = blocks;
-    while (b && address - b->address >= b->bytes) b = b->next;
-    return b;
-}
+enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2 };
 
 static block *buffer_at(stow_cu_address address) {
     block *b = block_at(address);
@@ -28,7 +14,8 @@ static block *buffer_at(stow_cu_address address) {
 int resolve(stow_cu_address address, size_t bytes, block **buffer, char **contents) {
     block *b = *buffer = buffer_at(address);
     if (!b) return refuse(INVALID_VALUE, "%#llx is not in a buffer", address);
-    if (b->owner != current_gpu()) return refuse(INVALID_VALUE, "the buffer is another context's");
+    if (!can_reach(current_gpu(), b))
+        return refuse(INVALID_VALUE, "the buffer is another context's");
     size_t offset = address - b->address;
     if (bytes > b->bytes - offset)
         return refuse(INVALID_VALUE, "%zu bytes from %zu on overrun a buffer of %zu", bytes, offset,
@@ -37,39 +24,33 @@ int resolve(stow_cu_address address, size_t bytes, block **buffer, char **conten
     return SUCCESS;
 }
 
-static block *add_block(gpu *owner, size_t bytes) {
-    void *contents = NULL;
-    if (posix_memalign(&contents, ALIGNMENT, bytes) != 0) return NULL;
-    block *b = allocate_or_die(sizeof *b);
-    *b = (block){.next = blocks,
-                 .owner = owner,
-                 .ordinal = current_gpu()->ordinal,
-                 .address = owner ? next_address : (uintptr_t)contents,
-                 .contents = memset(contents, DIRT, bytes),
-                 .bytes = bytes};
-    if (owner) next_address += (bytes / ALIGNMENT + 2) * ALIGNMENT;
-    return blocks = b;
+void *stand_in_contents(const void *pointer, int64_t bytes) {
+    HOLD_CALL(NEEDS_NOTHING);
+    const block *b = buffer_at((uintptr_t)pointer);
+    if (!b) return NULL;
+    size_t offset = (uintptr_t)pointer - b->address;
+    if ((size_t)bytes > b->bytes - offset) die("the bytes overrun their buffer");
+    return b->contents + offset;
 }
 
-/* Callers ignore the result of freeing, so only an abort would be noticed. */
-static size_t remove_block(const gpu *owner, stow_cu_address address) {
-    block **link = &blocks;
-    while (*link && (*link)->address != address) link = &(*link)->next;
-    block *b = *link;
-    if (!b || b->owner != owner) die("%#llx was not allocated so, or in this context", address);
-    if (b->users > 0) die("queued work still uses the memory");
+/* Callers ignore the result of freeing, so only an abort would be noticed. The driver may wait for
+ * the device here, so it counts as a wait; but it need not, so no work runs. */
+static size_t free_block(const gpu *owner, stow_cu_address address) {
+    block *b = block_at(address);
+    if (!b || b->address != address || b->owner != owner || b->openings > 0)
+        die("%#llx was not allocated so, or in this context", address);
     size_t bytes = b->bytes;
-    *link = b->next;
-    free(b->contents);
-    free(b);
+    withdraw(b->shared);
+    remove_block(b);
+    counts.waits++;
     return bytes;
 }
 
-int cuMemAlloc_v2(stow_cu_address *address, size_t bytes) {
-    BEGIN_CALL(NEEDS_CONTEXT);
+static int allocate_buffer(stow_cu_address *address, size_t bytes, bool is_managed) {
     gpu *g = current_gpu();
     if (bytes == 0) return refuse(INVALID_VALUE, "the size may not be 0");
-    const block *b = bytes <= g->memory - g->used ? add_block(g, bytes) : NULL;
+    if (bytes > g->memory - g->used) return OUT_OF_MEMORY;
+    const block *b = add_block((block){.owner = g, .bytes = bytes, .is_managed = is_managed});
     if (!b) return OUT_OF_MEMORY;
     *address = b->address;
     g->used += bytes;
@@ -77,9 +58,22 @@ int cuMemAlloc_v2(stow_cu_address *address, size_t bytes) {
     return SUCCESS;
 }
 
+int cuMemAlloc_v2(stow_cu_address *address, size_t bytes) {
+    BEGIN_CALL(NEEDS_CONTEXT);
+    counts.allocations++;
+    return allocate_buffer(address, bytes, false);
+}
+
+int cuMemAllocManaged(stow_cu_address *address, size_t bytes, unsigned flags) {
+    BEGIN_CALL(NEEDS_CONTEXT);
+    if (flags != ATTACH_GLOBAL && flags != ATTACH_HOST)
+        return refuse(INVALID_VALUE, "the flags must be CU_MEM_ATTACH_GLOBAL or _HOST");
+    return allocate_buffer(address, bytes, true);
+}
+
 int cuMemFree_v2(stow_cu_address address) {
     BEGIN_CALL(NEEDS_CONTEXT);
-    current_gpu()->used -= remove_block(current_gpu(), address);
+    current_gpu()->used -= free_block(current_gpu(), address);
     counts.buffers--;
     return SUCCESS;
 }
@@ -116,7 +110,7 @@ int cuPointerGetAttribute(void *value, int attribute, stow_cu_address address) {
     else if (attribute == STOW_CU_POINTER_MEMORY_TYPE)
         *(unsigned *)value = b->owner ? STOW_CU_MEMORY_DEVICE : STOW_CU_MEMORY_HOST;
     else if (attribute == STOW_CU_POINTER_IS_MANAGED)
-        *(unsigned *)value = 0;
+        *(unsigned *)value = b->is_managed;
     else if (attribute == STOW_CU_POINTER_RANGE_START)
         *(stow_cu_address *)value = b->are_apart ? start_of_piece(b, address) : b->address;
     else
@@ -135,7 +129,8 @@ int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
     BEGIN_CALL(NEEDS_CONTEXT);
     if (flags > 7 || bytes == 0) return refuse(INVALID_VALUE, "the flags or the size are wrong");
     note_numa_policy();
-    block *b = add_block(NULL, bytes);
+    counts.pinnings++;
+    block *b = add_block((block){.bytes = bytes});
     if (!b) return OUT_OF_MEMORY;
     *memory = b->contents;
     counts.pinned_blocks++;
@@ -144,7 +139,7 @@ int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
 
 int cuMemFreeHost(void *memory) {
     BEGIN_CALL(NEEDS_CONTEXT);
-    remove_block(NULL, (uintptr_t)memory);
+    free_block(NULL, (uintptr_t)memory);
     counts.pinned_blocks--;
     return SUCCESS;
 }

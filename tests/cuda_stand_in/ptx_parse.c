@@ -1,138 +1,180 @@
-/* From the text of PTX to a program. */
-#include "ptx.h"
+/* From the text of PTX to a program: its entries, declarations and scopes. */
+#include "ptx_parser.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PUNCTUATION " \t\n,;()[]{}"
+/* Variables lie this far apart, so that an overrun of one does not land in the next. */
+enum { SPACING = 1 << 20, MOST_SHARED_BYTES = 48 << 10, MOST_PARAMETER_BYTES = 4096 };
 
-static const uint64_t dirt = 0xa5a5a5a5a5a5a5a5;
+static const uint64_t first_global_variable = 1ULL << 62;
 
-static const struct opcode {
-    const char *name;
-    operation does;
-    int operands;
-} opcodes[] = {{"mov.u32", MOVE, 2},
-               {"mov.f64", MOVE, 2},
-               {"cvt.u64.u32", MOVE, 2},
-               {"cvta.to.global.u64", MOVE, 2},
-               {"ld.param.u64", MOVE, 2},
-               {"add.u64", ADD, 3},
-               {"sub.u64", SUBTRACT, 3},
-               {"mul.lo.u64", MULTIPLY, 3},
-               {"mad.lo.u64", MULTIPLY_ADD, 4},
-               {"mad.wide.u32", MULTIPLY_ADD, 4},
-               {"div.u64", DIVIDE, 3},
-               {"rem.u64", REMAINDER, 3},
-               {"setp.lt.u64", IS_LESS, 3},
-               {"setp.ge.u64", IS_NOT_LESS, 3},
-               {"cvt.rn.f64.u64", TO_REAL, 2},
-               {"add.rn.f64", ADD_REAL, 3},
-               {"sub.rn.f64", SUBTRACT_REAL, 3},
-               {"mul.rn.f64", MULTIPLY_REAL, 3},
-               {"ld.global.f64", LOAD, 2},
-               {"st.global.f64", STORE, 2},
-               {"bra", BRANCH, 1},
-               {"ret", RETURN, 0}};
-
-typedef struct parser {
-    program *p;
-    char *rest;
-    int slot_count;
-    const char *names[MOST_SLOTS];
-    bool is_defined[MOST_SLOTS];
-} parser;
-
-static char *next_word(parser *in) {
-    char *word = strtok_r(NULL, PUNCTUATION, &in->rest);
-    if (!word) die("the PTX ends too soon");
-    return word;
+static type read_type(parser *in) {
+    type t;
+    const char *word = next_token(in);
+    if (*word != '.' || !is_type(word + 1, &t)) reject(in, word);
+    return t;
 }
 
-static void expect(parser *in, const char *wanted) {
-    const char *word = next_word(in);
-    if (strcmp(word, wanted) != 0) die("%s is not imitated, only %s", word, wanted);
+static void read_registers(parser *in) {
+    read_type(in);
+    do {
+        symbol s = {.name = next_token(in), .slot = in->k->slot_count};
+        if (skip_if(in, "<")) {
+            s.count = (int)read_number(in);
+            expect(in, ">");
+        }
+        in->k->slot_count += s.count ? s.count : 1;
+        *APPEND(in->symbols, in->symbol_count) = s;
+    } while (skip_if(in, ","));
+    expect(in, ";");
 }
 
-/* A label may be used before it is defined. */
-static int slot_named(parser *in, const char *name) {
-    for (int slot = 0; slot < in->slot_count; slot++)
-        if (strcmp(in->names[slot], name) == 0) return slot;
-    if (in->slot_count == MOST_SLOTS) die("the PTX has too many names");
-    in->names[in->slot_count] = name;
-    return in->slot_count++;
+static void read_initial_values(parser *in, const variable *v, size_t element_bytes) {
+    if (v->is_array) expect(in, "{");
+    size_t at = 0;
+    do {
+        if (at == v->bytes) reject(in, "a value too many");
+        uint64_t value = read_number(in);
+        for (size_t i = 0; i < element_bytes; i++, value >>= 8) v->contents[at++] = (char)value;
+    } while (skip_if(in, ","));
+    if (v->is_array) expect(in, "}");
 }
 
-static int define(parser *in, const char *name, uint64_t value) {
-    int slot = slot_named(in, name);
-    if (in->is_defined[slot]) die("%s is defined twice", name);
-    in->is_defined[slot] = true;
-    in->p->first_values[slot] = value;
-    return slot;
-}
-
-/* A whole number, 0d and the bits of a float64, a name, or a name plus a whole number. */
-static operand read_operand(parser *in) {
-    char *word = next_word(in), *plus = strchr(word, '+');
-    if (strncmp(word, "0d", 2) == 0) return (operand){SLOT_ZERO, strtoull(word + 2, NULL, 16)};
-    if (isdigit((unsigned char)*word)) return (operand){SLOT_ZERO, strtoull(word, NULL, 0)};
-    if (plus) *plus = '\0';
-    return (operand){slot_named(in, word), plus ? (uint64_t)strtoll(plus + 1, NULL, 0) : 0};
-}
-
-static void read_instruction(parser *in, const char *word) {
-    if (in->p->count == MOST_INSTRUCTIONS) die("the PTX has too many instructions");
-    instruction *i = &in->p->instructions[in->p->count++];
-    if (*word == '@') {
-        i->guard = slot_named(in, word + 1);
-        word = next_word(in);
+/* It is aligned as it asks to be, and no better. */
+static variable *read_variable(parser *in, space where) {
+    uint64_t alignment = skip_if(in, ".align") ? read_number(in) : 0;
+    size_t element_bytes = (size_t)read_type(in).bits / 8;
+    variable *v = allocate_or_die(sizeof *v);
+    *v = (variable){.next = in->result.variables, .where = where, .bytes = element_bytes};
+    in->result.variables = v;
+    *APPEND(in->symbols, in->symbol_count) = (symbol){.name = next_token(in), .variable = v};
+    for (; skip_if(in, "["); expect(in, "]")) {
+        v->bytes *= read_number(in);
+        v->is_array = true;
     }
-    const struct opcode *known = opcodes, *end = opcodes + sizeof opcodes / sizeof *opcodes;
-    while (strcmp(known->name, word) != 0)
-        if (++known == end) die("%s is not imitated", word);
-    i->does = known->does;
-    for (int n = 0; n < known->operands; n++) i->operands[n] = read_operand(in);
+    if (v->bytes == 0 || v->bytes > SPACING / 2) reject(in, "a variable of this size");
+    v->address = (uint64_t)++in->variable_count * SPACING + (alignment ? alignment : element_bytes);
+    if (where == GLOBAL) v->address += first_global_variable;
+    v->contents = allocate_or_die(v->bytes * (where == LOCAL ? MOST_BLOCK_THREADS : 1));
+    if (skip_if(in, "=")) read_initial_values(in, v, element_bytes);
+    return v;
 }
 
-static void read_directive(parser *in, const char *word) {
-    program *p = in->p;
-    if (strcmp(word, ".version") == 0 || strcmp(word, ".target") == 0) {
-        next_word(in);
-    } else if (strcmp(word, ".address_size") == 0) {
-        expect(in, "64");
-    } else if (strcmp(word, ".visible") == 0 && !*p->entry) {
-        expect(in, ".entry");
-        strncat(p->entry, next_word(in), sizeof p->entry - 1);
-    } else if (strcmp(word, ".param") == 0 && p->parameter_count < MOST_PARAMETERS) {
-        expect(in, ".u64");
-        p->parameters[p->parameter_count++] = define(in, next_word(in), 0);
-    } else if (strcmp(word, ".reg") == 0) {
-        next_word(in);
-        while (in->rest[strspn(in->rest, PUNCTUATION)] == '%') define(in, next_word(in), dirt);
-    } else {
-        die("this %s is not imitated", word);
+/* What may stand both inside and outside an entry. */
+static bool read_declaration(parser *in) {
+    static const char *const spaces[] = {
+        [GLOBAL] = ".global", [SHARED] = ".shared", [LOCAL] = ".local", [CONSTANT] = ".const"};
+    if (strcmp(in->token, ".loc") == 0 || strcmp(in->token, ".file") == 0) {
+        skip_line(in);
+        return true;
     }
+    if (skip_if(in, ".pragma")) {
+        while (!skip_if(in, ";")) next_token(in);
+        return true;
+    }
+    for (int where = 0; where < COUNT_OF(spaces); where++) {
+        if (!spaces[where] || !skip_if(in, spaces[where])) continue;
+        read_variable(in, (space)where);
+        expect(in, ";");
+        return true;
+    }
+    return false;
 }
 
-void parse_ptx(const char *text, program *p) {
-    static const char *const special[SPECIAL_SLOTS] = {"", "%ctaid.x", "%ntid.x", "%tid.x"};
-    size_t length = strlen(text);
-    char *copy = memcpy(allocate_or_die(length + 1), text, length);
-    for (char *at = copy; (at = strstr(at, "//"));) memset(at, ' ', strcspn(at, "\n"));
-    parser in = {.p = p};
-    for (int slot = 0; slot < SPECIAL_SLOTS; slot++) define(&in, special[slot], 0);
-    for (char *word = strtok_r(copy, PUNCTUATION, &in.rest); word;
-         word = strtok_r(NULL, PUNCTUATION, &in.rest)) {
-        char *colon = strchr(word, ':');
-        if (colon) {
-            *colon = '\0';
-            define(&in, word, (uint64_t)p->count);
+static void read_scope(parser *in) {
+    int outer_symbols = in->symbol_count;
+    while (!skip_if(in, "}")) {
+        if (skip_if(in, "{")) {
+            read_scope(in);
+        } else if (skip_if(in, ".reg")) {
+            read_registers(in);
+        } else if (*in->token == '.') {
+            if (!read_declaration(in)) reject(in, in->token);
         } else {
-            (*word == '.' ? read_directive : read_instruction)(&in, word);
+            in->now = (instruction){.line = in->line};
+            const char *word = next_token(in);
+            if (skip_if(in, ":"))
+                *APPEND(in->labels, in->label_count) = (label){word, in->k->step_count};
+            else
+                read_instruction(in, word);
         }
     }
-    for (int slot = 0; slot < in.slot_count; slot++)
-        if (!in.is_defined[slot]) die("%s is not defined", in.names[slot]);
-    free(copy);
+    in->symbol_count = outer_symbols;
+}
+
+static void read_tuning(parser *in) {
+    while (!skip_if(in, "{")) {
+        if (skip_if(in, ".maxntid")) {
+            in->k->most_threads = (unsigned)read_number(in);
+            while (skip_if(in, ",")) in->k->most_threads *= (unsigned)read_number(in);
+        } else if (skip_if(in, ".minnctapersm") || skip_if(in, ".maxnreg")) {
+            read_number(in);
+        } else if (!read_declaration(in)) {
+            reject(in, in->token);
+        }
+    }
+}
+
+static size_t bytes_in(const kernel *k, space where) {
+    size_t bytes = 0;
+    for (int i = 0; i < k->variable_count; i++)
+        if (k->variables[i]->where == where) bytes += k->variables[i]->bytes;
+    return bytes;
+}
+
+static void read_entry(parser *in) {
+    const char *name = next_token(in);
+    kernel *k = allocate_or_die(sizeof *k);
+    *k = (kernel){.next = in->result.kernels,
+                  .name = memcpy(allocate_or_die(strlen(name) + 1), name, strlen(name)),
+                  .most_threads = MOST_BLOCK_THREADS,
+                  .slot_count = SPECIAL_SLOTS};
+    in->result.kernels = in->k = k;
+    int outer_symbols = in->symbol_count;
+    expect(in, "(");
+    for (; !skip_if(in, ")"); skip_if(in, ",")) {
+        expect(in, ".param");
+        use_variable(in, read_variable(in, PARAMETER));
+    }
+    k->parameter_count = k->variable_count;
+    read_tuning(in);
+    read_scope(in);
+    end_kernel(in);
+    in->symbol_count = outer_symbols;
+    if (bytes_in(k, SHARED) > MOST_SHARED_BYTES || bytes_in(k, PARAMETER) > MOST_PARAMETER_BYTES)
+        die("%s has too many bytes of shared memory or of parameters", name);
+}
+
+program parse_ptx(const char *text) {
+    parser in = {0};
+    char *tokens = start_reading(&in, text);
+    while (*in.token) {
+        if (strcmp(in.token, ".version") == 0 || strcmp(in.token, ".target") == 0)
+            skip_line(&in);
+        else if (skip_if(&in, ".address_size"))
+            expect(&in, "64");
+        else if (skip_if(&in, ".entry"))
+            read_entry(&in);
+        else if (!skip_if(&in, ".visible") && !skip_if(&in, ".weak") && !read_declaration(&in))
+            reject(&in, in.token);
+    }
+    free(in.symbols);
+    free(in.labels);
+    free(in.branches);
+    free(tokens);
+    return in.result;
+}
+
+void free_ptx(program p) {
+    for (kernel *k; (k = p.kernels); free(k)) {
+        p.kernels = k->next;
+        free(k->name);
+        free(k->constants);
+        free(k->steps);
+    }
+    for (variable *v; (v = p.variables); free(v)) {
+        p.variables = v->next;
+        free(v->contents);
+    }
 }
