@@ -16,6 +16,9 @@
  * - In an options struct zero means the default, and NULL all the defaults, so start from `{0}` or
  *   a designated initialiser. The `reserved` members must stay zero.
  * - A call copies what it needs from its arguments, unless it says that it borrows them.
+ * - A call that does not say that it takes a CUDA device's memory refuses data there, with
+ *   STOW_ERR_ARGUMENT. Pinned and managed memory count as the host's. Structs, names, shapes and
+ *   the index of one element must be the host's, and are not checked.
  * - A handle given through `out` is the caller's, and is NULL after a failure. A pointer that a
  *   call returns belongs to the thing that was asked. A "describe" call fills the caller's struct.
  * - What may outlive the program, a shelf or a segment, is closed; all else is destroyed. Doing

@@ -3,6 +3,7 @@
 #include "array/array.h"
 #include "array/spec.h"
 #include "core/dtype.h"
+#include "core/pointers.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
@@ -125,6 +126,7 @@ static stow_status count_rows(mailing *m) {
     const int *destinations = m->destinations;
     int64_t rows = m->array->spec.splay.rows;
     if (rows > 0 && !destinations) return STOW_FAIL(STOW_ERR_ARGUMENT, "the destinations are NULL");
+    STOW_TRY(stow_check_host_list(destinations, rows, "the list of destinations"));
     for (int64_t row = 0; row < rows; row++) {
         if (destinations[row] == STOW_DROP_ROW) continue;
         if (destinations[row] < 0 || destinations[row] >= m->array->team->size)

@@ -10,7 +10,7 @@
 /* Checks a form, and gives it with its item size, and zero in all that is unused. */
 stow_status stow_form_resolve(const stow_form *form, stow_form *resolved);
 
-/* The same for the form of a view. */
+/* The same for the form of a view whose elements the host will read. */
 stow_status stow_form_resolve_view(const stow_view *view, stow_form *resolved);
 
 /* For a new array that has a form, or copies a view, or both. */

@@ -1,6 +1,7 @@
 #include "core/view.h"
 
 #include "core/dtype.h"
+#include "core/pointers.h"
 #include "core/strided.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ stow_status stow_check_reach(int ndim, const int64_t *shape, const int64_t *stri
     return STOW_OK;
 }
 
-stow_status stow_check_view(const stow_view *view) {
+stow_status stow_check_view_layout(const stow_view *view) {
     if (!view) return STOW_FAIL(STOW_ERR_ARGUMENT, "the view is NULL");
     int64_t itemsize = 0;
     STOW_TRY(stow_resolve_itemsize(view->dtype, view->itemsize, &itemsize));
@@ -35,6 +36,12 @@ stow_status stow_check_view(const stow_view *view) {
     return STOW_CHECK_RESERVED(view, "a view");
 }
 
+stow_status stow_check_view(const stow_view *view) {
+    STOW_TRY(stow_check_view_layout(view));
+    return stow_check_host_memory(view->data, stow_view_count(view) * view->itemsize,
+                                  "the view's data");
+}
+
 stow_status stow_view_wrap(void *data, stow_dtype dtype, int64_t itemsize, int ndim,
                            const int64_t *shape, stow_order order, stow_view *out) {
     STOW_NEED(out);
@@ -44,7 +51,7 @@ stow_status stow_view_wrap(void *data, stow_dtype dtype, int64_t itemsize, int n
     STOW_TRY(stow_check_order(order));
     for (int a = 0; a < ndim; a++) view.shape[a] = shape[a];
     stow_packed_strides(ndim, view.shape, view.itemsize, order, view.strides);
-    STOW_TRY(stow_check_view(&view));
+    STOW_TRY(stow_check_view_layout(&view));
     *out = view;
     return STOW_OK;
 }
@@ -113,7 +120,7 @@ stow_status stow_slice_layout(const stow_view *view, int count, const stow_slice
 stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *slices,
                             stow_view *out) {
     STOW_NEED(out);
-    STOW_TRY(stow_check_view(view));
+    STOW_TRY(stow_check_view_layout(view));
     int64_t moved = 0;
     STOW_TRY(stow_slice_layout(view, count, slices, out, &moved));
     if (moved) out->data = (char *)out->data + moved;
@@ -122,7 +129,7 @@ stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *
 
 stow_status stow_view_transpose(const stow_view *view, const int *axes, stow_view *out) {
     STOW_NEED(out);
-    STOW_TRY(stow_check_view(view));
+    STOW_TRY(stow_check_view_layout(view));
     if (axes) STOW_TRY(stow_check_permutation(view->ndim, axes));
     stow_view turned = *view;
     for (int a = 0; a < view->ndim; a++) {
@@ -211,7 +218,7 @@ static void fill_from_pattern(stow_view view, int axis, const char *pattern, int
 
 stow_status stow_check_filling(const stow_view *view, stow_dtype dtype, const void *value) {
     STOW_NEED(value);
-    if (dtype == view->dtype) return STOW_OK;
+    if (dtype == view->dtype) return stow_check_host_memory(value, view->itemsize, "the value");
     return STOW_FAIL(STOW_ERR_MISMATCH, "the cells are %s, but the value is %s",
                      stow_dtype_name(view->dtype), stow_dtype_name(dtype));
 }

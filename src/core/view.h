@@ -4,8 +4,11 @@
 
 #include "core/box.h"
 
-/* For a view that came from the caller. */
+/* For a view that came from the caller, and whose elements the host will read or write. */
 stow_status stow_check_view(const stow_view *view);
+
+/* The same for one that only describes memory, which may then be a device's. */
+stow_status stow_check_view_layout(const stow_view *view);
 
 /* The part of `view` inside `box`, which is in the indices of the whole array. */
 stow_view stow_view_of_box(const stow_view *view, const stow_box *box);

@@ -1,5 +1,6 @@
 /* Setting attributes and the kind tag. */
 #include "core/hash.h"
+#include "core/pointers.h"
 #include "shelf/names.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
@@ -18,7 +19,7 @@ static stow_status check_value(const stow_attr *attr) {
                          "%" PRId64 " elements of %s: an attribute holds at least one, and at "
                          "most %d bytes",
                          attr->count, stow_dtype_name(attr->dtype), STOW_MAX_ATTR_BYTES);
-    return STOW_OK;
+    return stow_check_host_memory(attr->data, attr->count * itemsize, "the value");
 }
 
 static uint64_t hash_attr(const stow_attr *attr) {
@@ -62,7 +63,8 @@ stow_status stow_shelf_set_attr(stow_shelf *shelf, const char *name, const char 
 
 static stow_status put_text(stow_shelf *shelf, const char *name, const char *key, const char *text,
                             stow_status status) {
-    stow_attr attr = {key, STOW_TEXT, text ? (int64_t)strlen(text) : 0, text};
+    if (status == STOW_OK) status = stow_check_host_memory(text, 1, "the text");
+    stow_attr attr = {key, STOW_TEXT, text && status == STOW_OK ? (int64_t)strlen(text) : 0, text};
     if (status == STOW_OK) status = check_value(&attr);
     if (status == STOW_OK && !stow_is_utf8(text))
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "the text is not UTF-8");

@@ -1,6 +1,7 @@
 /* Putting names on a shelf and taking them off. */
 #include "array/spec.h"
 #include "core/dtype.h"
+#include "core/pointers.h"
 #include "shelf/names.h"
 #include "shelf/rows.h"
 #include "shelf/shelf.h"
@@ -114,7 +115,8 @@ stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spe
 
 stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dtype, void *value) {
     STOW_SHELF_ENTER(shelf);
-    stow_status status = value ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
+    stow_status status = value ? stow_check_pointer_afresh(value, "the variable")
+                               : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
     if (dtype == STOW_OPAQUE)
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
     status =
@@ -126,7 +128,7 @@ stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *name, void *sta
                                   stow_rank_policy policy) {
     static char nothing; /* an entry with a value owns its array, so it needs one on every rank */
     STOW_SHELF_ENTER(shelf);
-    stow_status status = STOW_OK;
+    stow_status status = bytes > 0 ? stow_check_pointer_afresh(state, "the state") : STOW_OK;
     if (bytes < 0 || (bytes > 0 && !state))
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "the state is NULL, or its size is negative");
     if ((unsigned)policy > STOW_ANY_RANKS)

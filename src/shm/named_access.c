@@ -1,4 +1,5 @@
 /* Getting and setting the elements of a named array. */
+#include "core/pointers.h"
 #include "core/strided.h"
 #include "shm/named.h"
 
@@ -105,6 +106,7 @@ static stow_status move_rows(const stow_named *array, int64_t count, const int64
         return STOW_FAIL(STOW_ERR_ARGUMENT, "it has no dimensions, and so no rows");
     if (count < 0 || (count > 0 && !rows))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the list is NULL, or its length is negative");
+    STOW_TRY(stow_check_host_list(rows, count, "the list of rows"));
     picked.shape[0] = count;
     STOW_TRY(stow_check_shape(picked.ndim, picked.shape, picked.itemsize));
     STOW_TRY(match(&picked, given, sets, &other));

@@ -110,6 +110,8 @@ static bool is_optional(const char *function) {
 }
 
 static void check_verdict(stow_status status, const char *function) {
+    /* A host view is taken to be the host's if the driver cannot say. */
+    if (status == STOW_OK && strcmp(function, "cuPointerGetAttribute") == 0) return;
     if (is_optional(function))
         assert_ok(status);
     else if (devices.count == 0)

@@ -2,6 +2,7 @@
 #include "array/access/lists.h"
 #include "array/access/swaps.h"
 #include "core/dtype.h"
+#include "core/pointers.h"
 
 typedef struct spot {
     char *cell; /* NULL: not found */
@@ -32,6 +33,14 @@ STOW_INLINE void copy_quickly(void *to, const void *from, int64_t itemsize) {
         memcpy(to, from, 4);
 }
 
+STOW_INLINE bool is_at_hand(const void *element) {
+    return element && stow_is_in_host_region(element);
+}
+
+static stow_status check_element(const stow_array *array, const void *element, const char *what) {
+    return stow_check_host_memory(element, array->spec.itemsize, what);
+}
+
 static stow_status check(const stow_array *array, const int64_t *index, stow_dtype dtype,
                          stow_action action, bool has_values) {
     STOW_TRY(stow_access_check(array, action));
@@ -45,8 +54,9 @@ static stow_status check(const stow_array *array, const int64_t *index, stow_dty
 __attribute__((noinline)) static stow_status move_slowly(const stow_array *array,
                                                          const int64_t *index, stow_dtype dtype,
                                                          stow_action action, void *value) {
-    STOW_TRY(stow_explain(check(array, index, dtype, action, value), "cannot %s an element",
-                          action == STOW_GETTING ? "get" : "put"));
+    stow_status status = check(array, index, dtype, action, value);
+    if (status == STOW_OK) status = check_element(array, value, "the value");
+    STOW_TRY(stow_explain(status, "cannot %s an element", action == STOW_GETTING ? "get" : "put"));
     STOW_TIME_ACCESS(array, action);
     const stow_near_tile *tile = stow_locate_tile(&array->access->locator, array->spec.ndim, index);
     if (tile && value) {
@@ -66,7 +76,7 @@ __attribute__((noinline)) static stow_status move_slowly(const stow_array *array
 stow_status stow_get_at(const stow_array *array, const int64_t *index, stow_dtype dtype,
                         void *value) {
     const char *cell = find_quickly(array, index, dtype, STOW_GETTING).cell;
-    if (!cell || !value) return move_slowly(array, index, dtype, STOW_GETTING, value);
+    if (!cell || !is_at_hand(value)) return move_slowly(array, index, dtype, STOW_GETTING, value);
     copy_quickly(value, cell, array->spec.itemsize);
     return STOW_OK;
 }
@@ -74,7 +84,8 @@ stow_status stow_get_at(const stow_array *array, const int64_t *index, stow_dtyp
 stow_status stow_put_at(stow_array *array, const int64_t *index, stow_dtype dtype,
                         const void *value) {
     char *cell = find_quickly(array, index, dtype, STOW_PUTTING).cell;
-    if (!cell || !value) return move_slowly(array, index, dtype, STOW_PUTTING, (void *)value);
+    if (!cell || !is_at_hand(value))
+        return move_slowly(array, index, dtype, STOW_PUTTING, (void *)value);
     copy_quickly(cell, value, array->spec.itemsize);
     return STOW_OK;
 }
@@ -144,6 +155,8 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
 static stow_status add(stow_array *array, const int64_t *index, stow_dtype dtype, const void *value,
                        void *old) {
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, value));
+    STOW_TRY(check_element(array, value, "the value"));
+    STOW_TRY(check_element(array, old, "the place for the old value"));
     STOW_TIME_ACCESS(array, STOW_UPDATING);
     stow_profile_bytes(array->team, STOW_UPDATING_CELLS, array->spec.itemsize);
     if (!stow_dtype_is_native(dtype))
@@ -165,7 +178,8 @@ __attribute__((noinline)) static stow_status add_slowly(stow_array *array, const
 stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype dtype,
                            const void *value, void *old) {
     spot s = find_quickly(array, index, dtype, STOW_UPDATING);
-    if (!s.cell || !value) return add_slowly(array, index, dtype, value, old);
+    if (!s.cell || !is_at_hand(value) || !stow_is_in_host_region(old))
+        return add_slowly(array, index, dtype, value, old);
     stow_lock *lock = stow_lock_of(&s.tile->bands, index[s.tile->bands.axis]);
     if (!stow_lock_try(lock)) return add_slowly(array, index, dtype, value, old);
     if (array->spec.itemsize == 8)
@@ -178,6 +192,9 @@ stow_status stow_fetch_add(stow_array *array, const int64_t *index, stow_dtype d
 static stow_status compare_swap(stow_array *array, const int64_t *index, stow_dtype dtype,
                                 const void *expected, const void *desired, void *old) {
     STOW_TRY(check(array, index, dtype, STOW_UPDATING, expected && desired && old));
+    STOW_TRY(check_element(array, expected, "the expected value"));
+    STOW_TRY(check_element(array, desired, "the desired value"));
+    STOW_TRY(check_element(array, old, "the place for the old value"));
     STOW_TIME_ACCESS(array, STOW_UPDATING);
     stow_profile_bytes(array->team, STOW_UPDATING_CELLS, array->spec.itemsize);
     if (!stow_dtype_is_real(dtype))

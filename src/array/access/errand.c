@@ -2,6 +2,7 @@
 #include "array/access/access.h"
 #include "array/access/request.h"
 #include "core/dtype.h"
+#include "core/pointers.h"
 #include "core/view.h"
 
 stow_status stow_access_check(const stow_array *array, stow_action action) {
@@ -38,6 +39,7 @@ static stow_status check_op(stow_dtype dtype, stow_op op) {
 static stow_status check_update(stow_errand *e, const double *alpha) {
     static const stow_rule rules[] = {STOW_RULE_SUM, STOW_RULE_MIN, STOW_RULE_MAX};
     if (!alpha) return STOW_FAIL(STOW_ERR_ARGUMENT, "the scale is NULL");
+    STOW_TRY(stow_check_host_memory(alpha, 2 * sizeof *alpha, "the scale"));
     STOW_TRY(check_op(e->array->spec.dtype, e->op));
     e->update = (stow_formula){.rule = rules[e->op], .dtype = e->array->spec.dtype};
     e->is_scaled = alpha[0] != 1 || alpha[1] != 0;

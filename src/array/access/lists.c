@@ -1,6 +1,8 @@
 /* Gathering, scattering and adding by lists of indices. */
 #include "array/access/lists.h"
 
+#include "core/pointers.h"
+
 #include <stdlib.h>
 
 typedef struct job {
@@ -162,6 +164,7 @@ static stow_status start(job *j, stow_request **request) {
     j->count = j->values->shape[0];
     if (j->count == 0) return STOW_OK;
     if (!j->indices) return STOW_FAIL(STOW_ERR_ARGUMENT, "the indices are NULL");
+    STOW_TRY(stow_check_host_list(j->indices, j->count, "the list of indices"));
     if (!is_inside(j)) STOW_TRY(wrap_indices(j));
     if (array->access->spans_nodes) STOW_TRY(send_far_cells(j, request));
     if (j->errand->action == STOW_UPDATING)

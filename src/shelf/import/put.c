@@ -2,6 +2,7 @@
 #include "array/spec.h"
 #include "core/dtype.h"
 #include "core/form.h"
+#include "core/pointers.h"
 #include "shelf/import/feed.h"
 #include "shelf/names.h"
 #include "shelf/rows.h"
@@ -33,6 +34,8 @@ static stow_status list_view(const stow_shelf *shelf, const char *name, const st
     stow_form form;
     stow_entry *entry = NULL;
     STOW_TRY(stow_form_resolve_view(from, &form));
+    if (stow_view_count(from) > 0)
+        STOW_TRY(stow_check_pointer_afresh(from->data, "the view's data"));
     STOW_TRY(stow_catalog_enter(found, name, &entry));
     stow_spec spec = {
         .dtype = form.dtype, .ndim = form.ndim, .itemsize = form.itemsize, .order = form.order};

@@ -1,4 +1,5 @@
 /* Sending and receiving arrays. */
+#include "core/pointers.h"
 #include "shm/channel/channel.h"
 
 #include <string.h>
@@ -11,6 +12,12 @@ STOW_INLINE bool is_within(int ndim, const int64_t *shape, const int64_t *limit)
 
 STOW_INLINE bool is_like(const stow_form *form, const stow_view *view) {
     return view && STOW_SAME_DTYPE(form, view) && view->ndim == form->ndim;
+}
+
+STOW_INLINE bool is_empty(const stow_view *view) {
+    for (int a = 0; a < view->ndim; a++)
+        if (view->shape[a] == 0) return true;
+    return false;
 }
 
 /* The bytes of a message of this shape, if the view holds it as a slot does; otherwise -1. */
@@ -47,6 +54,11 @@ static stow_status misfit(const stow_channel *c, const stow_view *view) {
                                 c);
 }
 
+static stow_status check_data(const stow_channel *c, const stow_view *view, int64_t bytes) {
+    stow_status status = stow_check_host_memory(view->data, bytes, "the view's data");
+    return status == STOW_OK ? status : stow_channel_explain(status, c);
+}
+
 STOW_INLINE void write_shape(stow_channel *c, const int64_t *shape) {
     for (int a = 0; a < c->spec.largest.ndim; a++) c->slot->shape[a] = shape[a];
 }
@@ -58,7 +70,10 @@ stow_status stow_channel_send(stow_channel *channel, const stow_view *from, doub
     if (!is_like(form, from) || !is_within(form->ndim, from->shape, form->shape))
         return misfit(channel, from);
     int64_t bytes = packed_bytes(form, from->shape, from);
-    if (bytes < 0) STOW_TRY(stow_channel_explain(stow_check_view(from), channel));
+    if (bytes < 0)
+        STOW_TRY(stow_channel_explain(stow_check_view(from), channel));
+    else if (!stow_needs_no_asking(from->data, bytes))
+        STOW_TRY(check_data(channel, from, bytes));
     STOW_TRY(stow_channel_await(channel, timeout));
     if (bytes >= 0) {
         copy_bytes(stow_slot_elements(channel), from->data, bytes);
@@ -132,12 +147,15 @@ __attribute__((noinline)) static stow_status receive_any(stow_channel *channel, 
                                                          double timeout, stow_view *got) {
     const stow_form *form = &channel->spec.largest;
     int64_t shape[STOW_MAX_DIMS] = {0};
+    /* Before the wait, as for a short message. A long one is checked again. */
+    if (!is_empty(to)) STOW_TRY(check_data(channel, to, form->itemsize));
     STOW_TRY(await_message(channel, timeout, shape));
     if (!is_within(form->ndim, shape, to->shape) ||
         (!got && !is_within(form->ndim, to->shape, shape)))
         return too_large(channel, shape, to);
     int64_t bytes = packed_bytes(form, shape, to);
     if (bytes >= 0) {
+        STOW_TRY(check_data(channel, to, bytes));
         memcpy(to->data, stow_slot_elements(channel), (size_t)bytes);
     } else {
         STOW_TRY(stow_channel_explain(stow_check_view(to), channel));
@@ -163,8 +181,8 @@ STOW_INLINE bool has_shape(const stow_slot *slot, const stow_view *view) {
     return true;
 }
 
-/* For a message that just fills a packed view, all the work but the copy is done before it comes.
- */
+/* For a short message that just fills a packed view, all the work but the copy is done before it
+ * comes. */
 stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, double timeout,
                                  stow_view *got) {
     STOW_TRY(stow_channel_check(channel, STOW_RECEIVER, false, false));
@@ -172,7 +190,8 @@ stow_status stow_channel_receive(stow_channel *channel, const stow_view *to, dou
     if (!is_like(form, to)) return misfit(channel, to);
     int64_t bytes =
         is_within(form->ndim, to->shape, form->shape) ? packed_bytes(form, to->shape, to) : -1;
-    if (bytes < 0 || !message_comes_soon(channel, timeout) || !has_shape(channel->slot, to))
+    if (bytes < 0 || !stow_needs_no_asking(to->data, bytes) ||
+        !message_comes_soon(channel, timeout) || !has_shape(channel->slot, to))
         return receive_any(channel, to, timeout, got);
     copy_bytes(to->data, stow_slot_elements(channel), bytes);
     stow_channel_pass(channel);
