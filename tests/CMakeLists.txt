@@ -2,6 +2,7 @@ include(Harness.cmake)
 
 add_subdirectory(support)
 add_subdirectory(cuda_stand_in)
+add_subdirectory(opencl_shim)
 add_subdirectory(core)
 add_subdirectory(shm)
 add_subdirectory(channel)

@@ -18,7 +18,8 @@ typedef struct stow_affinity stow_affinity;
 typedef struct stow_affinity_options {
     stow_backend backend;
     /* One list, to deal out only those; or a list for each of the node's ranks, with `;` between,
-     * to give exactly those. Lists repeat if there are more ranks. Default: $STOW_DEVICES. */
+     * to give exactly those. Lists repeat if there are more ranks. Default: $STOW_DEVICES.
+     * With no list, a team that has only some of the job's ranks on a node takes their share. */
     const char *devices;
     bool bind; /* for a team: bind each rank that is not bound to its proposed CPUs */
 
@@ -39,6 +40,7 @@ typedef struct stow_affinity_options {
  * caller destroys the result.
  *
  * STOW_ERR_DAMAGED: hwloc cannot read the file.
+ * STOW_ERR_DEVICE: this machine's driver is broken.
  * STOW_ERR_NOT_FOUND: there is no such file, or a list names a device that cannot be seen. */
 STOW_CHECKED stow_status stow_affinity_plan(const stow_affinity_options *options,
                                             stow_affinity **out);

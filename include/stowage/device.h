@@ -19,7 +19,9 @@
 #define STOW_MAX_DEVICES 64 /* on a node */
 
 typedef enum stow_backend {
-    /* What $STOW_BACKEND names ("cuda" or "opencl"); else CUDA if it has a device; else OpenCL. */
+    /* What $STOW_BACKEND names ("cuda" or "opencl"); else CUDA if it has a device; else OpenCL.
+     * That is never OpenCL where CUDA's driver is broken, nor OpenCL's CPU devices where that
+     * driver shows none of the NVIDIA GPUs that the machine has. */
     STOW_ANY_BACKEND = 0,
     STOW_CUDA = 1,
     STOW_OPENCL = 2 /* its GPUs and accelerators or, if it has none, its other devices */
@@ -36,7 +38,8 @@ typedef struct stow_device_list {
 
 /* The devices that this process can see, in the runtime's order.
  *
- * STOW_ERR_NOT_FOUND: there are none. The message says why, for each back end. */
+ * STOW_ERR_NOT_FOUND: there are none. The message says why, for each back end.
+ * STOW_ERR_DEVICE: a driver is installed, but cannot be loaded, is too old, or fails. */
 STOW_CHECKED stow_status stow_devices_find(stow_backend backend, stow_device_list *found);
 
 /* A device that works in the caller's own OpenCL context, which it retains. */

@@ -18,6 +18,7 @@
  * each can see. Without this call the team's first array on devices does it, with no options.
  *
  * STOW_ERR_NOT_FOUND: a rank has no device.
+ * STOW_ERR_DEVICE: a rank's driver is broken.
  * STOW_ERR_STATE: the team has chosen already. */
 STOW_CHECKED stow_status stow_team_choose_devices(stow_team *team,
                                                   const stow_affinity_options *options);

@@ -12,16 +12,21 @@
 
 /* What a back end had to say when it was first asked. */
 typedef struct census {
-    const char *name;
+    const char *name, *way_round; /* for when it is broken */
     const stow_operations *ops;
-    bool is_taken;
+    bool is_taken, is_broken;
     int count;
     stow_device *devices;
     stow_text why_none;
 } census;
 
-static census censuses[] = {[STOW_CUDA] = {.name = "CUDA", .ops = &stow_cuda},
-                            [STOW_OPENCL] = {.name = "OpenCL", .ops = &stow_opencl}};
+static census censuses[] = {
+    [STOW_CUDA] = {.name = "CUDA",
+                   .way_round = "STOW_BACKEND=opencl runs without it",
+                   .ops = &stow_cuda},
+    [STOW_OPENCL] = {.name = "OpenCL",
+                     .way_round = "OCL_ICD_VENDORS can name a platform that works",
+                     .ops = &stow_opencl}};
 static STOW_LIST(stow_device *) adopted;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -41,8 +46,11 @@ static const census *take_census(stow_backend backend) {
     pthread_mutex_lock(&mutex);
     if (!c->is_taken) {
         c->devices = calloc(STOW_MAX_DEVICES, sizeof *c->devices);
-        if ((c->devices ? c->ops->discover(c->devices, &c->count) : STOW_NO_MEMORY()) != STOW_OK) {
+        stow_status status =
+            c->devices ? c->ops->discover(c->devices, &c->count) : STOW_NO_MEMORY();
+        if (status != STOW_OK) {
             c->count = 0;
+            c->is_broken = status != STOW_ERR_NOT_FOUND;
             c->why_none = stow_printable(stow_error_message());
         }
         for (int i = 0; i < c->count; i++) complete(&c->devices[i], backend, i);
@@ -63,6 +71,22 @@ static stow_status resolve_backend(stow_backend *backend) {
                      stow_printable(wanted).text);
 }
 
+/* CUDA's driver says that there is no device also when a mask or a control group hides them all,
+ * and when its kernel module is not loaded. */
+static bool are_cuda_gpus_hidden(void) { return stow_cuda.library() && stow_has_nvidia_gpu(); }
+
+static stow_status refuse_cpus(void) {
+    const char *mask = getenv("CUDA_VISIBLE_DEVICES");
+    return STOW_FAIL(
+        STOW_ERR_NOT_FOUND,
+        "host %s has NVIDIA GPUs, but CUDA shows no device; check CUDA_VISIBLE_DEVICES "
+        "(%s), the job's GPUs and nvidia-smi. STOW_BACKEND=opencl runs on the CPUs",
+        stow_host_text().text,
+        !mask   ? "unset"
+        : *mask ? stow_printable(mask).text
+                : "empty");
+}
+
 stow_status stow_devices_find(stow_backend backend, stow_device_list *found) {
     STOW_NEED(found);
     *found = (stow_device_list){0};
@@ -71,6 +95,11 @@ stow_status stow_devices_find(stow_backend backend, stow_device_list *found) {
     for (stow_backend each = STOW_CUDA; each <= STOW_OPENCL; each++) {
         if (backend != STOW_ANY_BACKEND && backend != each) continue;
         const census *c = take_census(each);
+        if (c->is_broken)
+            return STOW_FAIL(STOW_ERR_DEVICE, "the %s driver on host %s does not work: %s; %s",
+                             c->name, stow_host_text().text, c->why_none.text, c->way_round);
+        if (backend != each && c->count > 0 && c->devices->runs_on_cpus && are_cuda_gpus_hidden())
+            return refuse_cpus();
         for (; found->count < c->count; found->count++)
             found->devices[found->count] = &c->devices[found->count];
         if (found->count > 0) return STOW_OK;

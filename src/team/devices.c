@@ -3,6 +3,7 @@
 #include "device/affinity/plan.h"
 #include "team/agree.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <stowage/on_devices.h>
@@ -18,8 +19,9 @@ typedef struct report {
 } report;
 
 typedef struct wish {
-    stow_selection allowed;
-    bool takes_all;
+    stow_selection allowed, held;
+    bool takes_all, has_list;
+    stow_seat seat;
 } wish;
 
 typedef struct meeting {
@@ -31,8 +33,39 @@ typedef struct meeting {
     char why_none[STOW_MESSAGE_BYTES];
     report *reports;
     wish *wishes;
+    bool has_lists; /* some rank of the host has one */
     stow_affinity *plan;
 } meeting;
+
+/* The first of this process's teams that chose without lists. While it lasts, later ones stay on
+ * its devices, since a context on another would cost memory and crowd that device's rank. */
+static const stow_team *holder;
+static pthread_mutex_t holder_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_devices(const stow_team *team) {
+    pthread_mutex_lock(&holder_mutex);
+    if (!holder) holder = team;
+    pthread_mutex_unlock(&holder_mutex);
+}
+
+void stow_team_leave_devices(const stow_team *team) {
+    pthread_mutex_lock(&holder_mutex);
+    if (holder == team) holder = NULL;
+    pthread_mutex_unlock(&holder_mutex);
+}
+
+/* None if the holder has another back end's. */
+static stow_selection held_devices(const meeting *m) {
+    const stow_selection *visible = &m->plan->ranks[m->position].visible;
+    stow_selection held = {0};
+    pthread_mutex_lock(&holder_mutex);
+    for (int h = 0; holder && h < holder->devices.count; h++)
+        for (int i = 0; i < m->devices.count; i++)
+            if (m->devices.devices[i] == holder->devices.devices[h])
+                held.members[held.count++] = visible->members[i];
+    pthread_mutex_unlock(&holder_mutex);
+    return held;
+}
 
 static stow_status check_options(const stow_affinity_options *o) {
     if (o->xml || o->ranks || o->cpus || o->bindings || o->visible)
@@ -42,7 +75,7 @@ static stow_status check_options(const stow_affinity_options *o) {
 }
 
 /* Collective. Where nobody names a back end, CUDA on one rank means CUDA on all. Otherwise a rank
- * whose driver or mask is broken would go on with OpenCL, and hand its buffers to CUDA kernels. */
+ * whose mask hides its GPUs would go on with OpenCL, and hand its buffers to CUDA kernels. */
 static stow_status settle_backend(meeting *m, stow_backend asked) {
     m->backend = asked;
     if (m->team->size == 1) return STOW_OK;
@@ -113,8 +146,23 @@ static stow_status make_wish(const meeting *m, const char *devices) {
     STOW_TRY(note_devices(m));
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (m->devices.count > 0) STOW_TRY(stow_affinity_restrict(m->plan, m->position, devices));
-    m->wishes[m->position] = (wish){own->allowed, own->takes_all};
+    m->wishes[m->position] = (wish){.allowed = own->allowed,
+                                    .held = held_devices(m),
+                                    .takes_all = own->takes_all,
+                                    .has_list = *stow_wanted_devices(devices) != '\0',
+                                    .seat = stow_own_seat()};
     return STOW_OK;
+}
+
+static void note_wishes(meeting *m) {
+    for (int r = 0; r < m->plan->rank_count; r++) {
+        stow_claimant *c = &m->plan->ranks[r];
+        c->allowed = m->wishes[r].allowed;
+        c->held = m->wishes[r].held;
+        c->takes_all = m->wishes[r].takes_all;
+        c->seat = m->wishes[r].seat;
+        m->has_lists |= m->wishes[r].has_list;
+    }
 }
 
 static stow_status meet(meeting *m, const stow_affinity_options *options, stow_status status) {
@@ -129,10 +177,8 @@ static stow_status meet(meeting *m, const stow_affinity_options *options, stow_s
     if (status == STOW_OK) status = look_around(m, options);
     STOW_TRY(tell_host(m, status, m->reports, sizeof *m->reports));
     STOW_TRY(tell_host(m, make_wish(m, options->devices), m->wishes, sizeof *m->wishes));
-    for (int r = 0; r < team->host_size; r++) {
-        m->plan->ranks[r].allowed = m->wishes[r].allowed;
-        m->plan->ranks[r].takes_all = m->wishes[r].takes_all;
-    }
+    note_wishes(m);
+    if (!m->has_lists) stow_affinity_share(m->plan);
     return stow_agree(team, stow_affinity_finish(m->plan));
 }
 
@@ -197,6 +243,7 @@ stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_option
         m.team->devices.count ? STOW_FAIL(STOW_ERR_STATE, "they are chosen already") : STOW_OK);
     if (status == STOW_OK) status = stow_agree(m.team, take_devices(&m, options->bind, &taken));
     if (status == STOW_OK) m.team->devices = taken;
+    if (status == STOW_OK && !m.has_lists) hold_devices(m.team);
     adjourn(&m);
     return stow_explain(status, "cannot choose the team's devices");
 }

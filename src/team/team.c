@@ -182,6 +182,7 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
 
 void stow_team_release(stow_team *team) {
     if (!team || --team->references > 0) return;
+    stow_team_leave_devices(team);
     disband(team);
     free(team);
 }

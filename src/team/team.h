@@ -33,6 +33,9 @@ stow_team *stow_team_or_solo(stow_team *team);
 stow_team *stow_team_hold(stow_team *team);
 void stow_team_release(stow_team *team);
 
+/* Before a team is freed. */
+void stow_team_leave_devices(const stow_team *team);
+
 /* False after MPI_Finalize, when handles can still be destroyed but nothing may be sent. */
 bool stow_team_can_talk(const stow_team *team);
 

@@ -147,7 +147,6 @@ def test_topo_says_a_jobs_failure_once():
     [
         ("STOW_BACKEND=cuda CUDA_VISIBLE_DEVICES=", [], 2, NOT_FOUND, "no device on host node2"),
         ("CUDA_VISIBLE_DEVICES=", [], 1, NOT_FOUND, "no CUDA-capable device"),
-        ("STAND_IN_FAIL=cuInit:1:803", [], 2, NOT_FOUND, "node2; CUDA: cuInit failed"),
         ("STOW_DEVICES=GPU-ff", [], 1, NOT_FOUND, '"GPU-ff" is none'),
         ("", ["devices=0;"], 1, NOT_FOUND, "gives it none"),
         ("STOW_BACKEND=hip", [], 1, ARGUMENT, "hip"),

@@ -94,14 +94,6 @@ def test_a_login_node_needs_no_driver_and_no_mpi():
     assert len(plan["devices"]) == 5
 
 
-def test_a_broken_driver_is_named_beside_the_plan():
-    settings = {"STAND_IN_FAIL": "cuInit:1:803", "HWLOC_XMLFILE": str(path_of("uneven"))}
-    result = stowage("topo", "--backend", "cuda", env=os.environ | settings)
-    assert "5 devices" in result.stdout
-    assert "CUDA: cuInit failed" in result.stderr
-    assert stowage("topo", "--xml", path_of("uneven"), env=os.environ | settings).stderr == ""
-
-
 def test_opencl_on_the_cpus_is_dealt_in_order_but_hides_no_gpu():
     words = "--backend", "opencl", "--ranks", 3
     plan = here(*words, HWLOC_XMLFILE=str(path_of("no_devices")))

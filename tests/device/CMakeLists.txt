@@ -22,25 +22,42 @@ foreach(topic finding memory failures)
     stowage_test_program(device_${topic} test_${topic}.c)
     target_link_libraries(device_${topic} PRIVATE device_rig)
 endforeach()
-stowage_test(device.finding ENV ${STOWAGE_ON_OPENCL} ${STOWAGE_ON_CUDA} COMMAND device_finding)
+set(gpu_machine HWLOC_XMLFILE=${CMAKE_CURRENT_SOURCE_DIR}/two_nodes.xml)
+stowage_test(device.finding ENV ${STOWAGE_ON_OPENCL} ${STOWAGE_ON_CUDA} ${gpu_machine}
+    COMMAND device_finding)
 foreach(topic memory failures)
     stowage_test(device.${topic} COMMAND device_${topic}
         ENV ${STOWAGE_ON_CUDA} HWLOC_XMLFILE=${CMAKE_CURRENT_SOURCE_DIR}/two_nodes.xml)
 endforeach()
 
-# An empty file cannot be loaded, and hides whatever driver the machine has.
+# Drivers that are there and of no use: an empty file, one without functions, and one that needs a
+# library which is not on the path.
+add_library(device_lost SHARED old_driver.c)
 foreach(driver cuda OpenCL)
-    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/absent/lib${driver}.so.1 "")
-    add_library(device_old_${driver} MODULE old_driver.c)
-    set_target_properties(device_old_${driver} PROPERTIES OUTPUT_NAME ${driver} SUFFIX .so.1
-        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old)
-    add_dependencies(device_finding device_old_${driver})
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/empty/lib${driver}.so.1 "")
+    foreach(state old needy)
+        add_library(device_${state}_${driver} MODULE old_driver.c)
+        set_target_properties(device_${state}_${driver} PROPERTIES
+            OUTPUT_NAME ${driver} SUFFIX .so.1 SKIP_BUILD_RPATH ON
+            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${state})
+        add_dependencies(device_finding device_${state}_${driver})
+    endforeach()
+    target_link_libraries(device_needy_${driver} PRIVATE -Wl,--no-as-needed device_lost)
 endforeach()
-foreach(state absent old)
+foreach(state empty old needy)
     string(JOIN : library_path ${CMAKE_CURRENT_BINARY_DIR}/${state} $ENV{LD_LIBRARY_PATH})
     stowage_test(device.finding.${state} ENV STOW_BACKEND= LD_LIBRARY_PATH=${library_path}
         COMMAND device_finding ${state})
 endforeach()
+stowage_test(device.finding.absent ENV ${STOWAGE_ON_OPENCL} ${gpu_machine}
+    COMMAND device_finding absent)
+
+stowage_test_program(device_finding_opencl test_finding_opencl.c)
+target_link_libraries(device_finding_opencl PRIVATE device_rig)
+if(STOWAGE_ON_OPENCL_SHIM)
+    add_dependencies(device_finding_opencl opencl_shim)
+    stowage_test(device.finding.opencl ENV ${STOWAGE_ON_OPENCL_SHIM} COMMAND device_finding_opencl)
+endif()
 
 stowage_test_program(device_cuda_header test_cuda_header.c)
 target_include_directories(device_cuda_header PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -115,7 +115,7 @@ static void check_verdict(stow_status status, const char *function) {
     if (is_optional(function))
         assert_ok(status);
     else if (devices.count == 0)
-        assert_refused(status, STOW_ERR_NOT_FOUND, function);
+        assert_refused(status, STOW_ERR_DEVICE, "CUDA", function);
     else if (injected_error == OUT_OF_MEMORY)
         assert_refused(status, STOW_ERR_MEMORY, "CUDA device",
                        strstr(stow_error_message(), "no room") ? "bytes" : function);

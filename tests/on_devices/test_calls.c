@@ -146,7 +146,7 @@ TEST(an_array_needs_no_team) {
     random_seed(2);
     stow_view model = random_model(type);
     stow_array *u = create_array(NULL, usual);
-    assert_int_equal(stow_array_device_tile_count(u), 3);
+    assert_int_equal(stow_array_device_tile_count(u), stow_team_devices(world.team)->count);
     load_cells(&world, u, &model);
     assert_ok(stow_ghosts_update(u));
     assert_updated(u, &model);

@@ -13,9 +13,11 @@ enum { VGA = 0x0300, CONTROLLER_3D = 0x0302, OTHER_DISPLAY = 0x0380, ACCELERATOR
 static stow_status configure(hwloc_topology_t machine, const char *xml) {
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-    /* These would start drivers, or look for displays, and say nothing that is needed here. */
-    for (const char *const *name = (const char *const[]){"gl", "opencl", "cuda", NULL}; *name;
-         name++)
+    /* These say nothing that is needed here. They would look for displays, start drivers, or bind
+     * the thread to each CPU in turn. HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING does no more than
+     * leave out the last, and hwloc 2.1 lacks it. */
+    for (const char *const *name = (const char *const[]){"gl", "opencl", "cuda", "x86", NULL};
+         *name; name++)
         hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, *name);
     if (xml && access(xml, R_OK) != 0) return stow_io_error("read", xml);
     if ((!xml || hwloc_topology_set_xml(machine, xml) == 0) && hwloc_topology_load(machine) == 0)
@@ -74,6 +76,14 @@ hwloc_obj_t stow_next_accelerator(hwloc_topology_t machine, hwloc_obj_t previous
     do previous = hwloc_get_next_pcidev(machine, previous);
     while (previous && !is_accelerator(previous));
     return previous;
+}
+
+bool stow_has_nvidia_gpu(void) {
+    hwloc_topology_t machine = NULL;
+    if (stow_this_machine(&machine) != STOW_OK) return false;
+    for (hwloc_obj_t pci = NULL; (pci = stow_next_accelerator(machine, pci));)
+        if (pci->attr->pcidev.vendor_id == NVIDIA) return true;
+    return false;
 }
 
 stow_text stow_pci_text(hwloc_obj_t pci) {

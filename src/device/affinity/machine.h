@@ -20,6 +20,9 @@ void stow_own_cpus(hwloc_topology_t machine, hwloc_bitmap_t cpus);
 /* Walks the PCI devices that compute, starting from NULL. */
 hwloc_obj_t stow_next_accelerator(hwloc_topology_t machine, hwloc_obj_t previous);
 
+/* On this machine's PCI buses, whether or not the process may use it. */
+bool stow_has_nvidia_gpu(void);
+
 stow_text stow_pci_text(hwloc_obj_t pci);
 
 /* As a runtime gives it, or "". */

@@ -25,6 +25,14 @@ typedef struct stow_selection {
     int members[STOW_MAX_DEVICES];
 } stow_selection;
 
+/* A process's place among those that the launcher has started on the node. */
+typedef struct stow_seat {
+    int local_rank, local_size; /* the size is 0 if no launcher tells */
+    int job_gpus;               /* on the node, or 0 if the batch system does not tell */
+} stow_seat;
+
+stow_seat stow_own_seat(void);
+
 typedef struct stow_claimant {
     stow_rank_info info;
     hwloc_bitmap_t cpus;    /* empty while it is unbound and has no proposal */
@@ -32,6 +40,8 @@ typedef struct stow_claimant {
     stow_selection allowed; /* by the caller's list */
     bool takes_all;         /* that it is allowed */
     stow_selection given;
+    stow_seat seat;
+    stow_selection held; /* by its process, in another team */
 } stow_claimant;
 
 struct stow_affinity {
@@ -62,6 +72,9 @@ const char *stow_wanted_devices(const char *option);
 /* Applies the caller's list of devices to one rank, once it has what it can see. */
 stow_status stow_affinity_restrict(stow_affinity *plan, int rank, const char *devices);
 
+/* For a team whose ranks have no lists: restricts them to their share of the node's devices. */
+void stow_affinity_share(stow_affinity *plan);
+
 stow_status stow_affinity_finish(stow_affinity *plan);
 
 /* Parts of the last step. */
@@ -80,7 +93,8 @@ typedef enum stow_reach {
 void stow_cpus_within(const stow_affinity *plan, int accelerator, stow_reach reach,
                       hwloc_bitmap_t cpus);
 
-/* The runtime's devices. Having none is no failure, and leaves the message that says why. */
+/* The runtime's devices. Having none is no failure, and leaves the message that says why. A broken
+ * driver is one. */
 stow_status stow_identify_devices(stow_backend backend, stow_device_list *devices,
                                   stow_device_id *ids);
 

@@ -14,6 +14,7 @@ struct stow_device {
     const struct stow_operations *ops;
     int64_t largest_buffer, largest_pitch;
     bool lacks_pci_domain; /* the driver does not tell, so `info.pci` has 0 for it */
+    bool runs_on_cpus;     /* it is no GPU or accelerator */
 
     pthread_mutex_t queues_mutex; /* held while they are waited for, so transfers do not take it */
     STOW_LIST(stow_queue *) queues;
@@ -58,7 +59,8 @@ static inline char *stow_side_address(const stow_rect_side *side) {
 
 /* All but the first three are called between `enter` and `leave`. */
 typedef struct stow_operations {
-    /* Loads the driver, and fills in zeroed devices. With none, it fails and says why. */
+    /* Loads the driver, and fills in zeroed devices. With none, it fails and says why: with
+     * STOW_ERR_NOT_FOUND only if the driver is absent, or works and has no device. */
     stow_status (*discover)(stow_device *devices, int *count);
     void *(*library)(void);
     stow_status (*open)(stow_device *device); /* sets the context */

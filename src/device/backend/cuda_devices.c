@@ -5,6 +5,8 @@
 
 #define SYMBOL(name, ...) {#name, &stow_cu.name},
 
+enum { STUB_LIBRARY = 34, NO_DEVICE = 100, INVALID_DEVICE = 101 };
+
 struct stow_cu stow_cu;
 
 stow_status stow_cu_verdict(int result, const char *function) {
@@ -34,11 +36,22 @@ static stow_status describe(stow_device *device, int ordinal) {
     return STOW_OK;
 }
 
+/* The stub is meant for linking. It hides the real driver, and cannot put its error into words. */
+static stow_status initialise(void) {
+    const int result = stow_cu.cuInit(0);
+    if (result == STUB_LIBRARY)
+        return STOW_FAIL(STOW_ERR_DEVICE, "libcuda.so.1 is the toolkit's stub (error 34), so its "
+                                          "folder must come off LD_LIBRARY_PATH and the RPATH");
+    stow_status status = stow_cu_verdict(result, "cuInit");
+    /* The second is for a mask that names a device twice, and so hides all. */
+    return result == NO_DEVICE || result == INVALID_DEVICE ? STOW_ERR_NOT_FOUND : status;
+}
+
 stow_status stow_cuda_discover(stow_device *devices, int *count) {
     static const stow_symbol symbols[] = {STOW_CU_FUNCTIONS(SYMBOL)};
     STOW_TRY(stow_driver_load("libcuda.so.1", symbols, sizeof symbols / sizeof *symbols,
                               &stow_cu.library));
-    STOW_TRY(STOW_CU(cuInit, 0));
+    STOW_TRY(initialise());
     STOW_TRY(STOW_CU(cuDeviceGetCount, count));
     if (*count > STOW_MAX_DEVICES) *count = STOW_MAX_DEVICES;
     for (int i = 0; i < *count; i++) STOW_TRY(describe(&devices[i], i));

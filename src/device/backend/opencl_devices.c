@@ -16,10 +16,14 @@ enum {
     PCI_SLOT_ID_NV = 0x4009,
     PCI_DOMAIN_ID_NV = 0x400a,
     TOPOLOGY_AMD = 0x4037,
-    TOPOLOGY_IS_PCIE_AMD = 1
+    TOPOLOGY_IS_PCIE_AMD = 1,
+    PLATFORM_NOT_FOUND_KHR = -1001
 };
 
 enum { MOST_PLATFORMS = 32 };
+
+/* The kinds of device, from the best. Only the best kind that a machine has is offered. */
+typedef enum tier { ACCELERATORS, OTHER_DEVICES, EMULATORS } tier;
 
 struct stow_cl stow_cl;
 
@@ -86,29 +90,55 @@ static bool is_among(const stow_device *device, const stow_device *others, int c
     return false;
 }
 
-static void add_devices(cl_platform_id platform, cl_device_type type, stow_device *devices,
-                        int *count) {
+/* oneAPI's FPGA emulator runs on the CPUs, and has an accelerator's type. */
+static bool is_emulator(const stow_device *device) {
+    return strstr(device->info.name, "FPGA Emulation");
+}
+
+/* A platform that fails adds none. */
+static stow_status add_devices(cl_platform_id platform, tier wanted, stow_device *devices,
+                               int *count) {
+    const cl_device_type type = wanted == ACCELERATORS
+                                    ? CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR
+                                    : CL_DEVICE_TYPE_ALL;
     cl_device_id ids[STOW_MAX_DEVICES];
     cl_uint found = 0;
-    if (stow_cl.clGetDeviceIDs(platform, type, STOW_MAX_DEVICES, ids, &found) != CL_SUCCESS) return;
-    for (int i = 0, earlier = *count;
-         i < (int)found && i < STOW_MAX_DEVICES && *count < STOW_MAX_DEVICES; i++)
-        if (describe(ids[i], &devices[*count]) == STOW_OK &&
-            !is_among(&devices[*count], devices, earlier))
-            ++*count;
+    const cl_int result = stow_cl.clGetDeviceIDs(platform, type, STOW_MAX_DEVICES, ids, &found);
+    if (result == CL_DEVICE_NOT_FOUND || result == CL_INVALID_DEVICE_TYPE) return STOW_OK;
+    STOW_TRY(stow_cl_verdict(result, "clGetDeviceIDs"));
+    int total = *count;
+    for (cl_uint i = 0; i < found && i < STOW_MAX_DEVICES && total < STOW_MAX_DEVICES; i++) {
+        stow_device *device = &devices[total];
+        STOW_TRY(describe(ids[i], device));
+        device->runs_on_cpus = wanted != ACCELERATORS;
+        total += is_emulator(device) == (wanted == EMULATORS) && !is_among(device, devices, *count);
+    }
+    *count = total;
+    return STOW_OK;
+}
+
+/* A platform that fails may be the one with the GPUs, so no worse kind takes their place. */
+static stow_status add_tier(const cl_platform_id *platforms, int platform_count, tier wanted,
+                            stow_device *devices, int *count) {
+    stow_status failure = STOW_OK;
+    for (int p = 0; p < platform_count; p++) {
+        stow_status status = add_devices(platforms[p], wanted, devices, count);
+        if (status != STOW_OK) failure = stow_explain(status, "platform %d", p);
+    }
+    return *count > 0 ? STOW_OK : failure;
 }
 
 stow_status stow_opencl_discover(stow_device *devices, int *count) {
-    static const cl_device_type types[] = {CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
-                                           CL_DEVICE_TYPE_ALL};
     STOW_TRY(load());
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint found = 0;
-    if (stow_cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &found) != CL_SUCCESS || found == 0)
+    const cl_int result = stow_cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &found);
+    if (result == PLATFORM_NOT_FOUND_KHR || (result == CL_SUCCESS && found == 0))
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "no platform is installed");
-    for (int t = 0; t < 2 && *count == 0; t++)
-        for (cl_uint p = 0; p < found && p < MOST_PLATFORMS; p++)
-            add_devices(platforms[p], types[t], devices, count);
+    STOW_TRY(stow_cl_verdict(result, "clGetPlatformIDs"));
+    if (found > MOST_PLATFORMS) found = MOST_PLATFORMS;
+    for (tier each = ACCELERATORS; each <= EMULATORS && *count == 0; each++)
+        STOW_TRY(add_tier(platforms, (int)found, each, devices, count));
     return *count > 0 ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "no platform has a device");
 }
 
