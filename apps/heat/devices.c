@@ -36,11 +36,9 @@ static stow_device_view tile_of(const stow_array *array, int position) {
 bool build_kernels(kernels *all, const stow_array *u, trouble *why) {
     for (int i = 0; i < stow_array_device_tile_count(u); i++) {
         kernel k = {.device = tile_of(u, i).device};
-        stow_queue *queue = NULL;
-        if (stow_device_context(k.device, &k.context) != STOW_OK ||
-            stow_device_queue(k.device, &queue) != STOW_OK)
+        if (stow_device_context(k.device, &k.context) != STOW_OK)
             return explain(why, "%s", stow_error_message());
-        k.queue = stow_queue_native(queue);
+        k.queue = stow_queue_native(stow_array_queue(u, i));
         bool built = backend_of(&k)->build(&k, why);
         all->of_tile[all->count++] = k;
         if (!built) return blame(&k, "build", why);

@@ -6,10 +6,16 @@
 #include "stencil.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { MOST_STEPS_AHEAD = 4096 };
+
+typedef struct pace {
+    int64_t steps_ahead, most_steps;
+    double caught_up;
+} pace;
 
 typedef struct heat {
     heat_flags flags;
@@ -20,6 +26,7 @@ typedef struct heat {
     stow_job *job;
     stow_array *u, *next;
     kernels kernels;
+    pace pace;
     stow_publisher *publisher;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
@@ -39,17 +46,11 @@ static bool complain(heat *h, const char *problem) {
     return false;
 }
 
-/* Collective. A device fails on its own rank only, and the others must hear of it. */
-static bool all_succeeded(heat *h, bool succeeded, trouble *why) {
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    int culprit = succeeded ? INT_MAX : rank;
-    MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (culprit == INT_MAX) return true;
-    MPI_Bcast(why->text, sizeof why->text, MPI_CHAR, culprit, MPI_COMM_WORLD);
-    char problem[sizeof why->text + 32];
-    snprintf(problem, sizeof problem, "rank %d: %s", culprit, why->text);
-    return complain(h, problem);
+/* Collective. A device fails on its own rank only; the library then tells the others. */
+static bool all_succeeded(heat *h, bool succeeded, const trouble *why) {
+    if (!succeeded) stow_report_device_failure(why->text);
+    TRY(h, stow_team_finish(h->team));
+    return true;
 }
 
 static bool find_shape(heat *h, stow_spec *spec) {
@@ -176,13 +177,27 @@ static bool step_on_host(heat *h) {
     return true;
 }
 
-/* The ranks agree while the kernels run, and before anything made from bad ghosts is committed. */
+/* The host must not run so far ahead of the devices that it answers a signal late. So it lets them
+ * catch up, after twice as many steps each time until that is about a tenth of a second. */
+static bool keep_pace(heat *h) {
+    pace *p = &h->pace;
+    if (++p->steps_ahead < p->most_steps) return true;
+    TRY(h, stow_team_finish(h->team));
+    const double now = MPI_Wtime();
+    int is_quick = now - p->caught_up < 0.05 && p->most_steps < MOST_STEPS_AHEAD;
+    MPI_Bcast(&is_quick, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    *p = (pace){.most_steps = p->steps_ahead * (1 + is_quick), .caught_up = now};
+    return true;
+}
+
+/* Nothing here waits for the device. A rank that sees a failure goes on with the others, and all
+ * hear of it when they next catch up or commit. */
 static bool step_on_devices(heat *h) {
     trouble why = {""};
-    bool is_under_way = stow_ghosts_update(h->u) == STOW_OK
-                            ? diffuse_on_devices(&h->kernels, h->u, h->next, &why)
-                            : explain(&why, "%s", stow_error_message());
-    return all_succeeded(h, is_under_way, &why);
+    if (stow_ghosts_update_enqueue(h->u) == STOW_OK &&
+        !diffuse_on_devices(&h->kernels, h->u, h->next, &why))
+        stow_report_device_failure(why.text);
+    return keep_pace(h);
 }
 
 static bool stop_early(heat *h) {
@@ -206,6 +221,7 @@ static bool simulate(heat *h) {
         if (advice == STOW_COMMIT_NOW && !commit(h)) return false;
     }
     progress_clear(&h->progress);
+    if (h->flags.on_devices) TRY(h, stow_team_finish(h->team));
     if (!commit(h)) return false;
     if (h->shelf) TRY(h, stow_shelf_wait(h->shelf)); /* the last line says that all is durable */
     if (h->step < h->flags.steps) return stop_early(h);

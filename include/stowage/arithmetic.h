@@ -1,6 +1,6 @@
-/* Arithmetic on whole arrays in host memory, with or without global access. Every call is
- * collective, and writes owned cells only. Two arrays share a team and a shape; if their splays
- * differ, the source goes through a temporary copy.
+/* Arithmetic on whole arrays, on the host or on devices. Every call is collective, and writes owned
+ * cells only. Two arrays share a team and a shape; if they are cut differently, or only one is on
+ * devices, the source goes through a temporary copy.
  *
  * Factors are rounded to a floating-point dtype, and an integer dtype must hold them exactly. Each
  * product and sum is rounded, and integers wrap around. The complex forms take the real and the

@@ -1,12 +1,12 @@
 /* Distributed arrays on devices: those whose spec has STOW_MEMORY_DEVICE.
  *
  * A rank's cells are cut along the outermost axis into a tile for each of its devices, and each
- * tile has ghosts of its own. Ghost updates, copies, scatter, gather, reductions, fill, swap,
- * import, publishing and the shelf work as on the host. Each comes after the work on the devices'
- * own queues, and is complete when it returns; finish other queues first. Views from
- * stow_array_local() and its kin have no data.
+ * tile has ghosts of its own. The caller's own buffer is one tile: see wrap.h. Ghosts, copies,
+ * arithmetic, reductions, fill, swap, import, publishing and the shelf work as on the host. Each
+ * call comes after the work on its tiles' queues, and is complete when it returns; enqueue.h has
+ * forms that do not wait. Views from stow_array_local() and its kin have no data.
  *
- * They cannot be ragged or have node grain, and their ghosts cannot be added. */
+ * They cannot be ragged, or have node grain or global access. */
 #ifndef STOWAGE_ON_DEVICES_H
 #define STOWAGE_ON_DEVICES_H
 
@@ -43,5 +43,50 @@ STOW_API stow_device_array *stow_array_device_tile(const stow_array *array, int 
 /* The same with the ghosts inside it. */
 STOW_API stow_device_array *stow_array_device_tile_with_ghosts(const stow_array *array,
                                                                int position);
+
+/* Local and thread-safe. The queue that the tile's work is ordered on, for the caller's kernels
+ * too: its device's own, unless it was given a stream. It belongs to the tile. */
+STOW_API stow_queue *stow_array_queue(const stow_array *array, int position);
+
+/* Local. From now on the tile's work is ordered on this native queue, after all that came before.
+ * It borrows the stream until the array is destroyed. NULL is CUDA's legacy default stream. */
+STOW_CHECKED stow_status stow_array_set_stream(stow_array *array, int position, void *stream);
+
+/* Collective. Waits for all that the library has been asked to do on this rank's devices, and
+ * gives every rank the first failure that any has kept since the last such call.
+ *
+ * A rank keeps each failure of a driver that the others did not hear of: in a ghost update, a
+ * plan, an enqueued call, or a call of device_array.h. Arrays may then hold anything, so every
+ * commit fails on all ranks until this call has given the failure, or until a shelf is restored
+ * after such a commit. */
+STOW_CHECKED stow_status stow_team_finish(stow_team *team);
+
+/* Local and thread-safe. Keeps a failure of the caller's own, such as a kernel's launch, as one of
+ * the library's. */
+STOW_API void stow_report_device_failure(const char *message);
+
+/* The ways that cells take to and from a device. $STOW_TRANSPORTS may name the direct ones
+ * that are allowed: any of "peer", "ipc" and "mpi" with commas between, or "pinned" for none. */
+typedef enum stow_transport {
+    STOW_WITHIN_DEVICE = 0,
+    STOW_BY_PEER_ACCESS = 1, /* between two devices of a rank */
+    STOW_BY_IPC = 2,         /* between ranks of a node */
+    STOW_BY_GPU_AWARE_MPI = 3,
+    STOW_BY_PINNED_MEMORY = 4
+} stow_transport;
+
+#define STOW_MAX_TRANSPORTS 8
+
+/* "device", "peer", "ipc", "mpi" or "pinned"; NULL for a number that is no transport. */
+STOW_API const char *stow_transport_name(stow_transport transport);
+
+typedef struct stow_traffic {
+    /* By transport: what one run brings to this rank's devices, or takes from them to the host. */
+    int64_t bytes[STOW_MAX_TRANSPORTS];
+} stow_traffic;
+
+/* Local. Of an array's ghost update, and of a plan. */
+STOW_API stow_traffic stow_ghosts_traffic(const stow_array *array);
+STOW_API stow_traffic stow_plan_traffic(const stow_plan *plan);
 
 #endif

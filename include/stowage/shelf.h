@@ -8,6 +8,7 @@
 #define STOWAGE_SHELF_H
 
 #include <stowage/array.h>
+#include <stowage/device_memory.h>
 
 #define STOW_MAX_NAME 255         /* bytes in a name, or in the key of an attribute */
 #define STOW_MAX_ATTR_BYTES 32768 /* bytes in the value of an attribute */
@@ -102,7 +103,8 @@ typedef struct stow_buffer {
     stow_order order;
     int64_t itemsize; /* needed for STOW_OPAQUE only */
     void *data;       /* instead of `pointer`, for a block that never moves, such as a C array */
-    int64_t reserved[8];
+    stow_device_memory device; /* if the block is on one */
+    int64_t reserved[5];
 } stow_buffer;
 
 /* The short way to checkpoint an existing code: wraps the ranks' buffers, as wrap.h describes, in

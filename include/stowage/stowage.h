@@ -36,7 +36,9 @@
 #include <stowage/copy.h>
 #include <stowage/device.h>
 #include <stowage/device_array.h>
+#include <stowage/device_memory.h>
 #include <stowage/dtype.h>
+#include <stowage/enqueue.h>
 #include <stowage/form.h>
 #include <stowage/generations.h>
 #include <stowage/ghosts.h>

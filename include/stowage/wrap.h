@@ -3,6 +3,7 @@
 #define STOWAGE_WRAP_H
 
 #include <stowage/array.h>
+#include <stowage/device_memory.h>
 
 typedef struct stow_wrap_options {
     /* The widths are this rank's own, and may differ between ranks. The rest may not. */
@@ -14,7 +15,8 @@ typedef struct stow_wrap_options {
     /* The order of the dataset on a shelf. The memory may have any strides, but is fastest when
      * they agree with it. */
     stow_order order;
-    int64_t reserved[16];
+    stow_device_memory device;
+    int64_t reserved[13];
 } stow_wrap_options;
 
 /* Collective. Makes an array of the ranks' buffers without copying them. It borrows each until it
@@ -27,7 +29,10 @@ typedef struct stow_wrap_options {
  *
  * Swapping two wrapped arrays exchanges the buffers that their handles stand for. The array's spec
  * has the widest ghosts of any rank, and stow_array_like() gives the same boxes in shared memory,
- * which can be copied to and from but not swapped in. */
+ * which can be copied to and from but not swapped in.
+ *
+ * Memory on a device makes an array with one tile, as on_devices.h describes, and must be so on
+ * every rank that has cells. stow_array_like() then gives a tile on the same device and stream. */
 STOW_CHECKED stow_status stow_array_wrap(stow_team *team, const stow_view *memory,
                                          const stow_box *box, const stow_wrap_options *options,
                                          stow_array **out);

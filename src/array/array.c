@@ -16,6 +16,7 @@ void stow_array_drop(stow_array *array) {
     if (!array || --array->references > 0) return;
     stow_partition_free(&array->partition);
     free(array->widths);
+    free(array->rank_devices);
     free(array);
 }
 
@@ -161,27 +162,6 @@ stow_status stow_check_teammates(const stow_array *a, const stow_array *b) {
     if (!a || !b) return STOW_FAIL(STOW_ERR_ARGUMENT, "an array is NULL");
     if (a->team == b->team) return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH, "the arrays belong to different teams");
-}
-
-static stow_status fill_devices(const stow_array *array, stow_dtype dtype, const void *value) {
-    STOW_TRY(stow_check_filling(&array->local, dtype, value));
-    stow_view repeated = array->local;
-    repeated.data = (void *)value;
-    for (int a = 0; a < repeated.ndim; a++) repeated.strides[a] = 0;
-    return stow_array_write_cells(array, &repeated);
-}
-
-stow_status stow_fill(stow_array *array, stow_dtype dtype, const void *value) {
-    STOW_NEED(array);
-    STOW_TIME_AS(array->team, STOW_COMPUTING, 1);
-    stow_profile_bytes(array->team, STOW_COMPUTING, stow_array_own_bytes(array));
-    STOW_TRY(stow_array_check_idle(array));
-    if (array->tiles) return stow_agree(array->team, fill_devices(array, dtype, value));
-    bool is_shared = array->partition.by_node || array->access;
-    if (is_shared) STOW_TRY(stow_array_sync(array));
-    stow_status status = stow_view_fill(&array->local, dtype, value);
-    if (is_shared) STOW_TRY(stow_array_sync(array));
-    return status;
 }
 
 stow_status stow_array_swap(stow_array *a, stow_array *b) {

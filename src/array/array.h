@@ -26,13 +26,18 @@ struct stow_array {
     uint64_t geometry;        /* equal for arrays whose storage is interchangeable */
     stow_block storage;       /* what a swap exchanges */
     stow_device_tiles *tiles; /* instead, on devices; `local` then has no data */
-    stow_access *access;      /* goes with the storage; NULL without global access */
-    stow_view local;          /* into the storage */
-    stow_plan *ghosts;        /* NULL if there are none */
-    stow_plan *ghost_adds;    /* made at the first stow_ghosts_add() */
-    bool is_private;          /* the storage is one piece, which only this rank can address */
-    bool is_wrapped;          /* and it is the caller's, with `local` as the caller gave it */
-    stow_widths *widths;      /* of a wrapped array's ghosts, by rank */
+    /* By rank, and a hash of that, for tiles on devices that the caller chose. Otherwise they are
+     * on the team's, and these are zero. */
+    stow_rank_devices *rank_devices;
+    uint64_t placement;
+    stow_access *access;   /* goes with the storage; NULL without global access */
+    stow_view local;       /* into the storage */
+    stow_plan *ghosts;     /* NULL if there are none */
+    stow_plan *ghost_adds; /* made at the first stow_ghosts_add() */
+    bool is_private;       /* the storage is one piece, which only this rank can address */
+    bool is_wrapped;       /* and it is the caller's, with `local` as the caller gave it */
+    int64_t ghost_bytes;   /* from the pointer that the caller gave to the first cell */
+    stow_widths *widths;   /* of a wrapped array's ghosts, by rank */
     /* The fixed boundaries' values as elements, by stow_fixed_number(), and a block over them. */
     double fixed_values[1 + 2 * STOW_MAX_DIMS][2];
     char *fixed_piece;
@@ -62,7 +67,16 @@ stow_status stow_array_read_cells(const stow_array *array, const stow_view *to);
 /* Collective. stow_array_create(), leaving the caller to say what the array was for. */
 stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out);
 
-/* Collective. Its first half: agrees on `status` and on an array, which has no storage yet. */
+/* Collective. The same, with any tiles on the devices and streams of `model`, which is cut alike.
+ */
+stow_status stow_array_make_beside(const stow_array *model, const stow_spec *spec,
+                                   stow_array **out);
+
+/* Local. Moves a wrapped array that has cells to other memory, of the same kind and layout. */
+stow_status stow_array_rewrap(stow_array *array, void *memory);
+
+/* Collective. The first half of making: agrees on `status` and on an array, which has no storage
+ * yet. */
 stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_status status,
                               stow_array **out);
 
@@ -75,8 +89,11 @@ stow_view stow_array_cells_of(const stow_array *array, int rank);
 /* The whole tile that they lie in. */
 stow_view stow_array_tile_of(const stow_array *array, int rank);
 
-/* Collective. Sets `copy` to a temporary one of `array` that is cut as `model` is, or to NULL if
- * the array is cut so itself. The two have one shape. */
+/* Whether each rank has the same cells of the two, both on the host or in tiles that correspond. */
+bool stow_arrays_are_aligned(const stow_array *a, const stow_array *b);
+
+/* Collective. Sets `copy` to a temporary one of `array` that is aligned with `model`, or to NULL if
+ * the array is so itself. The two have one shape. */
 stow_status stow_array_align(stow_array *array, const stow_array *model, stow_array **copy);
 
 /* Collective. For an array that has its storage; close it whatever the status. */
@@ -113,6 +130,9 @@ typedef struct stow_plan_recipe {
 
 /* Collective, with the same result on every rank. */
 stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow_plan **out);
+
+/* stow_plan_end() for a caller that goes on to agree on a device's failure, or to keep it. */
+stow_status stow_plan_conclude(stow_plan *plan, bool waits);
 
 /* Collective. The plan that the array keeps for stow_ghosts_update(), if it has ghosts. */
 stow_status stow_array_plan_ghosts(stow_array *array);

@@ -2,9 +2,10 @@
 #include "array/route.h"
 #include "core/dtype.h"
 #include "core/hash.h"
+#include "device/failure.h"
 #include "team/agree.h"
 
-#include <stowage/copy.h>
+#include <stowage/enqueue.h>
 
 static stow_status choose_box(const stow_spec *spec, const stow_box *given, stow_box *box) {
     *box = stow_whole_box(spec->ndim, spec->shape);
@@ -77,20 +78,32 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     return stow_explain(status, "cannot copy");
 }
 
-stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options *options) {
-    STOW_NEED(to);
+static stow_status copy_once(stow_array *to, stow_array *from, const stow_copy_options *options,
+                             bool waits) {
     STOW_TIME_AS(to->team, STOW_COPYING, 1);
     stow_plan *plan = NULL;
     STOW_TRY(stow_copy_plan(to, from, options, &plan));
-    stow_status status = stow_plan_run(plan);
-    if (stow_is_on_devices(to) || stow_is_on_devices(from)) status = stow_agree(to->team, status);
+    stow_status status = stow_plan_begin(plan);
+    if (status == STOW_OK) status = stow_plan_conclude(plan, waits);
+    if (plan->exchange.uses_devices)
+        status = waits ? stow_agree(to->team, status) : stow_keep_device_failure(status);
     stow_plan_destroy(plan);
     return status;
 }
 
+stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options *options) {
+    STOW_NEED(to);
+    return copy_once(to, from, options, true);
+}
+
+stow_status stow_copy_enqueue(stow_array *to, stow_array *from, const stow_copy_options *options) {
+    STOW_NEED(to);
+    return copy_once(to, from, options, false);
+}
+
 stow_status stow_array_align(stow_array *array, const stow_array *model, stow_array **copy) {
     *copy = NULL;
-    if (array->partition.hash == model->partition.hash) return STOW_OK;
+    if (stow_arrays_are_aligned(array, model)) return STOW_OK;
     stow_spec spec = {.dtype = array->spec.dtype,
                       .ndim = model->spec.ndim,
                       .itemsize = array->spec.itemsize,
@@ -100,7 +113,7 @@ stow_status stow_array_align(stow_array *array, const stow_array *model, stow_ar
                       .splay = model->spec.splay,
                       .uninitialised = true};
     for (int a = 0; a < spec.ndim; a++) spec.shape[a] = model->spec.shape[a];
-    STOW_TRY(stow_explain(stow_array_make(model->team, &spec, copy), "a temporary copy"));
+    STOW_TRY(stow_explain(stow_array_make_beside(model, &spec, copy), "a temporary copy"));
     stow_status status = stow_copy(*copy, array, NULL);
     if (status == STOW_OK) return status;
     stow_array_destroy(*copy);

@@ -12,8 +12,9 @@ uint64_t stow_array_hash_geometry(const stow_array *array) {
     uint64_t hash = STOW_HASH(spec->strides, array->partition.hash);
     hash = STOW_HASH(spec->alignment, STOW_HASH(spec->order, hash));
     for (int a = 0; a < spec->ndim; a++) hash = STOW_HASH(spec->axis[a].width, hash);
-    return STOW_HASH(array->is_private,
-                     STOW_HASH(spec->global_access, hash + stow_is_on_devices(array)));
+    return STOW_HASH(
+        array->is_private,
+        STOW_HASH(spec->global_access, hash + stow_is_on_devices(array) + array->placement));
 }
 
 static void convert_fixed_values(stow_array *array) {
@@ -94,9 +95,10 @@ static stow_status take_host_memory(stow_array *array) {
                                 : stow_arena_take(team, &demand, &array->storage));
 }
 
-static stow_status allocate(stow_array *array) {
+static stow_status allocate(stow_array *array, const stow_array *model) {
     if (stow_spec_is_ragged(&array->spec)) STOW_TRY(stow_array_count_rows(array));
-    STOW_TRY(stow_is_on_devices(array) ? stow_array_take_devices(array) : take_host_memory(array));
+    STOW_TRY(stow_is_on_devices(array) ? stow_array_take_devices(array, model)
+                                       : take_host_memory(array));
     array->local = stow_array_cells_of(array, array->team->rank);
     stow_profile_bytes(array->team, STOW_MAKING_ARRAYS, stow_array_own_bytes(array));
     array->geometry = stow_array_hash_geometry(array);
@@ -104,12 +106,13 @@ static stow_status allocate(stow_array *array) {
     return stow_array_plan_ghosts(array);
 }
 
-stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out) {
+static stow_status make(stow_team *team, const stow_spec *spec, const stow_array *model,
+                        stow_array **out) {
     STOW_TIME_AS(team, STOW_MAKING_ARRAYS, 1);
     if (out) *out = NULL;
     stow_array *array = NULL;
     STOW_TRY(stow_array_design(team, spec, STOW_CHECK_OUT(out), &array));
-    stow_status status = allocate(array);
+    stow_status status = allocate(array, model);
     if (status == STOW_OK && out) {
         *out = array;
         return STOW_OK;
@@ -117,6 +120,15 @@ stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array *
     stow_explain(status, "%s", STOW_TYPE_TEXT(&array->spec));
     stow_array_destroy(array);
     return status;
+}
+
+stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out) {
+    return make(team, spec, NULL, out);
+}
+
+stow_status stow_array_make_beside(const stow_array *model, const stow_spec *spec,
+                                   stow_array **out) {
+    return make(model->team, spec, model, out);
 }
 
 stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array **out) {
@@ -127,5 +139,6 @@ stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array
 stow_status stow_array_like(const stow_array *model, stow_array **out) {
     if (out) *out = NULL;
     STOW_NEED(model);
-    return stow_array_create(model->team, &model->spec, out);
+    return stow_explain(stow_array_make_beside(model, &model->spec, out),
+                        "cannot create the array");
 }

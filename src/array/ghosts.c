@@ -1,9 +1,11 @@
-#include "array/on_devices.h"
 #include "array/route.h"
 #include "array/spec.h"
 #include "core/dtype.h"
 #include "core/hash.h"
+#include "device/failure.h"
 #include "team/agree.h"
+
+#include <stowage/enqueue.h>
 
 static stow_status describe_array(stow_exchange *exchange, const stow_array *array) {
     if (!stow_spec_has_ghosts(&array->spec)) return STOW_OK;
@@ -16,7 +18,7 @@ static stow_status describe_array(stow_exchange *exchange, const stow_array *arr
                         .adds_back = exchange->adds};
     stow_planner planner = stow_route_planner(&route);
     STOW_TRY(stow_moves_ghosts(&planner, &halo));
-    if (array->tiles) return stow_stage_inner_ghosts(&exchange->stage, array);
+    if (array->tiles) return stow_route_inner_ghosts(&route);
     if (!array->partition.by_node) return STOW_OK;
     exchange->needs_their_writes |=
         exchange->adds || stow_halo_needs_neighbours_margin(&halo, rank);
@@ -24,7 +26,7 @@ static stow_status describe_array(stow_exchange *exchange, const stow_array *arr
 }
 
 static stow_status describe_ghosts(stow_plan *plan, const void *adds) {
-    plan->exchange.chunk_bytes = plan->exchange.team->max_message_bytes; /* one message a pair */
+    plan->exchange.is_whole = true;
     plan->exchange.caching = STOW_KEEP_CACHED;
     plan->exchange.adds = *(const bool *)adds;
     plan->activity = plan->exchange.adds ? STOW_ADDING_GHOSTS : STOW_UPDATING_GHOSTS;
@@ -45,8 +47,6 @@ static stow_status check_addable(const stow_array *array) {
     if (array->spec.dtype == STOW_BOOL || array->spec.dtype == STOW_OPAQUE)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the elements of %s cannot be added",
                          STOW_TYPE_TEXT(&array->spec));
-    if (stow_is_on_devices(array))
-        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "the array is on devices; copy it to the host");
     const int *clones = stow_box_set_find_clones(&layout->custom);
     if (!clones || layout->custom.group_count == 1) return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT, "parts %d and %d are clones of only part of the array",
@@ -87,27 +87,58 @@ stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays, stow_plan
     return plan_group(count, arrays, true, true, out);
 }
 
+/* An array without ghosts has no plan, but a call that is complete must still wait for its tiles.
+ */
+static stow_status use_plan(stow_array *array, stow_status (*call)(stow_plan *), bool waits) {
+    if (array->ghosts) return call(array->ghosts);
+    if (array->tiles && waits) return stow_keep_failure(stow_tiles_drain(array->tiles, STOW_OK));
+    return stow_array_settle(array);
+}
+
+static stow_status add_ghosts(stow_array *array, stow_status (*run)(stow_plan *), bool waits) {
+    STOW_TRY(stow_array_check_idle(array));
+    if (!array->ghosts) return use_plan(array, run, waits);
+    if (!array->ghost_adds) STOW_TRY(plan_group(1, &array, false, true, &array->ghost_adds));
+    return run(array->ghost_adds);
+}
+
 stow_status stow_ghosts_add(stow_array *array) {
     STOW_NEED(array);
-    STOW_TRY(stow_array_check_idle(array));
-    if (!array->ghosts) return stow_array_settle(array);
-    if (!array->ghost_adds) STOW_TRY(plan_group(1, &array, false, true, &array->ghost_adds));
-    return stow_plan_run(array->ghost_adds);
+    return add_ghosts(array, stow_plan_run, true);
+}
+
+stow_status stow_ghosts_add_enqueue(stow_array *array) {
+    STOW_NEED(array);
+    return add_ghosts(array, stow_plan_run_enqueue, false);
 }
 
 stow_status stow_ghosts_update(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_run(array->ghosts) : stow_array_settle(array);
+    return use_plan(array, stow_plan_run, true);
+}
+
+stow_status stow_ghosts_update_enqueue(stow_array *array) {
+    STOW_NEED(array);
+    return use_plan(array, stow_plan_run_enqueue, false);
 }
 
 stow_status stow_ghosts_begin(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_begin(array->ghosts) : stow_array_settle(array);
+    return use_plan(array, stow_plan_begin, false);
 }
 
 stow_status stow_ghosts_end(stow_array *array) {
     STOW_NEED(array);
-    return array->ghosts ? stow_plan_end(array->ghosts) : stow_array_settle(array);
+    return use_plan(array, stow_plan_end, true);
+}
+
+stow_status stow_ghosts_end_enqueue(stow_array *array) {
+    STOW_NEED(array);
+    return use_plan(array, stow_plan_end_enqueue, false);
+}
+
+stow_traffic stow_ghosts_traffic(const stow_array *array) {
+    return stow_plan_traffic(array ? array->ghosts : NULL);
 }
 
 stow_status stow_ghosts_release(stow_array *array) {

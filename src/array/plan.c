@@ -1,8 +1,10 @@
 /* The handle around an exchange: it keeps track of the arrays that the exchange points into. */
 #include "array/array.h"
+#include "device/failure.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
+#include <stowage/enqueue.h>
 
 static uint64_t count_resizes(const stow_plan *plan) {
     uint64_t resizes = 0;
@@ -62,12 +64,11 @@ stow_status stow_plan_begin(stow_plan *plan) {
     return stow_exchange_begin(&plan->exchange);
 }
 
-stow_status stow_plan_end(stow_plan *plan) {
-    STOW_NEED(plan);
+stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     STOW_TIME_AS(plan->exchange.team, plan->activity, 0);
     if (!plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
-    stow_status status = stow_exchange_end(&plan->exchange);
+    stow_status status = stow_exchange_end(&plan->exchange, waits);
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;
     plan->is_under_way = false;
@@ -76,6 +77,21 @@ stow_status stow_plan_end(stow_plan *plan) {
         if (--array->plans_under_way == 0 && array->is_destroyed) stow_array_release_storage(array);
     }
     return status;
+}
+
+stow_status stow_plan_end(stow_plan *plan) {
+    STOW_NEED(plan);
+    return stow_keep_device_failure(stow_plan_conclude(plan, true));
+}
+
+stow_status stow_plan_end_enqueue(stow_plan *plan) {
+    STOW_NEED(plan);
+    return stow_keep_device_failure(stow_plan_conclude(plan, false));
+}
+
+stow_status stow_plan_run_enqueue(stow_plan *plan) {
+    STOW_TRY(stow_plan_begin(plan));
+    return stow_plan_end_enqueue(plan);
 }
 
 stow_status stow_plan_run(stow_plan *plan) {
@@ -96,4 +112,8 @@ void stow_plan_destroy(stow_plan *plan) {
     free(plan->arrays.items);
     free(plan);
     stow_team_release(team);
+}
+
+stow_traffic stow_plan_traffic(const stow_plan *plan) {
+    return plan ? stow_exchange_traffic(&plan->exchange) : (stow_traffic){{0}};
 }

@@ -1,6 +1,6 @@
 #include "array/route.h"
 
-#include "array/on_devices.h"
+#include "array/split.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ static stow_end fixed_value(const stow_array *array, int number) {
 static stow_end locate_end(const stow_end *end, int rank) {
     if (!end->array) return *end;
     const stow_array *array = end->array;
-    if (stow_is_on_devices(array)) return (stow_end){0}; /* another rank's: see stage_end() */
+    if (stow_is_on_devices(array)) return (stow_end){0}; /* see locate_tile() */
     if (array->is_private) return own_private_tile(array);
     stow_box box = stow_partition_tile(&array->partition, rank);
     stow_tile tile = stow_tile_of(&array->spec, &box);
@@ -64,33 +64,16 @@ static ends locate_ends(const stow_route *route, const stow_move *move) {
                               : locate_end(&route->from, move->source)};
 }
 
-/* This rank's cells on devices become room in the exchange's stage. */
-static stow_status stage_end(const stow_route *route, const stow_array *array, const stow_box *box,
-                             stow_direction direction, stow_end *end) {
-    stow_stage *stage = &route->exchange->stage;
-    stow_staging staging = {stage, array, route->skipped,
-                            route->bytes ? route->bytes : array->spec.itemsize};
-    stow_view room;
-    int64_t at = 0;
-    STOW_TRY(stow_stage_box(&staging, box, direction, &room, &at));
-    *end = (stow_end){.origin = {&stage->block, 0, at - route->skipped}};
-    memcpy(end->start, room.start, sizeof end->start);
-    memcpy(end->strides, room.strides, sizeof end->strides);
-    return STOW_OK;
-}
-
-static stow_status stage_ends(const stow_route *route, const stow_move *move, ends *e) {
-    const int rank = route->exchange->team->rank;
-    const stow_array *to = route->to.array, *from = route->from.array;
-    if (stow_is_on_devices(from) && move->source == rank && !move->fixed)
-        STOW_TRY(stage_end(route, from, &move->from, STOW_DOWNLOAD, &e->from));
-    if (!stow_is_on_devices(to) || move->target != rank) return STOW_OK;
-    stow_box written = {{0}, {0}};
-    for (int s = 0; s < to->spec.ndim; s++) {
-        written.lo[target_axis(route, s)] = move->to[s];
-        written.hi[target_axis(route, s)] = move->to[s] + move->from.hi[s] - move->from.lo[s];
-    }
-    return stage_end(route, to, &written, STOW_UPLOAD, &e->to);
+/* Only this rank's tiles are addressed. */
+static stow_port locate_tile(const stow_array *array, int rank, int position, stow_end *end) {
+    if (!stow_is_on_devices(array)) return (stow_port){0};
+    stow_port port = {.key = stow_tiling_of(array, rank).first_key + (uint64_t)position};
+    if (rank != array->team->rank) return port;
+    port.tile = (stow_tile_place){&array->tiles, position};
+    const stow_view *cells = &stow_tile_at(port.tile)->cells->view.cells;
+    memcpy(end->start, cells->start, sizeof end->start);
+    memcpy(end->strides, cells->strides, sizeof end->strides);
+    return port;
 }
 
 static stow_transfer transfer_of(const stow_route *route, const stow_move *move, const ends *e) {
@@ -136,22 +119,42 @@ static stow_transfer reversed(stow_transfer t, stow_dtype added_as) {
     back.target = t.source;
     back.to = t.from;
     back.from = t.to;
+    back.to_port = t.from_port;
+    back.from_port = t.to_port;
     memcpy(back.to_strides, t.from_strides, sizeof t.from_strides);
     memcpy(back.from_strides, t.to_strides, sizeof t.to_strides);
     return back;
 }
 
-static stow_status add_transfer(void *context, const stow_move *move) {
-    const stow_route *route = context;
-    if ((route->is_pushed && can_push(route, move)) || (route->adds_back && move->fixed))
-        return STOW_OK;
+static stow_status add_transfer(const stow_route *route, const stow_move *move, int source_tile,
+                                int target_tile) {
     ends e = locate_ends(route, move);
-    STOW_TRY(stage_ends(route, move, &e));
+    const stow_port to = locate_tile(route->to.array, move->target, target_tile, &e.to);
+    const stow_port from = move->fixed
+                               ? (stow_port){.key = to.key}
+                               : locate_tile(route->from.array, move->source, source_tile, &e.from);
     stow_transfer t = transfer_of(route, move, &e);
-    if (route->adds_back) t = reversed(t, route->to.array->spec.dtype);
+    t.to_port = to;
+    t.from_port = from;
+    if (route->adds_back) {
+        t = reversed(t, route->to.array->spec.dtype);
+        t.written = move->from;
+    }
     t.direct = stays_on_node(route->exchange->team, move) && !is_private(&route->from) &&
                !(route->packs_thin_boxes && contiguous_run(&t) < SHORTEST_DIRECT_RUN);
     return STOW_APPEND(&route->exchange->transfers, t);
+}
+
+static stow_status add_move(void *context, const stow_move *move) {
+    const stow_route *route = context;
+    if ((route->is_pushed && can_push(route, move)) || (route->adds_back && move->fixed))
+        return STOW_OK;
+    if (!route->exchange->uses_devices) return add_transfer(route, move, 0, 0);
+    return stow_split_move(route, move, add_transfer);
+}
+
+stow_status stow_route_inner_ghosts(const stow_route *route) {
+    return stow_split_inner_ghosts(route, add_transfer);
 }
 
 static stow_status push(void *context, const stow_move *move) {
@@ -172,9 +175,11 @@ stow_planner stow_pusher_planner(stow_pusher *pusher) {
 }
 
 stow_planner stow_route_planner(stow_route *route) {
-    route->exchange->uses_devices |=
-        stow_is_on_devices(route->to.array) || stow_is_on_devices(route->from.array);
-    return (stow_planner){route->exchange->team->rank, add_transfer, route};
+    const bool to = stow_is_on_devices(route->to.array),
+               from = stow_is_on_devices(route->from.array);
+    route->exchange->uses_devices |= to || from;
+    route->exchange->joins_devices |= to && from;
+    return (stow_planner){route->exchange->team->rank, add_move, route};
 }
 
 stow_status stow_route_share_tile(stow_exchange *exchange, const stow_array *array) {

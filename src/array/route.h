@@ -30,6 +30,9 @@ typedef struct stow_route {
 /* A planner whose moves become transfers of the route's exchange. It borrows the route. */
 stow_planner stow_route_planner(stow_route *route);
 
+/* For a route within an array on devices: the ghosts that this rank's tiles get from each other. */
+stow_status stow_route_inner_ghosts(const stow_route *route);
+
 /* Copies from this rank's buffer straight into the tiles that it can address, at once and telling
  * nobody: the caller puts a barrier on each side. */
 typedef struct stow_pusher {

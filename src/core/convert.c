@@ -3,9 +3,9 @@
 
 #include "core/cursor.h"
 #include "core/dtype.h"
+#include "core/numbers.h"
 #include "core/view.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,72 +18,67 @@ typedef struct batch {
     double gathered[2 * BATCH], doubles[2 * BATCH];
 } batch;
 
-static bool is_integer(stow_dtype dtype) { return dtype >= STOW_I8 && dtype <= STOW_U64; }
-static bool is_signed(stow_dtype dtype) { return dtype >= STOW_I8 && dtype <= STOW_I64; }
-static bool is_wide(stow_dtype dtype) { return dtype == STOW_I64 || dtype == STOW_U64; }
-
 bool stow_can_convert(stow_dtype to, stow_dtype from) {
     return to != STOW_OPAQUE && from != STOW_OPAQUE &&
            (stow_dtype_is_complex(to) || !stow_dtype_is_complex(from));
 }
 
+bool stow_conversion_may_fail(stow_dtype to, stow_dtype from) {
+    if (!stow_dtype_is_integer(to) || from == STOW_BOOL) return false;
+    return !stow_dtype_is_integer(from) || stow_dtype_size(to) <= stow_dtype_size(from) ||
+           (stow_dtype_is_signed(from) && !stow_dtype_is_signed(to));
+}
+
 /* The position of the first that the integer dtype cannot hold, or else their count. */
 static int64_t find_misfit(stow_dtype to, batch *b) {
-    int bits = 8 * (int)stow_dtype_size(to) - is_signed(to);
+    const int bytes = (int)stow_dtype_size(to);
     int64_t i = 0;
-    if (is_wide(b->dtype)) {
-        for (const uint64_t *words = b->elements; i < b->count; i++) {
-            bool is_negative = b->dtype == STOW_I64 && words[i] >> 63;
-            if ((is_negative && !is_signed(to)) ||
-                (is_negative ? ~words[i] : words[i]) >> (bits - 1) > 1)
-                break;
-        }
+    if (stow_dtype_is_wide(b->dtype)) {
+        const uint64_t *words = b->elements;
+        while (i < b->count && stow_holds_integer(bytes, stow_dtype_is_signed(to), words[i],
+                                                  stow_dtype_is_signed(b->dtype)))
+            i++;
         return i;
     }
     const double *values = stow_as_doubles(b->dtype, b->elements, b->count, b->doubles);
-    double limit = ldexp(1, bits), least = is_signed(to) ? -limit : 0;
-    while (i < b->count && values[i] < limit && (values[i] >= least || values[i] > least - 1)) i++;
+    while (i < b->count && stow_holds_double(bytes, stow_dtype_is_signed(to), values[i])) i++;
     return i;
 }
 
-static stow_text value_text(batch *b, int64_t i) {
-    stow_text out;
-    if (b->dtype == STOW_I64)
-        snprintf(out.text, sizeof out.text, "%" PRId64, ((const int64_t *)b->elements)[i]);
-    else if (b->dtype == STOW_U64)
-        snprintf(out.text, sizeof out.text, "%" PRIu64, ((const uint64_t *)b->elements)[i]);
+stow_status stow_refuse_misfit(stow_dtype to, stow_dtype from, const void *element, int ndim,
+                               const int64_t *index) {
+    stow_text value;
+    if (from == STOW_I64)
+        snprintf(value.text, sizeof value.text, "%" PRId64, *(const int64_t *)element);
+    else if (from == STOW_U64)
+        snprintf(value.text, sizeof value.text, "%" PRIu64, *(const uint64_t *)element);
     else
-        snprintf(out.text, sizeof out.text, "%.17g",
-                 stow_as_doubles(b->dtype, b->elements, b->count, b->doubles)[i]);
-    return out;
+        snprintf(value.text, sizeof value.text, "%.17g",
+                 *stow_as_doubles(from, element, 1, (double[2]){0}));
+    return STOW_FAIL(STOW_ERR_ARGUMENT, "%s cannot hold %s, at index %s", stow_dtype_name(to),
+                     value.text, stow_tuple_text(ndim, index).text);
 }
 
 stow_status stow_check_convertible(stow_dtype to, const stow_view *from, stow_order order) {
     batch b = {.dtype = from->dtype};
     stow_cursor cursor = stow_cursor_over(from, order);
-    for (int64_t first = 0; first < cursor.count && is_integer(to); first += b.count) {
+    for (int64_t first = 0; first < cursor.count && stow_dtype_is_integer(to); first += b.count) {
         b.count = stow_min64(cursor.count - first, BATCH);
         b.elements = stow_cursor_read(&cursor, b.count, b.gathered);
         int64_t misfit = find_misfit(to, &b), index[STOW_MAX_DIMS] = {0};
         if (misfit == b.count) continue;
         stow_unravel(from->ndim, from->shape, order, first + misfit, index);
         for (int a = 0; a < from->ndim; a++) index[a] += from->start[a];
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "%s cannot hold %s, at index %s", stow_dtype_name(to),
-                         value_text(&b, misfit).text, stow_tuple_text(from->ndim, index).text);
+        return stow_refuse_misfit(to, b.dtype, (const char *)b.elements + misfit * from->itemsize,
+                                  from->ndim, index);
     }
     return STOW_OK;
 }
 
-/* Exact, with the bits that float64 lacks folded into a last one. So a narrower format's rounding
- * is the only one. */
 static const double *fold_wide(batch *b) {
-    for (int64_t i = 0; i < b->count; i++) {
-        uint64_t word = ((const uint64_t *)b->elements)[i];
-        bool is_negative = b->dtype == STOW_I64 && word >> 63;
-        uint64_t size = is_negative ? -word : word;
-        if (size >> 53 && size & 0x7ff) size = (size & ~(uint64_t)0x7ff) | 0x800;
-        b->doubles[i] = is_negative ? -(double)size : (double)size;
-    }
+    for (int64_t i = 0; i < b->count; i++)
+        b->doubles[i] =
+            stow_fold_integer(((const uint64_t *)b->elements)[i], stow_dtype_is_signed(b->dtype));
     return b->doubles;
 }
 
@@ -119,11 +114,11 @@ static void store_doubles(stow_dtype to, void *out, const double *values, int64_
 }
 
 static void convert_batch(stow_dtype to, void *out, batch *b) {
-    if (is_wide(b->dtype) && is_integer(to)) {
+    if (stow_dtype_is_wide(b->dtype) && stow_dtype_is_integer(to)) {
         store_words(to, out, b->elements, b->count);
         return;
     }
-    const double *values = is_wide(b->dtype) && stow_dtype_part(to) != STOW_F64
+    const double *values = stow_dtype_is_wide(b->dtype) && stow_dtype_part(to) != STOW_F64
                                ? fold_wide(b)
                                : stow_as_doubles(b->dtype, b->elements, b->count, b->doubles);
     if (stow_dtype_is_complex(to) && !stow_dtype_is_complex(b->dtype)) {

@@ -1,5 +1,7 @@
 #include "core/dtype.h"
 
+#include "core/numbers.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -45,14 +47,6 @@ stow_status stow_resolve_itemsize(stow_dtype dtype, int64_t itemsize, int64_t *r
     return STOW_OK;
 }
 
-static double from_half(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                       : exponent == 0 ? fraction * 0x1p-24
-                                       : (1024 + fraction) * 0x1p-25 * (1 << exponent);
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 static double from_bfloat(uint16_t bits) {
     uint32_t wide = (uint32_t)bits << 16;
     float value;
@@ -79,24 +73,12 @@ const double *stow_as_doubles(stow_dtype dtype, const void *elements, int64_t co
     case STOW_U16: CONVERT(uint16_t, (double));
     case STOW_U32: CONVERT(uint32_t, (double));
     case STOW_U64: CONVERT(uint64_t, (double));
-    case STOW_F16: CONVERT(uint16_t, from_half);
+    case STOW_F16: CONVERT(uint16_t, stow_half_to_double);
     case STOW_BF16: CONVERT(uint16_t, from_bfloat);
     case STOW_F32:
     case STOW_C64: CONVERT(float, (double));
     default: return elements;
     }
-}
-
-/* To a format of 16 bits, in the current rounding mode. A fraction that rounds up to the next power
- * of two carries into the exponent, and at the top into infinity. */
-static uint16_t to_16_bits(double value, int fraction_bits) {
-    const int bias = (1 << (14 - fraction_bits)) - 1, infinity = (2 * bias + 1) << fraction_bits;
-    int sign = signbit(value) ? 0x8000 : 0;
-    if (isnan(value)) return (uint16_t)(sign | infinity | 1 << (fraction_bits - 1));
-    int exponent = value == 0 || ilogb(value) < 1 - bias ? 1 - bias : ilogb(value);
-    if (exponent > bias) return (uint16_t)(sign | infinity);
-    int mantissa = (int)rint(ldexp(fabs(value), fraction_bits - exponent));
-    return (uint16_t)(sign | (((exponent + bias - 1) << fraction_bits) + mantissa));
 }
 
 static bool to_integer(stow_dtype dtype, double value, void *element) {
@@ -113,8 +95,12 @@ static bool to_integer(stow_dtype dtype, double value, void *element) {
 bool stow_from_double(stow_dtype dtype, double value, void *element) {
     size_t bytes = (size_t)stow_dtype_size(dtype);
     switch (dtype) {
-    case STOW_F16: memcpy(element, &(uint16_t){to_16_bits(value, 10)}, bytes); return true;
-    case STOW_BF16: memcpy(element, &(uint16_t){to_16_bits(value, 7)}, bytes); return true;
+    case STOW_F16:
+        memcpy(element, &(uint16_t){stow_round_to_16_bits(value, 10)}, bytes);
+        return true;
+    case STOW_BF16:
+        memcpy(element, &(uint16_t){stow_round_to_16_bits(value, 7)}, bytes);
+        return true;
     case STOW_F32:
     case STOW_C64: memcpy(element, (float[2]){(float)value}, bytes); return true;
     case STOW_F64:

@@ -18,6 +18,18 @@ static inline bool stow_dtype_is_real(stow_dtype dtype) {
     return dtype >= STOW_BOOL && dtype <= STOW_F64;
 }
 
+static inline bool stow_dtype_is_integer(stow_dtype dtype) {
+    return dtype >= STOW_I8 && dtype <= STOW_U64;
+}
+static inline bool stow_dtype_is_signed(stow_dtype dtype) {
+    return dtype >= STOW_I8 && dtype <= STOW_I64;
+}
+
+/* The integers that float64 cannot hold. */
+static inline bool stow_dtype_is_wide(stow_dtype dtype) {
+    return dtype == STOW_I64 || dtype == STOW_U64;
+}
+
 /* The dtype of a complex number's parts; any other stays as it is. */
 static inline stow_dtype stow_dtype_part(stow_dtype dtype) {
     return dtype == STOW_C64 ? STOW_F32 : dtype == STOW_C128 ? STOW_F64 : dtype;

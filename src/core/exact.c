@@ -29,17 +29,17 @@ void stow_exact_add_integers(stow_exact *sum, const void *terms, int64_t count, 
         if (negative) term = -term;
         int64_t sign = negative && !magnitudes ? -1 : 1;
         highs += sign * (int64_t)(term >> 32);
-        lows += sign * ((int64_t)term & LIMB_MASK);
+        lows += sign * ((int64_t)term & STOW_LIMB_MASK);
     }
-    add_scaled(sum, highs, UNIT_EXPONENT + 32);
-    add_scaled(sum, lows, UNIT_EXPONENT);
+    stow_limbs_add(sum->limbs, highs, UNIT_EXPONENT + 32);
+    stow_limbs_add(sum->limbs, lows, UNIT_EXPONENT);
     if (++sum->batches >= BATCHES_PER_CARRY) stow_exact_carry(sum);
 }
 
 void stow_exact_carry(stow_exact *sum) {
     for (int i = 0; i + 1 < STOW_EXACT_LIMBS; i++) {
         sum->limbs[i + 1] += sum->limbs[i] >> 32;
-        sum->limbs[i] &= LIMB_MASK;
+        sum->limbs[i] &= STOW_LIMB_MASK;
     }
     sum->batches = sum->guess = 0;
 }
@@ -61,7 +61,7 @@ static double round_magnitude(const stow_exact *sum) {
     if (limb < 0) return 0.0;
     int top = 32 * limb + 63 - __builtin_clzll((uint64_t)sum->limbs[limb]);
     int last = top > FRACTION_BITS ? top - FRACTION_BITS : 0;
-    if (last + 1 >= INFINITE_EXPONENT) return INFINITY;
+    if (last + 1 >= STOW_INFINITE_EXPONENT) return INFINITY;
     uint64_t mantissa = 0;
     for (int position = top; position >= last; position--)
         mantissa = mantissa << 1 | bit_at(sum, position);
@@ -71,9 +71,11 @@ static double round_magnitude(const stow_exact *sum) {
 }
 
 double stow_exact_round(stow_exact sum) {
-    if (sum.nans || (sum.positive_infinities && sum.negative_infinities)) return NAN;
-    if (sum.positive_infinities) return INFINITY;
-    if (sum.negative_infinities) return -INFINITY;
+    if (sum.specials[STOW_NANS] ||
+        (sum.specials[STOW_POSITIVE_INFINITIES] && sum.specials[STOW_NEGATIVE_INFINITIES]))
+        return NAN;
+    if (sum.specials[STOW_POSITIVE_INFINITIES]) return INFINITY;
+    if (sum.specials[STOW_NEGATIVE_INFINITIES]) return -INFINITY;
     stow_exact_carry(&sum);
     if (sum.limbs[STOW_EXACT_LIMBS - 1] >= 0) return round_magnitude(&sum);
     for (int i = 0; i < STOW_EXACT_LIMBS; i++) sum.limbs[i] = -sum.limbs[i];

@@ -2,19 +2,15 @@
 #ifndef STOW_CORE_EXACT_H
 #define STOW_CORE_EXACT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/limbs.h"
 
-enum {
-    STOW_EXACT_LIMBS = 68,   /* 2,098 bits of range, and room for 2^63 terms */
-    STOW_EXACT_BATCH = 1024, /* the most terms in one call */
-};
+enum { STOW_EXACT_BATCH = 1024 }; /* the most terms in one call */
 
-/* A fixed-point number in base 2^32 whose unit is 2^-1074. Zeroed, it is zero. Once carried, sums
- * combine by adding them as arrays of int64_t, which is how they cross ranks. */
+/* Zeroed, it is zero. Once carried, sums combine by adding them as arrays of int64_t, which is how
+ * they cross ranks. */
 typedef struct stow_exact {
     int64_t limbs[STOW_EXACT_LIMBS];
-    int64_t nans, positive_infinities, negative_infinities;
+    int64_t specials[STOW_SPECIAL_KINDS];
     int64_t batches; /* since the last carry */
     int64_t guess;   /* an exponent that will probably serve the next batch, or 0 */
 } stow_exact;

@@ -6,19 +6,15 @@
 #include "core/cpu.h"
 #include "core/exact.h"
 
-#include <string.h>
+#include <stddef.h>
 
 enum {
     FRACTION_BITS = 52,
-    INFINITE_EXPONENT = 2047,
     LINE_TERMS = 8,
     FETCH_AHEAD = 4096, /* bytes */
     MOST_PASSES = 3,
     HEADROOM = 2, /* bits by which a batch may outgrow the one before */
 };
-
-#define FRACTION_MASK (((uint64_t)1 << FRACTION_BITS) - 1)
-#define LIMB_MASK ((int64_t)0xffffffff)
 
 void stow_exact_add_batch_avx2(stow_exact *sum, const double *terms, int64_t count);
 void stow_exact_add_batch_avx512(stow_exact *sum, const double *terms, int64_t count);
@@ -26,42 +22,20 @@ void stow_exact_add_batch_avx512(stow_exact *sum, const double *terms, int64_t c
 typedef double doubles __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 typedef uint64_t words __attribute__((vector_size(8 * LANES)));
 
-static uint64_t bits_of(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-/* Adds value * 2^position units. */
-static void add_scaled(stow_exact *sum, int64_t value, int position) {
-    int64_t *limb = &sum->limbs[position / 32];
-    int shift = position % 32;
-    int64_t upper = value >> (32 - shift);
-    limb[0] += (int64_t)((uint64_t)value << shift) & LIMB_MASK;
-    limb[1] += upper & LIMB_MASK;
-    limb[2] += upper >> 32;
-}
-
 static void add_one_by_one(stow_exact *sum, const double *terms, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
-        uint64_t bits = bits_of(terms[i]);
-        int exponent = (int)(bits >> FRACTION_BITS & INFINITE_EXPONENT);
-        int64_t mantissa = (int64_t)(bits & FRACTION_MASK);
-        if (exponent == INFINITE_EXPONENT) {
-            ++*(mantissa     ? &sum->nans
-                : bits >> 63 ? &sum->negative_infinities
-                             : &sum->positive_infinities);
-            continue;
-        }
-        if (exponent > 0) mantissa += (int64_t)1 << FRACTION_BITS;
-        add_scaled(sum, bits >> 63 ? -mantissa : mantissa, exponent > 0 ? exponent - 1 : 0);
+        const uint64_t bits = stow_double_bits(terms[i]);
+        if (stow_exponent_of(bits) == STOW_INFINITE_EXPONENT)
+            sum->specials[stow_special_kind(bits)]++;
+        else
+            stow_limbs_add(sum->limbs, stow_mantissa_of(bits), stow_position_of(bits));
     }
 }
 
 STOW_INLINE int largest_exponent(const double *terms, int64_t count) {
     /* Looking at both halves of each number, with the low one masked out, vectorises well. */
     typedef int32_t halves __attribute__((vector_size(8 * LANES)));
-    const uint64_t mask = (uint64_t)INFINITE_EXPONENT << FRACTION_BITS;
+    const uint64_t mask = (uint64_t)STOW_INFINITE_EXPONENT << FRACTION_BITS;
     halves largest = {0};
     for (int64_t i = 0; i < count; i += LANES) {
         halves next = (halves)((words) * (const doubles *)(terms + i) & mask);
@@ -73,11 +47,6 @@ STOW_INLINE int largest_exponent(const double *terms, int64_t count) {
     return top >> (FRACTION_BITS - 32);
 }
 
-/* 1.5 times the power of two with this biased exponent. */
-STOW_INLINE uint64_t anchor_bits(int exponent) {
-    return (uint64_t)exponent << FRACTION_BITS | (uint64_t)1 << (FRACTION_BITS - 1);
-}
-
 /* What a pass over some terms has found. */
 typedef struct leading_bits {
     int high, low; /* the anchors' exponents */
@@ -85,15 +54,12 @@ typedef struct leading_bits {
     bool overflows, leaves_rest;
 } leading_bits;
 
-/* Adding a large enough anchor rounds a term to the anchor's last place and leaves that multiple in
- * the low bits, where integer additions total it without error. What was rounded off is exact, and
- * goes the same way with a smaller anchor. The two take 103 bits below `exponent`; anything left
- * goes to `rest`. With no `rest` the exponent is a guess, and a term that is too large shows by
- * changing the first anchor's. */
+/* Totals the terms against the anchors of `exponent`; anything left goes to `rest`. With no `rest`
+ * the exponent is a guess, and a term that is too large shows by changing the first anchor's. */
 STOW_INLINE leading_bits split(const double *terms, int64_t count, int exponent, double *rest) {
-    const int high = exponent + 2, low = high > FRACTION_BITS ? high - FRACTION_BITS : 1;
-    const doubles high_anchor = (doubles)((words){0} + anchor_bits(high));
-    const doubles low_anchor = (doubles)((words){0} + anchor_bits(low));
+    const int high = stow_high_anchor(exponent), low = stow_low_anchor(exponent);
+    const doubles high_anchor = (doubles)((words){0} + stow_anchor_bits(high));
+    const doubles low_anchor = (doubles)((words){0} + stow_anchor_bits(low));
     words high_total = {0}, low_total = {0}, left = {0}, changed = {0};
 #pragma GCC unroll 2
     for (int64_t line = 0; line < count; line += LINE_TERMS) {
@@ -109,8 +75,8 @@ STOW_INLINE leading_bits split(const double *terms, int64_t count, int exponent,
             if (rest) *(doubles *)(rest + i) = term - (anchored - low_anchor);
         }
     }
-    uint64_t highs = -(uint64_t)count * anchor_bits(high), any_left = 0;
-    uint64_t lows = -(uint64_t)count * anchor_bits(low), any_changed = 0;
+    uint64_t highs = -(uint64_t)count * stow_anchor_bits(high), any_left = 0;
+    uint64_t lows = -(uint64_t)count * stow_anchor_bits(low), any_changed = 0;
     for (int lane = 0; lane < LANES; lane++) {
         highs += high_total[lane];
         lows += low_total[lane];
@@ -122,11 +88,11 @@ STOW_INLINE leading_bits split(const double *terms, int64_t count, int exponent,
 }
 
 static void add_leading_bits(stow_exact *sum, leading_bits bits) {
-    add_scaled(sum, bits.highs, bits.high - 1);
-    add_scaled(sum, bits.lows, bits.low - 1);
+    stow_limbs_add(sum->limbs, bits.highs, bits.high - 1);
+    stow_limbs_add(sum->limbs, bits.lows, bits.low - 1);
 }
 
-static bool has_anchor(int exponent) { return exponent + 3 < INFINITE_EXPONENT; }
+static bool has_anchor(int exponent) { return exponent <= STOW_LARGEST_ANCHORED; }
 
 /* Most batches are like the one before, and then a single reading does. */
 STOW_INLINE bool add_as_guessed(stow_exact *sum, const double *terms, int64_t count) {

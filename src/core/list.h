@@ -30,6 +30,13 @@
     stow_list_shift((list)->items, (at) + 1, at, (list)->count--,                                  \
                     sizeof(__typeof__(*(list)->items)))
 
+/* `item` points to each in turn. The list must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define STOW_FOR_EACH(item, list)                                                                  \
+    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
+         item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 typedef STOW_LIST(int) stow_ints;
 
 void *stow_list_grow(void *items, int64_t *capacity, int64_t wanted, size_t item_bytes);

@@ -2,6 +2,7 @@
 #include "device/array.h"
 
 #include "core/form.h"
+#include "device/scratch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,7 @@ static stow_status new_array(const stow_device_view *view, stow_device_array **o
     }
     *buffer = (stow_device_buffer){.device = view->device, .references = 1};
     **out = (stow_device_array){buffer, *view};
+    view->device->buffers++;
     return STOW_OK;
 }
 
@@ -60,8 +62,7 @@ static stow_status allocate_own(stow_device_buffer *buffer, int64_t bytes) {
     int64_t held = device->allocated;
     if (bytes > device->largest_buffer || bytes > device->info.memory_bytes - held)
         return no_room(device, bytes, held);
-    STOW_TRY(stow_device_open(device));
-    stow_status status = STOW_ON_DEVICE(device, allocate(device, bytes, &buffer->native));
+    stow_status status = stow_device_allocate(device, bytes, &buffer->native);
     if (status == STOW_OK) {
         device->allocated += buffer->own_bytes = bytes;
         stow_queue *queue = device->own_queue;
@@ -178,9 +179,28 @@ stow_status stow_device_array_slice(const stow_device_array *array, int count,
     return stow_device_array_share(array, &part, out);
 }
 
+static void replace_queue(stow_device_buffer *buffer, stow_queue *queue) {
+    if (buffer->queue) buffer->queue->is_of_array = false;
+    stow_queue_destroy(buffer->queue);
+    if (queue) queue->is_of_array = true;
+    buffer->queue = queue;
+}
+
+stow_status stow_buffer_set_stream(stow_device_buffer *buffer, void *stream) {
+    stow_queue *queue = NULL;
+    STOW_TRY(stow_queue_wrap(buffer->device, stream, &queue));
+    stow_status status = stow_queue_follow(queue, stow_buffer_queue(buffer));
+    if (status == STOW_OK)
+        replace_queue(buffer, queue);
+    else
+        stow_queue_destroy(queue);
+    return status;
+}
+
 static void release(stow_device_buffer *buffer) {
     stow_device *device = buffer->device;
     if (buffer->may_be_busy) stow_device_settle(device);
+    replace_queue(buffer, NULL);
     device->allocated -= buffer->own_bytes;
     if (buffer->native && stow_device_enter(device) == STOW_OK) {
         if (buffer->own_bytes > 0) device->ops->release(buffer->native);
@@ -189,6 +209,7 @@ static void release(stow_device_buffer *buffer) {
                                       buffer->callers_bytes);
         device->ops->leave();
     }
+    if (--device->buffers == 0) stow_scratch_free_spares(device);
     free(buffer);
 }
 

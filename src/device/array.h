@@ -11,9 +11,18 @@ typedef struct stow_device_buffer {
     int64_t own_bytes; /* if the library allocated it */
     stow_allocator allocator;
     int64_t callers_bytes; /* if the caller did */
+    stow_queue *queue;     /* the caller's stream, if its work is ordered on one */
     _Atomic int references;
     _Atomic bool may_be_busy; /* a transfer was left on a queue */
 } stow_device_buffer;
+
+/* The queue that a transfer uses if it is given none. The device must be open. */
+static inline stow_queue *stow_buffer_queue(const stow_device_buffer *buffer) {
+    return buffer->queue ? buffer->queue : buffer->device->own_queue;
+}
+
+/* From now on its work is ordered on this native queue, after all that came before. */
+stow_status stow_buffer_set_stream(stow_device_buffer *buffer, void *stream);
 
 struct stow_device_array {
     stow_device_buffer *buffer;

@@ -1,18 +1,20 @@
 /* Setting, getting and copying device arrays. */
 #include "core/form.h"
 #include "device/array.h"
+#include "device/failure.h"
 
 #include <stdlib.h>
 
 stow_status stow_device_array_begin(const stow_device_array *array, stow_queue *given,
                                     stow_queue **queue) {
-    STOW_TRY(stow_queue_for(array->view.device, given, queue));
+    STOW_TRY(stow_queue_for(array->view.device, given ? given : array->buffer->queue, queue));
     if (given) array->buffer->may_be_busy = true;
     return STOW_OK;
 }
 
 stow_status stow_device_array_end(stow_queue *given, stow_queue *queue, stow_status status) {
-    return given && status == STOW_OK ? status : stow_queue_drain(queue, status);
+    return stow_keep_device_failure(given && status == STOW_OK ? status
+                                                               : stow_queue_drain(queue, status));
 }
 
 stow_status stow_check_host_view(const stow_form *form, const stow_view *host) {
@@ -73,7 +75,8 @@ static stow_status copy(stow_device_array *to, const stow_device_array *from, st
     stow_queue *queue = NULL;
     STOW_TRY(stow_device_array_begin(to, given, &queue));
     if (given) from->buffer->may_be_busy = true;
-    return stow_device_array_end(given, queue, stow_device_copy(queue, &to->view, &from->view));
+    return stow_device_array_end(
+        given, queue, stow_device_copy(queue, &to->view, &from->view, from->buffer->queue));
 }
 
 stow_status stow_device_array_copy(stow_device_array *to, const stow_device_array *from,

@@ -3,6 +3,7 @@
  * transfer: when the host packs, and with CUDA when its memory is not pinned. */
 #include "core/form.h"
 #include "core/task.h"
+#include "device/failure.h"
 #include "device/multi.h"
 
 #include <stdlib.h>
@@ -48,7 +49,7 @@ static stow_status copy_part(void *context) {
         if (!is_read || !stow_box_intersect(ndim, &box, &theirs, &overlap)) continue;
         stow_device_view to = stow_device_view_of_box(part, &overlap);
         stow_device_view from = stow_device_view_of_box(&source->parts[i]->view, &overlap);
-        STOW_TRY(stow_device_copy(e->queue, &to, &from));
+        STOW_TRY(stow_device_copy(e->queue, &to, &from, source->parts[i]->buffer->queue));
     }
     return STOW_OK;
 }
@@ -76,7 +77,7 @@ static stow_status run(errand *errands, int count, int64_t bytes, bool waits) {
     stow_status status = failed >= 0 ? errands[failed].task.status : STOW_OK;
     for (int i = 0; i < count && (waits || failed >= 0); i++)
         status = stow_queue_drain(errands[i].queue, status);
-    return status;
+    return stow_keep_device_failure(status);
 }
 
 static stow_status run_errands(errand model, stow_queue *const *queues) {

@@ -2,33 +2,28 @@
 
 #include <stdlib.h>
 
-static stow_status lift_tile(const stow_device_view *tile, const stow_lift *lift) {
-    stow_box has = stow_view_box(&tile->cells), wanted = stow_view_box(&lift->host), both;
-    if (!stow_box_intersect(tile->cells.ndim, &has, &wanted, &both)) return STOW_OK;
-    stow_device_view part = stow_device_view_of_box(tile, &both);
-    stow_view host = stow_view_of_box(&lift->host, &both);
-    part.offset += lift->skipped;
-    part.cells.itemsize = host.itemsize;
-    return stow_device_transfer(tile->device->own_queue, &part, &host, lift->direction);
-}
-
-stow_status stow_tiles_lift(const stow_device_tiles *tiles, const stow_lift *lift) {
-    if (lift->ghosts_of >= 0)
-        return lift_tile(&tiles->tiles[lift->ghosts_of].with_ghosts->view, lift);
-    for (int i = 0; i < tiles->count; i++) STOW_TRY(lift_tile(&tiles->tiles[i].cells->view, lift));
-    return STOW_OK;
+static stow_status move_tile(const stow_device_tile *tile, const stow_view *host,
+                             stow_direction direction) {
+    const stow_device_view *cells = &tile->cells->view;
+    stow_box has = stow_view_box(&cells->cells), wanted = stow_view_box(host), both;
+    if (!stow_box_intersect(host->ndim, &has, &wanted, &both)) return STOW_OK;
+    stow_device_view part = stow_device_view_of_box(cells, &both);
+    stow_view host_part = stow_view_of_box(host, &both);
+    return stow_device_transfer(stow_tile_queue(tile), &part, &host_part, direction);
 }
 
 stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status) {
     for (int i = 0; i < tiles->count; i++)
-        status = stow_queue_drain(tiles->tiles[i].cells->view.device->own_queue, status);
+        status = stow_queue_drain(stow_tile_queue(&tiles->tiles[i]), status);
     return status;
 }
 
 stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
                             stow_direction direction) {
-    stow_lift lift = {.direction = direction, .host = *host, .ghosts_of = -1};
-    return stow_tiles_drain(tiles, stow_tiles_lift(tiles, &lift));
+    stow_status status = STOW_OK;
+    for (int i = 0; i < tiles->count && status == STOW_OK; i++)
+        status = move_tile(&tiles->tiles[i], host, direction);
+    return stow_tiles_drain(tiles, status);
 }
 
 /* The caller's kernels may still be using them. */

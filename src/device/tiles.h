@@ -10,23 +10,29 @@ typedef struct stow_device_tile {
 
 typedef struct stow_device_tiles {
     int count;
+    int64_t alignment; /* of each tile's first cell, and of any that a swap may bring */
     stow_device_tile tiles[];
 } stow_device_tiles;
 
-/* A box of cells or ghosts on its way between the tiles and the host. */
-typedef struct stow_lift {
-    stow_direction direction;
-    stow_view host;  /* its `start` and its shape say which */
-    int64_t skipped; /* only the view's `itemsize` bytes of each element move, from this one on */
-    int ghosts_of;   /* the tile whose ghosts these are; or -1, for the own cells of whichever tiles
-                      */
-} stow_lift;
+/* A tile that is looked up at each use, so that it follows a swap. */
+typedef struct stow_tile_place {
+    stow_device_tiles *const *tiles;
+    int position;
+} stow_tile_place;
 
-/* Enqueues it. Then drain the tiles, whatever the status. */
-stow_status stow_tiles_lift(const stow_device_tiles *tiles, const stow_lift *lift);
+static inline const stow_device_tile *stow_tile_at(stow_tile_place place) {
+    return &(*place.tiles)->tiles[place.position];
+}
+
+/* That its work is ordered on. */
+static inline stow_queue *stow_tile_queue(const stow_device_tile *tile) {
+    return stow_buffer_queue(tile->cells->buffer);
+}
+
+/* Waits for every tile's queue, as stow_queue_drain() does. */
 stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status);
 
-/* Both at once, for own cells. */
+/* Copies between the host and own cells, which the view's `start` and shape name, and waits. */
 stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
                             stow_direction direction);
 

@@ -1,5 +1,5 @@
 /* Giving an exchange its buffers and counters, and taking them back. */
-#include "exchange/exchange.h"
+#include "exchange/device/device.h"
 #include "team/agree.h"
 
 #include <stdio.h>
@@ -26,6 +26,10 @@ static stow_status allocate_remote_buffers(stow_exchange *x) {
     return STOW_OK;
 }
 
+static bool has_shared_mailbox(const stow_link *link) {
+    return !link->is_remote && !link->meets_device;
+}
+
 /* Measures this rank's board and mailboxes; given the `board`, also sets them up. */
 static int64_t lay_out_mailboxes(const stow_exchange *x, stow_board *board) {
     int64_t bytes = stow_round_up((int64_t)sizeof *board + 8L * x->team->node_size,
@@ -33,12 +37,18 @@ static int64_t lay_out_mailboxes(const stow_exchange *x, stow_board *board) {
     if (board) memset(board, 0, (size_t)bytes);
     for (int64_t i = 0; i < x->links.count; i++) {
         const stow_link *link = &x->links.items[i];
-        if (link->is_remote || !link->is_outgoing) continue;
+        if (!has_shared_mailbox(link) || !link->is_outgoing) continue;
         if (board) {
             board->mailbox_offsets[x->team->nodes.local_of[link->peer]] = bytes;
             memset((char *)board + bytes, 0, sizeof(stow_mailbox));
         }
         bytes += (int64_t)sizeof(stow_mailbox) + buffer_bytes(link);
+    }
+    for (int64_t i = 0; x->devices && i < x->devices->links.count; i++) {
+        stow_device_link *l = &x->devices->links.items[i];
+        if (!l->link.is_outgoing || !stow_may_use_ipc(x, l)) continue;
+        if (board) l->link.mailbox = memset((char *)board + bytes, 0, sizeof(stow_mailbox));
+        bytes += (int64_t)sizeof(stow_mailbox);
     }
     return bytes;
 }
@@ -46,7 +56,7 @@ static int64_t lay_out_mailboxes(const stow_exchange *x, stow_board *board) {
 static void find_mailboxes(stow_exchange *x) {
     for (int64_t i = 0; i < x->links.count; i++) {
         stow_link *link = &x->links.items[i];
-        if (link->is_remote) continue;
+        if (!has_shared_mailbox(link)) continue;
         int mine = x->team->local, theirs = x->team->nodes.local_of[link->peer];
         char *piece = x->shared.pieces[link->is_outgoing ? mine : theirs];
         piece += ((stow_board *)piece)->mailbox_offsets[link->is_outgoing ? theirs : mine];
@@ -60,13 +70,27 @@ static void forget_transfers(stow_exchange *x) {
     memset(&x->transfers, 0, sizeof x->transfers);
 }
 
+/* Collective, after an agreement. */
+static stow_status compile_devices(stow_exchange *x) {
+    stow_team *team = x->team;
+    stow_exports_free_retired(team);
+    int64_t last_tag = 0;
+    STOW_FOR_EACH(link, x->links) last_tag = stow_max64(last_tag, link->tag);
+    for (int64_t i = 0; x->devices && i < x->devices->links.count; i++)
+        last_tag = stow_max64(last_tag, x->devices->links.items[i].link.tag);
+    STOW_TRY(stow_team_reduce(team, &last_tag, 1, MPI_MAX));
+    if (team->size > 1) x->tag = stow_team_next_tags(team, (int)last_tag + 1);
+    if (x->joins_devices && last_tag > 0) STOW_TRY(stow_devices_connect(x));
+    return stow_agree(team, x->devices ? stow_devices_complete(x) : STOW_OK);
+}
+
 stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status) {
     stow_team *team = exchange->team;
-    exchange->tag = stow_team_next_tag(team);
+    exchange->tag = stow_team_next_tags(team, 1);
     stow_ints_make_set(&exchange->sharers);
     if (status == STOW_OK) status = stow_exchange_make_links(exchange);
     if (status == STOW_OK) status = allocate_remote_buffers(exchange);
-    if (status == STOW_OK) status = stow_stage_allocate(&exchange->stage, &team->devices);
+    if (status == STOW_OK && exchange->devices) status = stow_devices_prepare(exchange);
     forget_transfers(exchange);
     if (team->node_size > 1 && !exchange->only_messages) {
         stow_demand demand = {.bytes = status == STOW_OK ? lay_out_mailboxes(exchange, NULL) : 0,
@@ -80,10 +104,11 @@ stow_status stow_exchange_compile(stow_exchange *exchange, stow_status status) {
     }
     STOW_TRY(stow_agree(team, status));
     find_mailboxes(exchange);
-    return STOW_OK;
+    return exchange->uses_devices ? compile_devices(exchange) : STOW_OK;
 }
 
 void stow_exchange_free(stow_exchange *exchange) {
+    stow_devices_free(exchange);
     stow_arena_release(exchange->team, &exchange->shared);
     forget_transfers(exchange);
     free(exchange->sharers.items);
@@ -91,16 +116,19 @@ void stow_exchange_free(stow_exchange *exchange) {
     free(exchange->chunks.items);
     free(exchange->links.items);
     free(exchange->remote_buffers);
-    stow_stage_free(&exchange->stage);
 }
 
 stow_status stow_exchange_once(stow_exchange *exchange, stow_status status) {
     status = stow_exchange_compile(exchange, status);
     if (status == STOW_OK) status = stow_exchange_begin(exchange);
     if (status == STOW_OK) {
-        status = stow_exchange_end(exchange);
+        status = stow_exchange_end(exchange, true);
         if (exchange->uses_devices) status = stow_agree(exchange->team, status);
     }
     stow_exchange_free(exchange);
     return status;
+}
+
+stow_traffic stow_exchange_traffic(const stow_exchange *exchange) {
+    return exchange->devices ? exchange->devices->traffic : (stow_traffic){{0}};
 }

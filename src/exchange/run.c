@@ -1,6 +1,6 @@
 /* Running an exchange. A link's chunks are numbered on through all runs, so no counter is ever
  * reset, and each link moves at its own pace. */
-#include "exchange/exchange.h"
+#include "exchange/device/device.h"
 
 static void run_steps(const stow_exchange *x, const stow_chunk *chunk, char *buffer) {
     for (int64_t i = chunk->first_step; i < chunk->end_step; i++) {
@@ -35,10 +35,10 @@ static stow_status start_message(const stow_exchange *x, stow_link *link, const 
     char *in_place = unpacked_message(x, link, t), *data = in_place ? in_place : t->slot;
     int bytes = (int)t->chunk->bytes;
     if (!link->is_outgoing)
-        return STOW_MPI(MPI_Irecv, data, bytes, MPI_BYTE, link->peer, x->tag, x->team->comm,
-                        t->request);
+        return STOW_MPI(MPI_Irecv, data, bytes, MPI_BYTE, link->peer, x->tag + link->tag,
+                        x->team->comm, t->request);
     if (!in_place) run_steps(x, t->chunk, t->slot);
-    return STOW_MPI(MPI_Isend, data, bytes, MPI_BYTE, link->peer, x->tag, x->team->comm,
+    return STOW_MPI(MPI_Isend, data, bytes, MPI_BYTE, link->peer, x->tag + link->tag, x->team->comm,
                     t->request);
 }
 
@@ -76,12 +76,8 @@ static stow_status finish_chunk(const stow_exchange *x, stow_link *link) {
     return STOW_OK;
 }
 
-typedef struct progress {
-    bool moved, is_complete;
-} progress;
-
-static stow_status advance_links(stow_exchange *x, progress *p) {
-    *p = (progress){.is_complete = true};
+static stow_status advance_links(stow_exchange *x, stow_progress_made *p) {
+    *p = (stow_progress_made){.is_complete = true};
     for (int64_t i = x->links.count - 1; i >= 0; i--) {
         stow_link *link = &x->links.items[i];
         int64_t before = link->finished, end = x->runs * link->chunk_count;
@@ -94,7 +90,7 @@ static stow_status advance_links(stow_exchange *x, progress *p) {
         p->moved |= link->finished > before;
         p->is_complete &= link->finished == end;
     }
-    return STOW_OK;
+    return x->devices ? stow_devices_advance(x, p) : STOW_OK;
 }
 
 static stow_board *board_of(const stow_exchange *x, int rank) {
@@ -112,13 +108,13 @@ static bool starts_late(const stow_exchange *x) { return x->adds && x->sharers.c
 
 stow_status stow_exchange_begin(stow_exchange *exchange) {
     exchange->runs++;
-    if (exchange->stage.pinned) stow_stage_download(&exchange->stage);
+    if (exchange->devices) STOW_TRY(stow_devices_begin(exchange));
     if (exchange->sharers.count > 0)
         stow_counter_publish(&board_of(exchange, exchange->team->rank)->entered, exchange->runs);
     return starts_late(exchange) ? STOW_OK : start_links(exchange);
 }
 
-stow_status stow_exchange_end(stow_exchange *exchange) {
+stow_status stow_exchange_end(stow_exchange *exchange, bool waits) {
     const stow_team *team = exchange->team;
     const stow_ints *sharers = &exchange->sharers;
     for (int64_t i = 0; i < sharers->count; i++)
@@ -126,7 +122,7 @@ stow_status stow_exchange_end(stow_exchange *exchange) {
     if (starts_late(exchange)) STOW_TRY(start_links(exchange));
     /* Other ranks wait on the links, so they get a turn first; the rank's own copies then cover
      * the time that the answers take. */
-    progress p = {0};
+    stow_progress_made p = {0};
     if (!exchange->adds) STOW_TRY(advance_links(exchange, &p));
     run_steps(exchange, &exchange->own, NULL);
     for (int64_t polls = 0; !p.is_complete;) {
@@ -140,7 +136,7 @@ stow_status stow_exchange_end(stow_exchange *exchange) {
         stow_counter_publish(&board_of(exchange, team->rank)->filled, exchange->runs);
     for (int64_t i = 0; i < sharers->count && exchange->needs_their_writes; i++)
         stow_counter_await(team, &board_of(exchange, sharers->items[i])->filled, exchange->runs);
-    return exchange->stage.pinned ? stow_stage_upload(&exchange->stage) : STOW_OK;
+    return exchange->devices ? stow_devices_end(exchange, waits) : STOW_OK;
 }
 
 void stow_exchange_release(stow_exchange *exchange) {

@@ -14,12 +14,10 @@ static char *target_of(void *const *pointer) {
 }
 
 stow_status stow_follow_pointer(const stow_entry *entry) {
-    stow_array *array = entry->array;
-    if (!entry->pointer || !array->local.data) return STOW_OK;
+    if (!entry->pointer || stow_view_count(&entry->array->local) == 0) return STOW_OK;
     char *memory = target_of(entry->pointer);
     if (!memory) return STOW_FAIL(STOW_ERR_STATE, "the pointer to its buffer has become NULL");
-    array->local.data = array->storage.pieces[0] = memory + entry->ghost_bytes;
-    return STOW_OK;
+    return stow_array_rewrap(entry->array, memory);
 }
 
 static stow_status describe(const stow_buffer *buffer, stow_view *memory,
@@ -32,6 +30,7 @@ static stow_status describe(const stow_buffer *buffer, stow_view *memory,
     STOW_TRY(stow_check_box(buffer->ndim, buffer->box.hi, &buffer->box));
     int64_t shape[STOW_MAX_DIMS] = {0};
     options->order = buffer->order;
+    options->device = buffer->device;
     for (int a = 0; a < buffer->ndim; a++) {
         options->axis[a] = (stow_axis)STOW_OPEN(buffer->ghosts[a]);
         STOW_TRY(stow_check_axis(&options->axis[a], a));
@@ -61,7 +60,5 @@ stow_status stow_shelf_buffer(stow_shelf *shelf, const char *name, const stow_bu
     stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
     entry->fixed_buffer = buffer->data;
     entry->pointer = buffer->pointer ? buffer->pointer : &entry->fixed_buffer;
-    entry->ghost_bytes =
-        entry->array->local.data ? (char *)entry->array->local.data - (char *)memory.data : 0;
     return STOW_OK;
 }

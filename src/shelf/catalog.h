@@ -44,7 +44,6 @@ typedef struct stow_entry {
     stow_rank_policy rank_policy;
     void *const *pointer; /* to the caller's buffer, which a hidden array wraps */
     void *fixed_buffer;   /* what `pointer` points to if the caller has no variable */
-    int64_t ghost_bytes;  /* before the buffer's first cell */
     bool is_optional, is_restored, is_steady;
     bool is_in_flight; /* a commit that is under way refers to the entry */
     bool is_current;   /* restored or committed, so that a commit loses nothing */

@@ -55,6 +55,7 @@ typedef struct table {
     /* The bytes of a large job outgrow 64 bits within hours. */
     double sum[ROWS][COLUMNS], least[ROWS][COLUMNS], most[ROWS][COLUMNS];
     int64_t slowest[ROWS];
+    double device_bytes[STOW_TRANSPORTS];
 } table;
 
 static void enter_own_figures(const stow_profile *profile, table *t) {
@@ -65,23 +66,25 @@ static void enter_own_figures(const stow_profile *profile, table *t) {
         for (int column = 0; column < COLUMNS; column++)
             t->sum[TOTAL][column] += t->sum[row][column] = own[column];
     }
+    memcpy(t->device_bytes, profile->device_bytes, sizeof t->device_bytes);
     memcpy(t->least, t->sum, sizeof t->sum);
     memcpy(t->most, t->sum, sizeof t->sum);
 }
 
-static stow_status combine(const stow_team *team, double figures[ROWS][COLUMNS], MPI_Op op) {
+static stow_status combine(const stow_team *team, void *figures, size_t bytes, MPI_Op op) {
     if (team->size == 1) return STOW_OK;
-    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, figures, ROWS * COLUMNS, MPI_DOUBLE, op,
-                    team->comm);
+    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, figures, (int)(bytes / sizeof(double)), MPI_DOUBLE,
+                    op, team->comm);
 }
 
 static stow_status combine_ranks(const stow_team *team, table *t) {
-    STOW_TRY(combine(team, t->most, MPI_MAX));
+    STOW_TRY(combine(team, t->most, sizeof t->most, MPI_MAX));
     for (int row = 0; row < ROWS; row++)
         t->slowest[row] = t->sum[row][TIME] == t->most[row][TIME] ? team->rank : team->size;
     STOW_TRY(stow_team_reduce(team, t->slowest, ROWS, MPI_MIN));
-    STOW_TRY(combine(team, t->least, MPI_MIN));
-    return combine(team, t->sum, MPI_SUM);
+    STOW_TRY(combine(team, t->least, sizeof t->least, MPI_MIN));
+    STOW_TRY(combine(team, t->device_bytes, sizeof t->device_bytes, MPI_SUM));
+    return combine(team, t->sum, sizeof t->sum, MPI_SUM);
 }
 
 static void print_spread(FILE *out, const table *t, int row, int column, int ranks) {
@@ -103,6 +106,13 @@ static void print_rows(FILE *out, const table *t, int ranks) {
     }
 }
 
+static void print_transports(FILE *out, const table *t) {
+    for (stow_transport way = 0; way < (stow_transport)STOW_TRANSPORTS; way++)
+        if (t->device_bytes[way] > 0)
+            fprintf(out, "transport %-12s %16.0f\n", stow_transport_name(way),
+                    t->device_bytes[way]);
+}
+
 /* In one write, so that the tables of teams which end together do not mix. */
 static void print_table(const stow_team *team, const table *t, int ranks) {
     char text[4096] = "";
@@ -112,6 +122,7 @@ static void print_table(const stow_team *team, const table *t, int ranks) {
             team->size == 1 ? "" : "s", stow_seconds() - team->profile->created,
             ranks < team->size ? "; of rank 0 only, since MPI has been finalized" : "");
     print_rows(out, t, ranks);
+    print_transports(out, t);
     fclose(out);
     fputs(text, stderr);
 }

@@ -34,6 +34,7 @@ typedef struct stow_tally {
 
 struct stow_profile {
     stow_tally tallies[STOW_ACTIVITIES];
+    double device_bytes[STOW_TRANSPORTS];
     stow_activity activity; /* of the outermost call, which is charged for those that it makes */
     double created, entered;
     double last_poll; /* when stow_pause() last returned */

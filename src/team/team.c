@@ -1,5 +1,6 @@
 #include "team/team.h"
 
+#include "device/failure.h"
 #include "team/agree.h"
 #include "team/profile.h"
 
@@ -135,6 +136,8 @@ static stow_status find_nodes(stow_team *team, int64_t ranks_per_node) {
 }
 
 static void disband(stow_team *team) {
+    stow_drop_pending_checks(team);
+    stow_transports_close(team);
     stow_arena_close(team);
     if (mpi_is_running()) {
         if (team->node_comm != MPI_COMM_NULL) MPI_Comm_free(&team->node_comm);
@@ -142,6 +145,7 @@ static void disband(stow_team *team) {
     }
     free(team->nodes.node_of);
     free(team->host_ranks);
+    free(team->rank_devices);
     free(team->profile);
 }
 
@@ -166,6 +170,7 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     STOW_TRY(check_communicator(comm));
     stow_set_abort_hook(abort_job);
     stow_team team = {.comm = MPI_COMM_NULL, .node_comm = MPI_COMM_NULL, .references = 1};
+    team.failures_cleared = team.failures_told = stow_failure_count();
     STOW_TRY(join(&team, comm));
     stow_team *handle = malloc(sizeof *handle);
     stow_status status = assemble(&team, options ? options : &defaults,
@@ -208,9 +213,10 @@ stow_status stow_team_check_rank(const stow_team *team, int rank) {
     return STOW_FAIL(STOW_ERR_ARGUMENT, "there is no rank %d in a team of %d", rank, team->size);
 }
 
-int stow_team_next_tag(stow_team *team) {
-    team->last_tag = team->last_tag % team->tag_limit + 1;
-    return team->last_tag;
+int stow_team_next_tags(stow_team *team, int count) {
+    if (team->last_tag > team->tag_limit - count) team->last_tag = 0;
+    team->last_tag += count;
+    return team->last_tag - count + 1;
 }
 
 stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op) {

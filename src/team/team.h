@@ -5,11 +5,19 @@
 
 #include "core/partition.h"
 #include "team/arena.h"
+#include "team/failures.h"
+#include "team/transports.h"
 
 #include <stowage/device.h>
 #include <stowage/team.h>
 
 typedef struct stow_profile stow_profile;
+
+/* What other ranks know of the devices that hold a rank's tiles. */
+typedef struct stow_rank_devices {
+    int64_t count;
+    uint64_t first; /* tells the first from the rank's others, and is above STOW_MAX_DEVICES */
+} stow_rank_devices;
 
 struct stow_team {
     MPI_Comm comm, node_comm;
@@ -22,8 +30,14 @@ struct stow_team {
     uint64_t arrays_ever, arrays_gone;
     int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
-    stow_device_list devices; /* this rank's, once they are chosen */
-    stow_profile *profile;    /* NULL unless it was asked for */
+    stow_device_list devices;        /* this rank's, once they are chosen */
+    stow_rank_devices *rank_devices; /* by rank, once an array has needed them */
+    stow_transports transports;
+    STOW_LIST(stow_pending_check) pending_checks;
+    /* Counts of the failures that the process keeps: those that no longer stop a commit, and those
+     * that all ranks have heard of. */
+    int64_t failures_cleared, failures_told;
+    stow_profile *profile; /* NULL unless it was asked for */
 };
 
 /* NULL becomes the team of this process alone. */
@@ -39,8 +53,9 @@ void stow_team_leave_devices(const stow_team *team);
 /* False after MPI_Finalize, when handles can still be destroyed but nothing may be sent. */
 bool stow_team_can_talk(const stow_team *team);
 
-/* Collective in order, not in time: a tag that no other live plan is likely to have. */
-int stow_team_next_tag(stow_team *team);
+/* Collective in order, not in time: the first of so many tags that no other live plan is likely
+ * to have. */
+int stow_team_next_tags(stow_team *team, int count);
 
 static inline bool stow_team_shares_node(const stow_team *team, int rank) {
     return team->nodes.node_of[rank] == team->node;

@@ -17,7 +17,7 @@ static void pause_once(const stow_team *team, int64_t *polls) {
     }
     /* The awaited rank may be stuck in a send to this one, the caller's own included. */
     int arrived = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, team->comm, &arrived, MPI_STATUS_IGNORE);
+    if (team->size > 1) MPI_Iprobe(MPI_ANY_SOURCE, 0, team->comm, &arrived, MPI_STATUS_IGNORE);
     if (*polls <= SPINS + YIELDS)
         sched_yield();
     else

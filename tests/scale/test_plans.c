@@ -62,7 +62,7 @@ typedef struct cost {
 /* A ghost update of `to` if `from` is NULL, and otherwise a copy. */
 static cost plan_once(const stow_array *to, const stow_array *from) {
     const double start = stow_seconds();
-    stow_exchange x = {.team = to->team, .chunk_bytes = from ? 0 : STOW_GIB};
+    stow_exchange x = {.team = to->team, .is_whole = true};
     stow_route route = {&x, {.array = to}, {.array = from ? from : to}, .packs_thin_boxes = !from};
     stow_planner planner = stow_route_planner(&route);
     stow_halo halo = {&to->partition, to->spec.axis, to->spec.corners, NULL};

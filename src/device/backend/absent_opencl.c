@@ -17,6 +17,11 @@ stow_status stow_opencl_adopt(void *context, void *native, stow_device *device) 
     return absent();
 }
 
+stow_status stow_opencl_examine_queue(void *queue, void **context, void **native) {
+    (void)queue, (void)context, (void)native;
+    return absent();
+}
+
 const stow_operations stow_opencl = {.discover = discover};
 
 #endif

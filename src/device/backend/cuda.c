@@ -53,9 +53,13 @@ static int64_t count_mapped(stow_cu_address address, int64_t enough) {
 static stow_status measure(stow_device *device, void *buffer, int64_t enough, int64_t *bytes) {
     stow_cu_address address = (uintptr_t)buffer;
     int ordinal = -1;
+    unsigned type = 0;
     int result = stow_cu.cuPointerGetAttribute(&ordinal, STOW_CU_POINTER_DEVICE_ORDINAL, address);
     if (result != STOW_CU_INVALID_VALUE) STOW_TRY(stow_cu_verdict(result, "cuPointerGetAttribute"));
-    if (result != 0 || ordinal != device->info.ordinal)
+    /* Pinned memory of the host has an ordinal too. */
+    if (result == 0)
+        STOW_TRY(STOW_CU(cuPointerGetAttribute, &type, STOW_CU_POINTER_MEMORY_TYPE, address));
+    if (type != STOW_CU_MEMORY_DEVICE || ordinal != device->info.ordinal)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the buffer is not in this device's memory");
     *bytes = count_mapped(address, enough);
     return STOW_OK;
@@ -113,6 +117,25 @@ static stow_status copy(void *queue, const stow_rect *rect) {
     return STOW_CU(cuMemcpyDtoDAsync_v2, c.to.device, c.from.device, c.width, queue);
 }
 
+static stow_status record(void *queue, void **event) {
+    if (!*event) STOW_TRY(STOW_CU(cuEventCreate, event, STOW_CU_EVENT_DISABLE_TIMING));
+    return STOW_CU(cuEventRecord, *event, queue);
+}
+
+static stow_status await(void *queue, void *event) {
+    return STOW_CU(cuStreamWaitEvent, queue, event, 0);
+}
+
+static stow_status poll_event(void *event, bool *is_done) {
+    int result = stow_cu.cuEventQuery(event);
+    *is_done = result != STOW_CU_NOT_READY;
+    return *is_done ? stow_cu_verdict(result, "cuEventQuery") : STOW_OK;
+}
+
+static stow_status synchronize(void *event) { return STOW_CU(cuEventSynchronize, event); }
+
+static void destroy_event(void *event) { stow_cu.cuEventDestroy_v2(event); }
+
 const stow_operations stow_cuda = {.discover = stow_cuda_discover,
                                    .library = library,
                                    .open = open_device,
@@ -129,4 +152,14 @@ const stow_operations stow_cuda = {.discover = stow_cuda_discover,
                                    .finish = finish,
                                    .zero = zero,
                                    .copy = copy,
+                                   .launch = stow_cuda_launch,
+                                   .record = record,
+                                   .await = await,
+                                   .poll = poll_event,
+                                   .synchronize = synchronize,
+                                   .destroy_event = destroy_event,
+                                   .describe_threads = stow_cuda_describe_threads,
+                                   .load = stow_cuda_load,
+                                   .find_kernel = stow_cuda_find_kernel,
+                                   .sharing = &stow_cuda_sharing,
                                    .buffers_are_addresses = true};

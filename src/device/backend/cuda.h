@@ -5,8 +5,9 @@
 #include "device/backend/backend.h"
 #include "device/backend/cuda_driver.h"
 
-#define STOW_CU_MEMBER(name, ...) int (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses)  \
-                                                             */
+#define STOW_CU_MEMBER(name, ...)                                                                  \
+    int (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses)                                \
+                               */
 
 extern struct stow_cu {
     void *library;
@@ -25,5 +26,13 @@ static inline int stow_cu_device(const stow_device *device) {
 }
 
 stow_status stow_cuda_discover(stow_device *devices, int *count);
+
+stow_status stow_cuda_describe_threads(stow_device *device);
+stow_status stow_cuda_load(stow_device *device, stow_program program, void **loaded);
+stow_status stow_cuda_find_kernel(void *program, const char *name, void **kernel);
+stow_status stow_cuda_launch(void *queue, const stow_device *device, void *kernel,
+                             const stow_launch *launch);
+
+extern const stow_sharing stow_cuda_sharing;
 
 #endif

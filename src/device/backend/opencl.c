@@ -94,9 +94,7 @@ static stow_status check_queue(stow_device *device, void *queue) {
     if (!queue) return STOW_FAIL(STOW_ERR_ARGUMENT, "the queue is NULL");
     void *context = NULL, *id = NULL;
     cl_command_queue_properties properties = 0;
-    STOW_TRY(
-        STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
-    STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL));
+    STOW_TRY(stow_opencl_examine_queue(queue, &context, &id));
     STOW_TRY(STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties,
                      &properties, NULL));
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -180,6 +178,34 @@ static stow_status copy(void *queue, const stow_rect *rect) {
     return STOW_CL(clFlush, queue);
 }
 
+static void destroy_event(void *event) { stow_cl.clReleaseEvent(event); }
+
+/* An event marks one command only, so each record makes a new one. */
+static stow_status record(void *queue, void **event) {
+    cl_event marker = NULL;
+    STOW_TRY(STOW_CL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker));
+    if (*event) destroy_event(*event);
+    *event = marker;
+    return STOW_CL(clFlush, queue);
+}
+
+static stow_status await(void *queue, void *event) {
+    return STOW_CL(clEnqueueBarrierWithWaitList, queue, 1, &(cl_event){event}, NULL);
+}
+
+static stow_status poll_event(void *event, bool *is_done) {
+    cl_int state = CL_COMPLETE;
+    *is_done = true;
+    STOW_TRY(STOW_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                     NULL));
+    *is_done = state <= CL_COMPLETE;
+    return *is_done ? stow_cl_verdict(state, "a queued command") : STOW_OK;
+}
+
+static stow_status synchronize(void *event) {
+    return STOW_CL(clWaitForEvents, 1, &(cl_event){event});
+}
+
 const stow_operations stow_opencl = {.discover = stow_opencl_discover,
                                      .library = library,
                                      .open = open_device,
@@ -195,4 +221,13 @@ const stow_operations stow_opencl = {.discover = stow_opencl_discover,
                                      .destroy_queue = destroy_queue,
                                      .finish = finish,
                                      .zero = zero,
-                                     .copy = copy};
+                                     .copy = copy,
+                                     .launch = stow_opencl_launch,
+                                     .record = record,
+                                     .await = await,
+                                     .poll = poll_event,
+                                     .synchronize = synchronize,
+                                     .destroy_event = destroy_event,
+                                     .describe_threads = stow_opencl_describe_threads,
+                                     .load = stow_opencl_load,
+                                     .find_kernel = stow_opencl_find_kernel};

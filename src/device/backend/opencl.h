@@ -1,4 +1,4 @@
-/* What the two halves of the OpenCL back end share. It uses OpenCL 1.2. */
+/* What the files of the OpenCL back end share. It uses OpenCL 1.2. */
 #ifndef STOW_DEVICE_BACKEND_OPENCL_H
 #define STOW_DEVICE_BACKEND_OPENCL_H
 
@@ -30,7 +30,19 @@
     X(clEnqueueCopyBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
     X(clEnqueueWriteBufferRect)                                                                    \
-    X(clEnqueueCopyBufferRect)
+    X(clEnqueueCopyBufferRect)                                                                     \
+    X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueBarrierWithWaitList)                                                                \
+    X(clGetEventInfo)                                                                              \
+    X(clWaitForEvents)                                                                             \
+    X(clReleaseEvent)                                                                              \
+    X(clCreateProgramWithSource)                                                                   \
+    X(clBuildProgram)                                                                              \
+    X(clGetProgramBuildInfo)                                                                       \
+    X(clReleaseProgram)                                                                            \
+    X(clCreateKernel)                                                                              \
+    X(clSetKernelArg)                                                                              \
+    X(clEnqueueNDRangeKernel)
 
 #define STOW_CL_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 
@@ -43,5 +55,11 @@ stow_status stow_cl_verdict(cl_int result, const char *function);
 #define STOW_CL(function, ...) stow_cl_verdict(stow_cl.function(__VA_ARGS__), #function)
 
 stow_status stow_opencl_discover(stow_device *devices, int *count);
+
+stow_status stow_opencl_describe_threads(stow_device *device);
+stow_status stow_opencl_load(stow_device *device, stow_program program, void **loaded);
+stow_status stow_opencl_find_kernel(void *program, const char *name, void **kernel);
+stow_status stow_opencl_launch(void *queue, const stow_device *device, void *kernel,
+                               const stow_launch *launch);
 
 #endif

@@ -155,3 +155,10 @@ stow_status stow_opencl_adopt(void *context, void *native, stow_device *device) 
     device->context = context;
     return STOW_CL(clRetainContext, context);
 }
+
+stow_status stow_opencl_examine_queue(void *queue, void **context, void **native) {
+    STOW_TRY(load());
+    STOW_TRY(
+        STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof *context, context, NULL));
+    return STOW_CL(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof *native, native, NULL);
+}

@@ -1,4 +1,5 @@
 /* What a commit refuses before it touches anything. */
+#include "core/pointers.h"
 #include "shelf/commit/commit.h"
 #include "shelf/rows.h"
 #include "team/agree.h"
@@ -37,13 +38,19 @@ static stow_status name_disputed_value(const stow_shelf *shelf) {
 static stow_status check_call(const stow_shelf *shelf, const stow_commit_options *options) {
     STOW_TRY(stow_shelf_check_sound(shelf));
     if (shelf->options.read_only) return STOW_FAIL(STOW_ERR_STATE, "it was opened read-only");
+    STOW_TRY(stow_check_host_memory(options->step, sizeof *options->step, "the step"));
+    STOW_TRY(stow_check_host_memory(options->time, sizeof *options->time, "the time"));
     if (options->time && !isfinite(*options->time))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the time is %g, but must be finite", *options->time);
     return STOW_CHECK_RESERVED(options, "the commit's options");
 }
 
 stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options *options) {
-    stow_status status = check_call(shelf, options);
+    stow_status status = stow_explain(
+        stow_team_tell_failure(shelf->team),
+        "the arrays may be wrong (restore them, or call stow_team_finish() to go on regardless), "
+        "since earlier work on a device failed");
+    if (status == STOW_OK) status = check_call(shelf, options);
     uint64_t arrays = 0, values = 0;
     for (int64_t i = 0; i < shelf->catalog.entries.count && status == STOW_OK; i++) {
         const stow_entry *entry = shelf->catalog.entries.items[i];
@@ -51,10 +58,12 @@ stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options
         if (entry->array) arrays = STOW_HASH(entry->array->serial, arrays);
         values = hash_value(entry, values);
     }
+    const bool has_step = status == STOW_OK && options->step;
+    const bool has_time = status == STOW_OK && options->time;
     stow_opinion on_values[] = {{"", values}},
                  on_call[] = {{"the declared arrays", arrays},
-                              {"the step", options->step ? STOW_HASH(*options->step, 0) : 0},
-                              {"the time", options->time ? STOW_HASH(*options->time, 0) : 0},
+                              {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
+                              {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
                               {"the options", 2U * options->pinned + options->asynchronous}};
     STOW_TRY(STOW_AGREE_ON(shelf->team, status, on_call));
     return STOW_AGREE_ON(shelf->team, STOW_OK, on_values) == STOW_OK ? STOW_OK

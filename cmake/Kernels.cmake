@@ -1,0 +1,32 @@
+# The texts of the kernels, as arrays for the back ends to include.
+
+# A file of src/ with its quoted includes put in, since an OpenCL driver has no such folder.
+function(stowage_expand_includes file out)
+    set(path ${PROJECT_SOURCE_DIR}/src/${file})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    string(REGEX MATCHALL "#include \"[^\"]+\"" lines "${text}")
+    foreach(line ${lines})
+        string(REGEX REPLACE ".*\"(.*)\"" "\\1" included "${line}")
+        stowage_expand_includes(${included} contents)
+        string(REPLACE "${line}" "${contents}" text "${text}")
+    endforeach()
+    set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Writes `program_texts`, in the order of the enum stow_program.
+function(stowage_embed_kernels extension output)
+    set(code "")
+    set(programs move compute reduce)
+    foreach(program ${programs})
+        stowage_expand_includes(device/kernels/${program}.${extension} text)
+        set(expanded ${CMAKE_CURRENT_BINARY_DIR}/${program}.${extension})
+        file(WRITE ${expanded} "${text}")
+        file(READ ${expanded} digits HEX)
+        string(REGEX REPLACE ".." "0x\\0," bytes ${digits})
+        string(APPEND code "static const char ${program}_text[] = {${bytes}0};\n")
+    endforeach()
+    list(JOIN programs "_text, " names)
+    string(APPEND code "static const char *const program_texts[] = {${names}_text};\n")
+    file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${output} CONTENT "${code}")
+endfunction()

@@ -1,0 +1,177 @@
+#include "array/reduce/reduction.h"
+
+#include "array/on_devices.h"
+#include "array/reduce/host.h"
+#include "array/spec.h"
+#include "core/form.h"
+#include "core/text.h"
+#include "team/agree.h"
+
+#include <fenv.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define NOWHERE INT64_MAX
+
+static bool is_search(const stow_reduction *r) { return r->kind >= STOW_REDUCE_NORM_MAX; }
+
+static stow_terms terms_of(const stow_reduction *r) {
+    static const stow_terms terms[] = {[STOW_REDUCE_SUM] = STOW_VALUES,
+                                       [STOW_REDUCE_DOT] = STOW_PRODUCTS,
+                                       [STOW_REDUCE_NORM_2] = STOW_SQUARES,
+                                       [STOW_REDUCE_NORM_1] = STOW_MAGNITUDES};
+    return terms[r->kind];
+}
+
+static stow_search search_of(const stow_reduction *r) {
+    const stow_goal goal = r->kind == STOW_REDUCE_MIN   ? STOW_SMALLEST
+                           : r->kind == STOW_REDUCE_MAX ? STOW_LARGEST
+                                                        : STOW_LARGEST_MAGNITUDE;
+    return (stow_search){goal, r->form.dtype, r->form.shape, STOW_ROW_MAJOR};
+}
+
+/* The caller's rounding mode, traps or flushing of subnormals would all break exactness. */
+static fenv_t enter_default_environment(void) {
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    return callers;
+}
+
+static void reduce_on_host(stow_reduction *r, const stow_view *a, const stow_view *b) {
+    const fenv_t callers = enter_default_environment();
+    const stow_search search = search_of(r);
+    if (is_search(r))
+        stow_add_find(a, r->form.order, &search, &r->best);
+    else
+        stow_add_sums(a, b, r->form.order, terms_of(r), r->sums);
+    fesetenv(&callers);
+}
+
+static stow_status download(stow_queue *queue, const stow_device_view *cells, stow_view *copy) {
+    const stow_form form = stow_form_of(&cells->cells);
+    STOW_TRY(stow_host_view_create(&form, copy));
+    for (int a = 0; a < form.ndim; a++) copy->start[a] = cells->cells.start[a];
+    return stow_queue_drain(queue, stow_device_transfer(queue, cells, copy, STOW_DOWNLOAD));
+}
+
+/* For a device whose arithmetic would not give the host's bits. */
+static stow_status reduce_downloaded(stow_reduction *r, stow_queue *queue,
+                                     const stow_device_view *a, const stow_device_view *b) {
+    stow_view copies[2] = {{0}, {0}};
+    stow_status status = download(queue, a, &copies[0]);
+    if (status == STOW_OK && r->kind == STOW_REDUCE_DOT) status = download(queue, b, &copies[1]);
+    if (status == STOW_OK) reduce_on_host(r, &copies[0], &copies[1]);
+    free(copies[0].data);
+    free(copies[1].data);
+    return status;
+}
+
+static stow_status reduce_tile(void *context, stow_queue *queue, const stow_device_view *a,
+                               const stow_device_view *b) {
+    stow_reduction *r = context;
+    if (!a->device->computes) return reduce_downloaded(r, queue, a, b);
+    stow_device_result *result = &r->results[r->result_count++];
+    const stow_search search = search_of(r);
+    return stow_result_close(queue, result,
+                             is_search(r) ? stow_enqueue_search(queue, a, &search, result)
+                                          : stow_enqueue_sums(queue, a, b, terms_of(r), result));
+}
+
+/* Of clones, only the first takes part. */
+static stow_status start(stow_reduction *r, const stow_array *a, const stow_array *b) {
+    STOW_TRY(stow_array_settle(a));
+    if (b) STOW_TRY(stow_array_settle(b));
+    if (!stow_partition_is_first_clone(&a->partition, a->team->rank)) return STOW_OK;
+    if (!a->tiles) {
+        reduce_on_host(r, &a->local, b ? &b->local : NULL);
+        return STOW_OK;
+    }
+    r->results = calloc((size_t)a->tiles->count + 1, sizeof *r->results);
+    return r->results ? stow_for_each_tile(a, b, reduce_tile, r) : STOW_NO_MEMORY();
+}
+
+void stow_reduction_start(stow_reduction *r, stow_reduction_kind kind, const stow_array *a,
+                          const stow_array *b) {
+    *r = (stow_reduction){.team = a->team,
+                          .kind = kind,
+                          .form = stow_spec_form(&a->spec),
+                          .is_on_devices = stow_is_on_devices(a),
+                          .best = {INT64_MIN, NOWHERE, 0}};
+    stow_profile_bytes(a->team, STOW_REDUCING, stow_array_own_bytes(a) * (b ? 2 : 1));
+    r->status = start(r, a, b);
+    if (r->status != STOW_OK) r->failure = stow_printable(stow_error_message());
+}
+
+static stow_status collect_tiles(stow_reduction *r) {
+    stow_status status =
+        r->status == STOW_OK ? STOW_OK : STOW_FAIL(r->status, "%s", r->failure.text);
+    for (stow_device_result *result = r->results; r->result_count-- > 0; result++) {
+        if (status == STOW_OK)
+            status = is_search(r) ? stow_result_add_find(result, &r->best)
+                                  : stow_result_add_sums(result, r->sums);
+        stow_result_free(result);
+    }
+    free(r->results);
+    return r->is_on_devices ? stow_agree(r->team, status) : status;
+}
+
+static stow_status conclude_sums(stow_reduction *r, stow_reduced *result) {
+    const bool is_complex = stow_dtype_is_complex(r->form.dtype) && r->kind <= STOW_REDUCE_DOT;
+    const int parts = 1 + is_complex;
+    for (int part = 0; part < parts; part++) stow_exact_carry(&r->sums[part]);
+    STOW_TRY(
+        stow_team_reduce(r->team, (int64_t *)r->sums, parts * (int)(sizeof *r->sums / 8), MPI_SUM));
+    result->value = stow_exact_round(r->sums[0]);
+    if (is_complex) result->imaginary = stow_exact_round(r->sums[1]);
+    if (r->kind == STOW_REDUCE_NORM_2) result->value = sqrt(result->value);
+    return STOW_OK;
+}
+
+static double value_of(int64_t key) {
+    if (key == STOW_NAN_KEY) return NAN;
+    const double size = stow_bits_double((uint64_t)stow_abs64(key));
+    return key < 0 ? -size : size;
+}
+
+static stow_extreme decode(const stow_reduction *r, int64_t key, int64_t place,
+                           bool is_minus_zero) {
+    const stow_form *form = &r->form;
+    const stow_goal goal = search_of(r).goal;
+    stow_extreme found = {0};
+    stow_unravel(form->ndim, form->shape, STOW_ROW_MAJOR, place, found.index);
+    if (stow_dtype_is_wide(form->dtype)) {
+        found.exact.i64 = key ^ stow_integer_key_mask(goal, form->dtype == STOW_I64);
+        found.value = form->dtype == STOW_U64 ? (double)found.exact.u64 : (double)found.exact.i64;
+        return found;
+    }
+    found.value =
+        is_minus_zero ? -0.0 : value_of(goal == STOW_SMALLEST && key != STOW_NAN_KEY ? -key : key);
+    if (form->dtype < STOW_F16) found.exact.i64 = (int64_t)found.value;
+    return found;
+}
+
+/* A key does not tell -0 from +0, so that rides in the place's last bit. */
+static stow_status conclude_search(const stow_reduction *r, stow_reduced *result) {
+    int64_t key = r->best.key, place = NOWHERE;
+    STOW_TRY(stow_team_reduce(r->team, &key, 1, MPI_MAX));
+    if (r->kind == STOW_REDUCE_NORM_MAX) {
+        result->value = value_of(stow_max64(key, 0));
+        return STOW_OK;
+    }
+    if (key == r->best.key && r->best.place != NOWHERE)
+        place = 2 * r->best.place + (r->form.dtype >= STOW_F16 && key == 0 && r->best.element != 0);
+    STOW_TRY(stow_team_reduce(r->team, &place, 1, MPI_MIN));
+    result->extreme = decode(r, key, place / 2, place % 2);
+    result->value = result->extreme.value;
+    return STOW_OK;
+}
+
+stow_status stow_reduction_conclude(stow_reduction *r, stow_reduced *result) {
+    *result = (stow_reduced){0};
+    STOW_TRY(collect_tiles(r));
+    const fenv_t callers = enter_default_environment();
+    stow_status status = is_search(r) ? conclude_search(r, result) : conclude_sums(r, result);
+    fesetenv(&callers);
+    return status;
+}
