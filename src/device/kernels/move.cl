@@ -4,22 +4,39 @@
 enum { SQUARE_WORDS = GROUP == STOW_GPU_GROUP ? STOW_SQUARE_SIDE * (STOW_SQUARE_SIDE + 1) : 1 };
 
 #if GROUP == 1
-/* A CPU wants plain loops, which its compiler vectorises. Its words have up to 8 bytes. */
-STOW_PORTABLE void copy_patch(patch p, GLOBAL uint8_t *to, GLOBAL const uint8_t *from,
-                              uint32_t bytes){
-#define COPY_LINES(type)                                                                           \
-    FOR_EACH_LINE(number, p) {                                                                     \
-        const line l = find_line(p, number);                                                       \
-        GLOBAL type *restrict into = (GLOBAL type *)(to + l.to);                                   \
-        GLOBAL const type *restrict out_of = (GLOBAL const type *)(from + l.from);                 \
-        const int64_t to_step = l.to_step / (int64_t)sizeof(type);                                 \
-        const int64_t from_step = l.from_step / (int64_t)sizeof(type);                             \
-        if (to_step == 1 && from_step == 1)                                                        \
-            for (int64_t i = 0; i < l.count; i++) into[i] = out_of[i];                             \
-        else                                                                                       \
-            for (int64_t i = 0; i < l.count; i++) into[i * to_step] = out_of[i * from_step];       \
+#ifdef __clang__
+#define FETCH(at, for_writing) __builtin_prefetch(at, for_writing)
+#else
+#define FETCH(at, for_writing) prefetch(at, 1)
+#endif
+enum { FETCH_AHEAD = 32 };
+
+/* A CPU wants plain loops, which its compiler vectorises. Its words have up to 8 bytes. Two strided
+ * rows are twins, which share their cache lines and so go in one pass. */
+#define COPY_ROWS(type)                                                                            \
+    const int64_t size = sizeof(type), across[] = {p.to_across / size, p.from_across / size};      \
+    const int64_t down[] = {p.to_down / size, p.from_down / size};                                 \
+    GLOBAL type *restrict into = (GLOBAL type *)(to + p.to);                                       \
+    GLOBAL const type *restrict out_of = (GLOBAL const type *)(from + p.from);                     \
+    for (uint32_t row = 0; row < p.height; row++, into += down[0], out_of += down[1]) {            \
+        if (across[0] == 1 && across[1] == 1) {                                                    \
+            for (int64_t i = 0; i < p.width; i++) into[i] = out_of[i];                             \
+        } else if (p.height == 2) {                                                                \
+            for (int64_t i = 0; i < p.width; i++) {                                                \
+                FETCH(out_of + (i + FETCH_AHEAD) * across[1], 0);                                  \
+                FETCH(into + (i + FETCH_AHEAD) * across[0], 1);                                    \
+                const type first = out_of[i * across[1]], twin = out_of[i * across[1] + down[1]];  \
+                into[i * across[0]] = first;                                                       \
+                into[i * across[0] + down[0]] = twin;                                              \
+            }                                                                                      \
+            break;                                                                                 \
+        } else {                                                                                   \
+            for (int64_t i = 0; i < p.width; i++) into[i * across[0]] = out_of[i * across[1]];     \
+        }                                                                                          \
     }
-    FOR_WORD_TYPE(bytes, COPY_LINES)}
+
+STOW_PORTABLE void copy_patch(patch p, GLOBAL uint8_t *to, GLOBAL const uint8_t *from,
+                              uint32_t bytes){FOR_WORD_TYPE(bytes, COPY_ROWS)}
 #else
 STOW_PORTABLE void copy_pairs(line l, GLOBAL uint8_t *to, GLOBAL const uint8_t *from) {
     word_pair got[BATCH];
