@@ -2,6 +2,7 @@
 #include "device/array.h"
 
 #include "core/form.h"
+#include "device/failure.h"
 #include "device/scratch.h"
 
 #include <stdlib.h>
@@ -199,7 +200,7 @@ stow_status stow_buffer_set_stream(stow_device_buffer *buffer, void *stream) {
 
 static void release(stow_device_buffer *buffer) {
     stow_device *device = buffer->device;
-    if (buffer->may_be_busy) stow_device_settle(device);
+    if (buffer->may_be_busy) stow_keep_failure(stow_device_settle(device));
     replace_queue(buffer, NULL);
     device->allocated -= buffer->own_bytes;
     if (buffer->native && stow_device_enter(device) == STOW_OK) {

@@ -51,7 +51,8 @@ static stow_status copy_in_pieces(job *j) {
         status = stow_scratch_take(j->source_queue, bytes, &scratch);
     if (status == STOW_OK) {
         status = pass_through_scratch(j, scratch);
-        if (status != STOW_OK) status = stow_queue_drain(j->queue, status);
+        if (status != STOW_OK)
+            status = stow_queue_drain(j->source_queue, stow_queue_drain(j->queue, status));
         stow_scratch_give_back(scratch, j->source_queue);
         return status;
     }

@@ -124,7 +124,7 @@ void stow_queue_destroy(stow_queue *queue) {
     if (!queue || queue == queue->device->own_queue || queue->is_of_array) return;
     stow_device *device = queue->device;
     bool is_current = stow_device_enter(device) == STOW_OK;
-    if (is_current) device->ops->finish(queue->native);
+    if (is_current) stow_keep_failure(device->ops->finish(queue->native));
     pthread_mutex_lock(&device->queues_mutex);
     int64_t at = 0;
     while (device->queues.items[at] != queue) at++;

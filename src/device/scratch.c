@@ -1,6 +1,7 @@
 #include "device/scratch.h"
 
 #include "core/box.h"
+#include "device/failure.h"
 
 #include <stdlib.h>
 
@@ -10,8 +11,8 @@
 static void destroy(stow_scratch *scratch) {
     if (!scratch) return;
     stow_device *device = scratch->device;
+    stow_keep_failure(stow_event_synchronize(&scratch->last_use));
     if (scratch->native && stow_device_enter(device) == STOW_OK) {
-        if (scratch->last_use.native) device->ops->synchronize(scratch->last_use.native);
         device->ops->release(scratch->native);
         device->ops->leave();
     }
@@ -79,7 +80,7 @@ stow_status stow_scratch_take_idle(stow_device *device, int64_t bytes, stow_scra
 void stow_scratch_give_back(stow_scratch *scratch, stow_queue *queue) {
     if (!scratch) return;
     if (queue && stow_event_record(&scratch->last_use, queue) != STOW_OK)
-        (void)stow_queue_drain(queue, STOW_ERR_DEVICE);
+        stow_keep_failure(stow_queue_drain(queue, STOW_OK));
     stow_device *device = scratch->device;
     const bool keeps = scratch->bytes <= LARGEST_SPARE && device->buffers > 0;
     pthread_mutex_lock(&device->mutex);

@@ -106,7 +106,7 @@ static stow_status start_links(stow_exchange *x) {
 /* Beginning never waits, so links that must wait for the sharers start at the end. */
 static bool starts_late(const stow_exchange *x) { return x->adds && x->sharers.count > 0; }
 
-stow_status stow_exchange_begin(stow_exchange *exchange) {
+static stow_status begin_run(stow_exchange *exchange) {
     exchange->runs++;
     if (exchange->devices) STOW_TRY(stow_devices_begin(exchange));
     if (exchange->sharers.count > 0)
@@ -114,7 +114,7 @@ stow_status stow_exchange_begin(stow_exchange *exchange) {
     return starts_late(exchange) ? STOW_OK : start_links(exchange);
 }
 
-stow_status stow_exchange_end(stow_exchange *exchange, bool waits) {
+static stow_status end_run(stow_exchange *exchange, bool waits) {
     const stow_team *team = exchange->team;
     const stow_ints *sharers = &exchange->sharers;
     for (int64_t i = 0; i < sharers->count; i++)
@@ -137,6 +137,26 @@ stow_status stow_exchange_end(stow_exchange *exchange, bool waits) {
     for (int64_t i = 0; i < sharers->count && exchange->needs_their_writes; i++)
         stow_counter_await(team, &board_of(exchange, sharers->items[i])->filled, exchange->runs);
     return exchange->devices ? stow_devices_end(exchange, waits) : STOW_OK;
+}
+
+/* GPU-aware MPI works in the current context, during any of its calls. */
+static stow_device *enter_mpi_device(const stow_exchange *x) {
+    stow_device *device = x->devices ? x->devices->mpi_device : NULL;
+    return device && stow_device_enter(device) == STOW_OK ? device : NULL;
+}
+
+stow_status stow_exchange_begin(stow_exchange *exchange) {
+    const stow_device *entered = enter_mpi_device(exchange);
+    stow_status status = begin_run(exchange);
+    if (entered) entered->ops->leave();
+    return status;
+}
+
+stow_status stow_exchange_end(stow_exchange *exchange, bool waits) {
+    const stow_device *entered = enter_mpi_device(exchange);
+    stow_status status = end_run(exchange, waits);
+    if (entered) entered->ops->leave();
+    return status;
 }
 
 void stow_exchange_release(stow_exchange *exchange) {

@@ -59,9 +59,11 @@ static bool pass_round(const trial *t, int64_t bytes, int tag) {
     memset(t->host, 0, BUFFER_BYTES);
     for (int64_t at = 0; at < bytes; at++) t->host[at] = pattern(team->rank, bytes, at);
     bool passes = copy(t, STOW_UPLOAD);
+    const bool is_current = t->queue && stow_device_enter(t->queue->device) == STOW_OK;
     unsigned char *data = t->queue ? t->buffer->native : t->host;
     passes &= MPI_Sendrecv(data, (int)bytes, MPI_BYTE, next, tag, data + HALF_BYTES, (int)bytes,
                            MPI_BYTE, previous, tag, team->comm, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    if (is_current) t->queue->device->ops->leave();
     passes &= copy(t, STOW_DOWNLOAD);
     for (int64_t at = 0; at < bytes; at++)
         passes &= t->host[HALF_BYTES + at] == pattern(previous, bytes, at);

@@ -42,6 +42,7 @@ stow_status stow_transports_choose(stow_team *team, stow_device *device) {
     for (int t = 0; t < STOW_TRANSPORTS; t++) chosen->allows[t] = allowed[t];
     bool *mpi = &chosen->allows[STOW_BY_GPU_AWARE_MPI];
     if (*mpi && team->size > 1) STOW_TRY(stow_test_gpu_aware_mpi(team, device, mpi));
+    if (*mpi && device && device->info.backend == STOW_CUDA) chosen->mpi_device = device;
     chosen->are_chosen = true;
     return STOW_OK;
 }

@@ -18,6 +18,7 @@ typedef struct stow_exports {
 typedef struct stow_transports {
     bool are_chosen;
     bool allows[STOW_TRANSPORTS]; /* the same on every rank */
+    stow_device *mpi_device;      /* the one that passed the self-test; MPIs serve one a process */
     STOW_LIST(stow_exports) retired;
 } stow_transports;
 

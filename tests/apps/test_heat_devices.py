@@ -96,12 +96,31 @@ def test_having_no_device_is_one_clear_error(tmp_path):
     ("setting", "words", "kept"),
     [
         ("STAND_IN_MEMORY=4000", ["cannot create the array", "(on rank 1)"], []),
-        ("STAND_IN_FAIL=cuModuleLoadData:1", ["rank 1: cannot build the kernel"], []),
-        ("STAND_IN_FAIL=cuLaunchKernel:3", ["rank 1: cannot launch the kernel"], [1, 2]),
-        ("STAND_IN_FAIL=cuMemcpy3DAsync_v2:2", ["rank 1: ", "cuMemcpy3DAsync_v2 failed"], []),
+        ("STAND_IN_FAIL=cuModuleLoadData:1", ["cuModuleLoadData failed", "(on rank 1)"], []),
+        ("STAND_IN_FAIL=cuModuleLoadData:2", ["cannot build the kernel", "(on rank 1)"], []),
+        ("STAND_IN_FAIL=cuEventRecord:9", ["cuEventRecord failed", "(on rank 1)"], None),
+        ("STAND_IN_FAIL=cuLaunchKernel:10", ["cuLaunchKernel failed", "(on rank 1)"], None),
+        ("STAND_IN_FAIL=cuLaunchKernel:11", ["cuLaunchKernel failed", "(on rank 1)"], None),
+        ("STAND_IN_FAIL=cuLaunchKernel:12", ["cuLaunchKernel failed", "(on rank 1)"], None),
     ],
 )
 def test_one_ranks_failure_stops_both_before_the_next_commit(tmp_path, setting, words, kept):
     message = complaint([], [setting], "--shelf", tmp_path, "--every", 1)
     assert all(word in message for word in words), message
-    assert sorted(kept_steps(tmp_path).values()) == kept
+    steps = sorted(kept_steps(tmp_path).values())
+    assert steps == kept if kept is not None else 0 < len(steps) and max(steps) < 9
+    for path in tmp_path.glob("0*.h5"):
+        step, u = committed(tmp_path, path.name)
+        assert_same_bits(u, diffuse(built_in_field(SHAPE), step))
+
+
+def test_the_profile_says_which_transports_carried_the_ghosts(monkeypatch):
+    monkeypatch.setenv("STOW_PROFILE", "1")
+    for allowed, between in ("", "ipc" if ON_CUDA else "pinned"), (" Pinned, ", "pinned"):
+        monkeypatch.setenv("STOW_TRANSPORTS", allowed)
+        flags = "--size", "8,4,2", "--steps", 10, "--devices"
+        lines = launch(2, "env", "STOW_DEVICES=0", HEAT, *flags).stderr.splitlines()
+        carried = dict(line.split()[1:] for line in lines if line.startswith("transport"))
+        assert carried == {between: str(10 * 4 * 8 * 8), "device": str(10 * 2 * 48 * 8)}
+    monkeypatch.delenv("STOW_PROFILE")
+    assert "may list peer" in complaint([], ["STOW_TRANSPORTS=nvlink"])

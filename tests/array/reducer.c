@@ -1,4 +1,4 @@
-/* usage: reducer CASES RESULTS
+/* usage: reducer CASES RESULTS [devices]
  *
  * Reduces arrays for test_reduce.py. A case is a header of int64 (dtype, ndim and eight extents)
  * and the elements of two row-major arrays. Every case is reduced on every number of ranks, with
@@ -11,6 +11,7 @@
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stowage/copy.h>
 #include <stowage/reduce.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@
 enum { FLUSH_SUBNORMALS = 0x8040 }; /* in x86's MXCSR, as -ffast-math leaves it */
 
 static const char *cases_path, *results_path;
+static bool on_devices;
 
 typedef struct results {
     double sum, dot, sum_complex[2], dot_complex[2], norms[3];
@@ -77,15 +79,31 @@ static results reduce_arrays(const stow_view *type, stow_array *a, stow_array *b
     return r;
 }
 
+static stow_array *scatter_to_devices(const crew *c, const stow_view *model) {
+    splay_tables tables;
+    stow_spec spec = random_spec(c, model, &tables);
+    while (spec.grain != STOW_GRAIN_RANK) spec = random_spec(c, model, &tables);
+    spec.memory = STOW_MEMORY_DEVICE;
+    stow_array *array = create_array(c->team, spec);
+    assert_ok(stow_scatter(array, model, 0));
+    return array;
+}
+
 static results reduce_on_crew(const crew *c, const stow_view *first, const stow_view *second) {
-    stow_array *a = random_array_in_any_memory(c, first), *b = NULL;
-    if (one_in(2))
-        b = random_array_in_any_memory(c, second);
-    else
-        assert_ok(stow_array_like(a, &b));
-    paint_margin(c, a);
-    load_array(a, first);
-    load_array(b, second);
+    stow_array *a =
+        on_devices ? scatter_to_devices(c, first) : random_array_in_any_memory(c, first);
+    stow_array *b = NULL;
+    if (on_devices) {
+        b = scatter_to_devices(c, second);
+    } else {
+        if (one_in(2))
+            b = random_array_in_any_memory(c, second);
+        else
+            assert_ok(stow_array_like(a, &b));
+        paint_margin(c, a);
+        load_array(a, first);
+        load_array(b, second);
+    }
     results r = reduce_arrays(first, a, b);
     stow_array_destroy(a);
     stow_array_destroy(b);
@@ -150,7 +168,8 @@ TEST(every_rank_count_gives_the_same_bits) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3) return EXIT_FAILURE;
+    if (argc < 3) return EXIT_FAILURE;
+    on_devices = argc > 3;
     cases_path = argv[1];
     results_path = argv[2];
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_rank_count_gives_the_same_bits)};

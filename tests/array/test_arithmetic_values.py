@@ -190,17 +190,32 @@ def differences(got, expected):
     return ~(are_equal | np.isnan(got) & np.isnan(expected))
 
 
+def calculate(cases, folder, *words, **settings):
+    """The status and the elements of each case."""
+    (folder / "cases").write_bytes(b"".join(case.encode() for case in cases))
+    driver = os.environ["STOW_TEST_DRIVER"]
+    run(driver, "cases", "results", *words, cwd=folder, env={**os.environ, **settings})
+    with open(folder / "results", "rb") as results:
+        return [
+            (*struct.unpack("q", results.read(8)), results.read(len(to_bytes(c.y, c.y_dtype))))
+            for c in cases
+        ]
+
+
+def label_of(c):
+    return f"call {c.call}, {c.x_dtype} to {c.y_dtype}, alpha={c.alpha}, beta={c.beta}"
+
+
+def assert_right(cases, results):
+    for c, (status, data) in zip(cases, results):
+        assert status == c.status, f"{label_of(c)}, last={c.x[-1]}"
+        got = from_bytes(data, c.y_dtype)
+        for i in np.flatnonzero(differences(got, c.expected)):
+            pytest.fail(
+                f"{label_of(c)}: x={c.x[i]} and y={c.y[i]} give {got[i]}, not {c.expected[i]}"
+            )
+
+
 @pytest.mark.parametrize("isa", ["best", "portable"])
 def test_every_element_has_the_right_bits(cases, tmp_path, isa):
-    (tmp_path / "cases").write_bytes(b"".join(case.encode() for case in cases))
-    driver = os.environ["STOW_TEST_DRIVER"]
-    run(driver, "cases", "results", cwd=tmp_path, env={**os.environ, "STOW_ISA": isa})
-    with open(tmp_path / "results", "rb") as results:
-        for c in cases:
-            label = f"call {c.call}, {c.x_dtype} to {c.y_dtype}, alpha={c.alpha}, beta={c.beta}"
-            assert struct.unpack("q", results.read(8)) == (c.status,), f"{label}, last={c.x[-1]}"
-            got = from_bytes(results.read(len(to_bytes(c.y, c.y_dtype))), c.y_dtype)
-            for i in np.flatnonzero(differences(got, c.expected)):
-                pytest.fail(
-                    f"{label}: x={c.x[i]} and y={c.y[i]} give {got[i]}, not {c.expected[i]}"
-                )
+    assert_right(cases, calculate(cases, tmp_path, STOW_ISA=isa))

@@ -74,6 +74,16 @@ def exact_sum(*arrays):
         return INF if total > 0 else -INF
 
 
+def magnitude(x, y):
+    """Rounded to 53 bits, and then to a subnormal number if it is one. Libraries' hypot() vary."""
+    if not (math.isfinite(x) and math.isfinite(y)) or x == 0 or y == 0:
+        return math.hypot(x, y)
+    exponent = math.frexp(max(abs(x), abs(y)))[1]
+    square = (Fraction(x) ** 2 + Fraction(y) ** 2) * Fraction(4) ** (100 - exponent)
+    root = math.isqrt(int(square))
+    return float(np.ldexp(float(2 * root + (root * root != square)), exponent - 101))
+
+
 def expected_extremes(a):
     answers = {}
     for name, position in [("min", int(a.argmin())), ("max", int(a.argmax()))]:
@@ -87,7 +97,7 @@ def expected_answers(case):
     a, b = case.a.ravel(), case.b.ravel()
     a_re, a_im, b_re, b_im = (part.astype(np.float64) for part in (a.real, a.imag, b.real, b.imag))
     is_complex, is_integer = a.dtype.kind == "c", a.dtype.kind in "iu"
-    magnitudes = np.hypot(a_re, a_im) if is_complex else np.abs(a_re)
+    magnitudes = np.array([*map(magnitude, a_re, a_im)]) if is_complex else np.abs(a_re)
     answers = {
         "sum_re": exact_sum(a if is_integer else a_re),
         "sum_im": exact_sum(a_im),
@@ -191,15 +201,11 @@ def parse(text):
     return int(text) if text.lstrip("-").isdigit() else float.fromhex(text)
 
 
-@pytest.mark.parametrize(
-    ("ranks", "hosts", "isa"),
-    [(7, 1, "best"), (2, 1, "portable"), (1, 1, "avx2"), (1, 1, "best"), (4, 3, "best")],
-)
-def test_reductions_are_correctly_rounded(cases_with_answers, tmp_path, ranks, hosts, isa):
+def check_reductions(cases_with_answers, tmp_path, ranks, hosts, program, *words, isa="best"):
     cases, results = tmp_path / "cases", tmp_path / "results"
     cases.write_bytes(b"".join(case.encode() for case, _ in cases_with_answers))
     launch = [os.environ["STOW_TEST_LAUNCH"], str(ranks), str(hosts)]
-    driver = ["env", f"STOW_ISA={isa}", os.environ["STOW_TEST_DRIVER"], cases, results]
+    driver = ["env", f"STOW_ISA={isa}", program, cases, results, *words]
     run = subprocess.run(launch + driver, capture_output=True, text=True, timeout=200, check=False)
     if run.returncode == 77:
         pytest.skip(run.stdout)
@@ -210,3 +216,12 @@ def test_reductions_are_correctly_rounded(cases_with_answers, tmp_path, ranks, h
         # repr() tells the zeros apart, and makes NaN equal to itself.
         got = {name: repr(parse(text)) for name, text in (word.split("=") for word in line.split())}
         assert got == {name: repr(value) for name, value in expected.items()}, case.label
+
+
+@pytest.mark.parametrize(
+    ("ranks", "hosts", "isa"),
+    [(7, 1, "best"), (2, 1, "portable"), (1, 1, "avx2"), (1, 1, "best"), (4, 3, "best")],
+)
+def test_reductions_are_correctly_rounded(cases_with_answers, tmp_path, ranks, hosts, isa):
+    driver = os.environ["STOW_TEST_DRIVER"]
+    check_reductions(cases_with_answers, tmp_path, ranks, hosts, driver, isa=isa)

@@ -14,6 +14,8 @@ stowage_test(device.pocl ENV ${STOWAGE_ON_OPENCL} COMMAND device_conformance sim
 stowage_test(device.stand_in ENV ${STOWAGE_ON_CUDA} COMMAND device_conformance simulated)
 stowage_test(device.stand_in.small_pitch ENV ${STOWAGE_ON_CUDA} STAND_IN_PITCH=96
     COMMAND device_conformance simulated transfers)
+stowage_test(device.stand_in.no_peers ENV ${STOWAGE_ON_CUDA} STAND_IN_PEERS=0
+    COMMAND device_conformance simulated multi splays)
 foreach(backend cuda opencl)
     stowage_test(device.gpu.${backend} ENV STOW_BACKEND=${backend} COMMAND device_conformance real)
 endforeach()
@@ -68,3 +70,5 @@ if(CUDA_HEADER_DIR)
     target_compile_definitions(device_cuda_header PRIVATE HAVE_CUDA_H)
 endif()
 stowage_test(device.cuda_header COMMAND device_cuda_header)
+
+stowage_pytest(device.ptx test_ptx.py ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)

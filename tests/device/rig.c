@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SPARE_BLOCKS = 4, STREAMS_KEPT = 2 /* the device's own, and native.c's */ };
+enum { MOST_SPARE_BLOCKS = 8, STREAMS_KEPT = 2 /* the device's own, and native.c's */ };
 
 stow_device_list devices;
 

@@ -16,6 +16,16 @@ static int64_t copies(stand_in_counts c) {
         assert_int_equal(c.bytes[kind], wanted_bytes);                                             \
     } while (0)
 
+/* Kernels do it all, and nothing crosses the bus. */
+#define assert_launches(call, wanted)                                                              \
+    do {                                                                                           \
+        take_counts();                                                                             \
+        assert_ok(call);                                                                           \
+        stand_in_counts c = take_counts();                                                         \
+        assert_int_equal(copies(c), 0);                                                            \
+        assert_int_equal(c.launches, wanted);                                                      \
+    } while (0)
+
 static void check_window(const stow_slice *slices, int most_calls) {
     stow_view host = host_of(F64_FORM(30, 41, 50)), window, transposed;
     stow_device_array *whole = array_of(devices.devices[0], &host), *part = NULL, *twin = NULL;
@@ -34,7 +44,7 @@ static void check_window(const stow_slice *slices, int most_calls) {
         assert_moves(stow_device_array_get(part, &sides[i], NULL), STAND_IN_DOWNLOAD, most_calls,
                      bytes);
     }
-    assert_moves(stow_device_array_copy(twin, part, NULL), STAND_IN_WITHIN, most_calls, bytes);
+    assert_launches(stow_device_array_copy(twin, part, NULL), 1);
     stow_device_array_destroy(part);
     stow_device_array_destroy(twin);
     stow_device_array_destroy(whole);
@@ -50,29 +60,66 @@ TEST(boxes_and_faces_take_one_call) {
     check_window((stow_slice[]){inner, stow_index(1), inner}, 1);
 }
 
+TEST(a_kernel_packs_rows_that_are_too_short_for_a_copy_engine) {
+    stow_view host = host_of(F64_FORM(500, 40)), column = host_of(F64_FORM(500));
+    stow_device_array *whole = array_of(devices.devices[0], &host), *part = NULL;
+    assert_ok(stow_device_array_slice(whole, 2, (stow_slice[]){stow_all(), stow_index(1)}, &part));
+    STAND_IN(devices.devices[0], stand_in_fail)("cuMemcpy3DAsync_v2", 1, 999);
+    take_counts();
+    assert_ok(stow_device_array_get(part, &column, NULL));
+    assert_ok(stow_device_array_set(part, &column, NULL));
+    assert_int_equal(take_counts().launches, 2);
+    STAND_IN(devices.devices[0], stand_in_fail)("*", 0, 0);
+    stow_device_array_destroy(part);
+    stow_device_array_destroy(whole);
+}
+
 TEST(steps_take_a_few_calls_and_not_one_for_each_row) {
     stow_slice all = stow_all(), even = stow_range(0, STOW_NONE, 2);
     check_window((stow_slice[]){all, all, even}, 1);
     check_window((stow_slice[]){even, all, all}, 1);
     check_window((stow_slice[]){all, even, all}, 2);
-    check_window((stow_slice[]){even, even, even}, 15); /* four loops, and a rectangle has three */
+    check_window((stow_slice[]){even, even, even}, 1);
 }
 
 TEST(staging_memory_is_pinned_and_used_again) {
-    stow_view host = host_of(F64_FORM(300, 300)), transposed;
-    stow_device_array *array = array_of(devices.devices[0], &host),
-                      *other = array_of(devices.devices[1], &host);
-    assert_ok(stow_view_transpose(&host, NULL, &transposed));
-    for (int round = 0; round < 2; round++) {
-        take_counts();
-        assert_ok(stow_device_array_set(array, &transposed, NULL));
-        assert_ok(stow_device_array_copy(other, array, NULL));
-        stand_in_counts c = take_counts();
-        assert_true(copies(c) == 3 && c.pageable_bytes == 0);
-        STAND_IN(devices.devices[0], stand_in_fail)("cuMemHostAlloc", round == 0, 2);
-    }
+    stow_view host = host_of(F64_FORM(300, 600)), even;
+    assert_ok(
+        stow_view_slice(&host, 2, (stow_slice[]){stow_all(), stow_range(0, STOW_NONE, 2)}, &even));
+    stow_device_array *array = array_of(devices.devices[0], &even);
+    take_counts();
+    assert_ok(stow_device_array_set(array, &even, NULL));
+    stand_in_counts c = take_counts();
+    assert_true(copies(c) == 1 && c.pageable_bytes == 0 && c.pinnings == 0);
     stow_device_array_destroy(array);
-    stow_device_array_destroy(other);
+}
+
+TEST(transposes_overlaps_and_copies_to_a_peer_stay_off_the_host) {
+    stow_view host = host_of(F64_FORM(70, 70));
+    stow_device_array *array = array_of(devices.devices[0], &host), *turned = NULL;
+    stow_device_array *peer = array_of(devices.devices[1], &host), *reversed = NULL;
+    stow_form columns = F64_FORM(70, 70);
+    columns.order = STOW_COLUMN_MAJOR;
+    assert_ok(stow_device_array_create(devices.devices[0], &columns, NULL, NULL, &turned));
+    assert_ok(stow_device_array_slice(array, 1, &(stow_slice){STOW_NONE, STOW_NONE, -1, false},
+                                      &reversed));
+    assert_launches(stow_device_array_copy(turned, array, NULL), 1);
+    assert_launches(stow_device_array_copy(reversed, array, NULL), 2);
+    assert_launches(stow_device_array_copy(peer, turned, NULL), 2);
+    stow_device_array_destroy(array);
+    stow_device_array_destroy(turned);
+    stow_device_array_destroy(peer);
+    stow_device_array_destroy(reversed);
+}
+
+TEST(pinned_memory_is_not_taken_for_a_devices) {
+    stow_pinned *pinned = NULL;
+    stow_device_array *array = NULL;
+    assert_ok(stow_pinned_create(devices.devices[0], 800, &pinned));
+    assert_refused(stow_device_array_wrap(devices.devices[0], stow_pinned_data(pinned), 800,
+                                          &F64_FORM(100), NULL, &array),
+                   STOW_ERR_ARGUMENT, "not in this device's memory");
+    stow_pinned_destroy(pinned);
 }
 
 static void check_overlap(stow_form form) {
@@ -87,7 +134,8 @@ static void check_overlap(stow_form form) {
                   : kind == STAND_IN_DOWNLOAD ? stow_multi_array_get(array, &host, NULL)
                                               : stow_multi_array_copy(other, array, NULL));
         stand_in_counts c = take_counts();
-        assert_true(copies(c) == devices.count && c.bytes[kind] == bytes && c.pending == 0);
+        assert_true(copies(c) + c.launches == devices.count && c.pending == 0);
+        assert_int_equal(c.bytes[kind], kind == STAND_IN_WITHIN ? 0 : bytes);
         assert_int_equal(c.most_busy_devices, devices.count);
     }
     stow_multi_array_destroy(array);
@@ -106,8 +154,7 @@ TEST(clones_are_read_once_and_where_they_are_at_hand) {
     assert_ok(stow_multi_array_create(&devices, NULL, &host, &options, &clones));
     assert_ok(stow_multi_array_create(&devices, NULL, &host, NULL, &slabs));
     assert_moves(stow_multi_array_get(clones, &host, NULL), STAND_IN_DOWNLOAD, 1, 30 * 40 * 8);
-    assert_moves(stow_multi_array_copy(slabs, clones, NULL), STAND_IN_WITHIN, devices.count,
-                 30 * 40 * 8);
+    assert_launches(stow_multi_array_copy(slabs, clones, NULL), devices.count);
     stow_multi_array_destroy(clones);
     stow_multi_array_destroy(slabs);
 }
@@ -115,8 +162,11 @@ TEST(clones_are_read_once_and_where_they_are_at_hand) {
 int test_calls(void) {
     const struct CMUnitTest calls[] = {
         DEVICE_TEST(boxes_and_faces_take_one_call),
+        DEVICE_TEST(a_kernel_packs_rows_that_are_too_short_for_a_copy_engine),
         DEVICE_TEST(steps_take_a_few_calls_and_not_one_for_each_row),
         DEVICE_TEST(staging_memory_is_pinned_and_used_again),
+        DEVICE_TEST(transposes_overlaps_and_copies_to_a_peer_stay_off_the_host),
+        DEVICE_TEST(pinned_memory_is_not_taken_for_a_devices),
         DEVICE_TEST(blocking_transfers_to_different_devices_overlap),
         DEVICE_TEST(clones_are_read_once_and_where_they_are_at_hand),
     };

@@ -112,6 +112,11 @@ static bool is_optional(const char *function) {
 static void check_verdict(stow_status status, const char *function) {
     /* A host view is taken to be the host's if the driver cannot say. */
     if (status == STOW_OK && strcmp(function, "cuPointerGetAttribute") == 0) return;
+    /* Cells go through the host if there is no peer access or no room, and a wait does for an
+     * event. What fails as memory is freed is kept for the team. */
+    if (status == STOW_OK && (injected_error == OUT_OF_MEMORY || strstr(function, "Peer") ||
+                              strstr(function, "cuEvent") || strstr(function, "Synchronize")))
+        return;
     if (is_optional(function))
         assert_ok(status);
     else if (devices.count == 0)

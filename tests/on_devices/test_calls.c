@@ -19,7 +19,7 @@ TEST(the_first_array_chooses_the_devices_and_is_zero) {
     stow_array *u = create_array(world.team, usual);
     int devices = stow_team_devices(world.team)->count;
     MPI_Allreduce(MPI_IN_PLACE, &devices, 1, MPI_INT, MPI_SUM, world.comm);
-    assert_int_equal(devices, 3);
+    assert_int_equal(devices, count_devices() > world.size ? count_devices() : world.size);
     assert_refused(stow_team_choose_devices(world.team, NULL), STOW_ERR_STATE, "chosen already");
     for (int i = 0; i < stow_array_device_tile_count(u); i++) {
         stow_view tile;
@@ -67,19 +67,22 @@ TEST(what_devices_cannot_do_is_refused) {
 
     spec.memory = STOW_MEMORY_PRIVATE;
     stow_array *u = create_array(world.team, usual), *host = create_array(world.team, spec);
-    stow_plan *plan = NULL;
+    stow_reduction *reduction = NULL;
     assert_int_equal(stow_array_device_tile_count(host), 0);
     assert_refused(stow_array_swap(u, host), STOW_ERR_MISMATCH, "memory");
-    assert_refused(stow_ghosts_add(u), STOW_ERR_UNSUPPORTED, "devices");
-    assert_refused(stow_ghosts_add_plan(2, (stow_array *[]){host, u}, &plan), STOW_ERR_UNSUPPORTED,
-                   "devices");
-    assert_refused(stow_scale(u, 2), STOW_ERR_UNSUPPORTED, "devices");
-    assert_refused(stow_axpby(host, 1, u, 1), STOW_ERR_UNSUPPORTED, "devices");
-    assert_refused(stow_convert(u, host), STOW_ERR_UNSUPPORTED, "devices");
+    assert_refused(stow_reduce_enqueue(STOW_REDUCE_SUM, u, u, &reduction), STOW_ERR_ARGUMENT,
+                   "second array");
+    assert_refused(stow_reduce_enqueue(STOW_REDUCE_DOT, u, NULL, &reduction), STOW_ERR_ARGUMENT,
+                   "NULL");
+    assert_refused(stow_reduce_enqueue(7, u, NULL, &reduction), STOW_ERR_ARGUMENT, "kind");
+    assert_refused(stow_axpby_enqueue(u, 1, NULL, 1), STOW_ERR_ARGUMENT, "NULL");
+    assert_refused(stow_convert_enqueue(u, NULL), STOW_ERR_ARGUMENT, "NULL");
+    assert_refused(stow_ghosts_end_enqueue(u), STOW_ERR_STATE, "not begun");
     assert_refused(stow_ragged_resize(u, 1), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_ragged_send(u, (int[5]){0}), STOW_ERR_ARGUMENT, "RAGGED");
     assert_refused(stow_fill(u, STOW_I32, &(int){0}), STOW_ERR_MISMATCH, "value is int32");
     assert_refused(stow_fill(u, STOW_F64, NULL), STOW_ERR_ARGUMENT, "value");
+    assert_ok(stow_team_finish(world.team)); /* a refusal is not kept */
     stow_array_destroy(host);
     stow_array_destroy(u);
 }

@@ -1,17 +1,17 @@
 /* Copies to, from and between arrays on devices, against a serial model. */
 #include "on_devices/tiles.h"
+#include "support/property.h"
 #include "support/random.h"
 #include "support/wrapped.h"
 
 #include <stdlib.h>
-#include <stowage/copy.h>
+#include <stowage/enqueue.h>
 #include <string.h>
 
 typedef struct side {
     stow_view model;
     stow_array *array;
     stow_box box;
-    bool is_wrapped;
 } side;
 
 /* Now and then the array is larger than `type`, which becomes a box somewhere inside it. */
@@ -24,9 +24,8 @@ static side random_side(const crew *c, stow_view type, bool on_devices) {
         type.shape[a] += before + random_below(2);
     }
     s.model = random_model(type);
-    s.is_wrapped = !on_devices && should_wrap(&type);
-    s.array = s.is_wrapped ? random_wrapped_array(c, &type, random_order())
-                           : random_array_in(c, &type, on_devices);
+    s.array = !on_devices && should_wrap(&type) ? random_wrapped_array(c, &type, random_order())
+                                                : random_array_in(c, &type, on_devices);
     load_cells(c, s.array, &s.model);
     return s;
 }
@@ -54,19 +53,14 @@ static void assert_copied(const side *to, const side *from, const int *axes) {
 
 /* New contents in new storage, which a plan must follow. */
 static void renew_side(const crew *c, side *s) {
-    if (!s->is_wrapped) {
-        stow_array *other = NULL;
-        assert_ok(stow_array_like(s->array, &other));
-        assert_ok(stow_array_swap(s->array, other));
-        stow_array_destroy(other);
-    }
+    stow_array_destroy(swappable_with(s->array));
     randomise_model(&s->model);
     load_cells(c, s->array, &s->model);
 }
 
 static void check_copy(const crew *c, side *to, side *from, const int *axes) {
     stow_copy_options how = {.from = &from->box, .to = &to->box, .axes = axes};
-    assert_ok(stow_copy(to->array, from->array, &how));
+    assert_ok((one_in(2) ? stow_copy : stow_copy_enqueue)(to->array, from->array, &how));
     assert_copied(to, from, axes);
     if (one_in(2)) return;
     stow_plan *plan = NULL;
@@ -75,7 +69,7 @@ static void check_copy(const crew *c, side *to, side *from, const int *axes) {
         renew_side(c, to);
         if (from->array != to->array) renew_side(c, from);
         assert_ok(stow_plan_begin(plan));
-        assert_ok(stow_plan_end(plan));
+        assert_ok((one_in(2) ? stow_plan_end : stow_plan_end_enqueue)(plan));
         assert_copied(to, from, axes);
     }
     stow_plan_destroy(plan);
@@ -117,7 +111,7 @@ static void gather_scatter_and_fill(const crew *c) {
     assert_holds(s.array, &sent.view);
 
     stow_view constant = {.data = sent.memory};
-    assert_ok(stow_fill(s.array, s.model.dtype, constant.data));
+    assert_ok((one_in(2) ? stow_fill : stow_fill_enqueue)(s.array, s.model.dtype, constant.data));
     assert_holds(s.array, &constant);
     free(sent.memory);
     free(received.memory);
@@ -125,13 +119,54 @@ static void gather_scatter_and_fill(const crew *c) {
     destroy_side(&s);
 }
 
-TEST(copies_match_the_model) { check_crew_property(120, copy_between_arrays); }
-TEST(copies_within_an_array_match_the_model) { check_crew_property(16, copy_within_array); }
-TEST(gathers_scatters_and_fills_do_too) { check_crew_property(40, gather_scatter_and_fill); }
+/* Large enough for many patches of every shape, and for chunks to follow each other. */
+static void transpose_large_array(const crew *c) {
+    static const stow_dtype dtypes[] = {STOW_U8, STOW_F16, STOW_F32, STOW_F64, STOW_C128};
+    stow_view type = {.dtype = RANDOM_ITEM(dtypes), .ndim = 1 + random_below(3)};
+    type.itemsize = stow_dtype_size(type.dtype);
+    randomise_shape(&type, 150000);
+    stow_view turned = type;
+    int axes[STOW_MAX_DIMS];
+    random_permutation(type.ndim, axes);
+    for (int a = 0; a < type.ndim; a++) turned.shape[a] = type.shape[axes[a]];
+    side from = random_side(c, type, true), to = random_side(c, turned, true);
+    check_copy(c, &to, &from, axes);
+    destroy_side(&to);
+    destroy_side(&from);
+}
+
+static void transpose_on_all_ranks(void) {
+    transpose_large_array(&world);
+    release_own_buffers();
+}
+
+static void fill_records(void) {
+    static const int sizes[] = {17, 1024, 1025, 5000};
+    stow_view type = {
+        .dtype = STOW_OPAQUE, .itemsize = sizes[case_seed() % 4], .ndim = 1, .shape = {23}};
+    side s = random_side(&world, type, true);
+    stow_view value = random_model(type), kept = random_model(type);
+    copy_cells(&kept, &value);
+    assert_ok(stow_fill_enqueue(s.array, STOW_OPAQUE, value.data));
+    randomise_model(&value);
+    assert_holds(s.array, &(stow_view){.data = kept.data});
+    free(value.data);
+    free(kept.data);
+    destroy_side(&s);
+    release_own_buffers();
+}
+
+TEST(large_transposes_do_too) { check_property(5, transpose_on_all_ranks); }
+TEST(a_fill_has_read_its_record_when_it_returns) { check_property(4, fill_records); }
+TEST(copies_match_the_model) { check_device_property(120, copy_between_arrays); }
+TEST(copies_within_an_array_match_the_model) { check_device_property(16, copy_within_array); }
+TEST(gathers_scatters_and_fills_do_too) { check_device_property(40, gather_scatter_and_fill); }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_match_the_model),
+        cmocka_unit_test(large_transposes_do_too),
+        cmocka_unit_test(a_fill_has_read_its_record_when_it_returns),
         cmocka_unit_test(copies_within_an_array_match_the_model),
         cmocka_unit_test(gathers_scatters_and_fills_do_too),
     };

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <stowage/stowage.h>
+#include <string.h>
 
 enum { DEVICE_BYTES = 1000000 };
 
@@ -29,23 +30,30 @@ static int on_any_rank(bool condition) {
     return count;
 }
 
-/* `result` is what `u` must hold after a success, or NULL. */
+/* `result` is what `u` must hold after a success, or NULL. Some calls only offer a faster way, so
+ * the operation may succeed all the same. */
 static void sweep(stow_status (*operation)(void), bool all_hear, const stow_view *result) {
     for (int nth = 1, failures = 0;; nth++) {
         load_cells(&world, u, &old_cells);
-        int64_t buffers = take_driver_counts().buffers;
+        take_driver_counts();
         fail_driver_call(is_last() ? nth : 0);
         stow_status status = operation();
+        fail_driver_call(0);
         int failed_ranks = on_any_rank(status != STOW_OK);
         if (status != STOW_OK) assert_refused(status, STOW_ERR_DEVICE, "failed", "(error 999)");
         if (failed_ranks > 0) assert_int_equal(failed_ranks, all_hear ? world.size : 1);
         if (failed_ranks > 0 && all_hear) assert_same_message_everywhere(&world);
-        fail_driver_call(0);
-        stand_in_counts counts = take_driver_counts();
-        assert_int_equal(counts.buffers, buffers);
+        if (failed_ranks > 0 && !all_hear) {
+            assert_refused(stow_shelf_commit(shelf), STOW_ERR_DEVICE, "may be wrong", "(error 999)",
+                           "(on rank 1)");
+            assert_refused(stow_team_finish(world.team), STOW_ERR_DEVICE, "(error 999)");
+        }
+        /* A wait that fails while memory is freed has nobody to tell, and so is kept. */
+        if (stow_team_finish(world.team) != STOW_OK)
+            assert_non_null(strstr(stow_error_message(), "Synchronize failed"));
         failures += failed_ranks > 0;
         if (failed_ranks == 0 && result) assert_holds(u, result);
-        if (on_any_rank(counts.injected_failures > 0)) continue;
+        if (on_any_rank(take_driver_counts().injected_failures > 0)) continue;
         assert_true(failed_ranks == 0 && failures > 0);
         return;
     }
@@ -83,6 +91,11 @@ static void destroy_arrays(void) {
     stow_array_destroy(turned);
     free(old_cells.data);
     free(new_cells.data);
+    disband_crew(&world);
+    const stand_in_counts left = take_driver_counts();
+    assert_int_equal(left.buffers + left.events + left.imports, 0);
+    world = form_crew(0, (stow_team_options){0});
+    assert_ok(stow_team_choose_devices(world.team, &(stow_affinity_options){.devices = "0,1;1,2"}));
 }
 
 static stow_status create(void) {
@@ -100,6 +113,14 @@ static stow_status sum(void) { return stow_sum(u, &(double){0}); }
 static stow_status dot(void) { return stow_dot(u, turned, &(double){0}); }
 static stow_status norm(void) { return stow_norm(u, STOW_NORM_MAX, &(double){0}); }
 static stow_status minimum(void) { return stow_min(u, &(stow_extreme){0}); }
+static stow_status scale(void) { return stow_scale(u, 1); }
+static stow_status add(void) { return stow_ghosts_add_enqueue(u); }
+static stow_status enqueue_scale(void) { return stow_scale_enqueue(u, 2); }
+static stow_status enqueue_fill(void) { return stow_fill_enqueue(u, STOW_F64, &(double){1}); }
+static stow_status finish_queue(void) { return stow_queue_finish(stow_array_queue(u, 0)); }
+static stow_status set_tile(void) {
+    return stow_device_array_copy(stow_array_device_tile(u, 0), stow_array_device_tile(u, 0), NULL);
+}
 static stow_status update(void) { return stow_ghosts_update(u); }
 
 TEST(every_rank_hears_of_a_failure) {
@@ -108,16 +129,63 @@ TEST(every_rank_hears_of_a_failure) {
     sweep(copy, true, &new_cells);
     sweep(scatter, true, &new_cells);
     sweep(fill, true, &(stow_view){.data = new_cells.data});
+    sweep(scale, true, NULL);
     stow_status (*const readers[])(void) = {sum, dot, norm, minimum, gather};
     for (int i = 0; i < COUNT_OF(readers); i++) sweep(readers[i], true, &old_cells);
     assert_holds(turned, &new_cells);
     destroy_arrays();
 }
 
-TEST(in_a_ghost_update_only_the_rank_that_it_struck_does) {
+static void open_shelf(void) {
+    assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
+    assert_ok(stow_shelf_add(shelf, "u", u));
+    assert_ok(stow_shelf_restore(shelf, NULL));
+}
+
+TEST(a_failure_that_one_rank_saw_fails_the_next_commit_on_all) {
     create_arrays();
-    sweep(update, false, NULL);
+    path = make_scratch();
+    open_shelf();
+    assert_ok(stow_ghosts_add(u));
+    stow_status (*const unheard[])(void) = {add,          enqueue_scale, enqueue_fill,
+                                            finish_queue, set_tile,      update};
+    for (int i = 0; i < COUNT_OF(unheard); i++) sweep(unheard[i], false, NULL);
     assert_updated(u, &old_cells);
+    assert_int_equal(stow_shelf_generation(shelf), 0);
+
+    assert_ok(stow_shelf_commit(shelf));
+    if (is_last()) stow_report_device_failure("my kernel would not start");
+    assert_ok(stow_shelf_close(shelf));
+    open_shelf(); /* a restore does not hide what nobody has heard of */
+    for (int i = 0; i < 2; i++)
+        assert_refused(stow_shelf_commit(shelf), STOW_ERR_DEVICE, "my kernel would not start");
+    assert_ok(stow_shelf_close(shelf));
+    open_shelf();
+    assert_ok(stow_shelf_commit(shelf));
+    assert_ok(stow_shelf_close(shelf));
+    remove_scratch(path);
+    destroy_arrays();
+}
+
+TEST(a_device_with_no_room_left_still_commits_and_restores) {
+    create_arrays();
+    path = make_scratch();
+    stow_device_array *hoard[64] = {0};
+    for (int d = 0, count = 0; d < 2 && is_last(); d++)
+        for (int64_t bytes = DEVICE_BYTES; bytes > 0; bytes /= 2)
+            count += stow_device_array_create(
+                         stow_team_devices(world.team)->devices[d],
+                         &(stow_form){.dtype = STOW_U8, .ndim = 1, .shape = {bytes}}, NULL, NULL,
+                         &hoard[count]) == STOW_OK;
+    for (int run = 0; run < 2; run++) {
+        load_cells(&world, u, run ? &new_cells : &old_cells);
+        open_shelf();
+        assert_ok(stow_shelf_commit(shelf));
+        assert_ok(stow_shelf_close(shelf));
+        assert_holds(u, &old_cells);
+    }
+    for (int i = 0; i < COUNT_OF(hoard); i++) stow_device_array_destroy(hoard[i]);
+    remove_scratch(path);
     destroy_arrays();
 }
 
@@ -172,7 +240,8 @@ int main(void) {
         cmocka_unit_test(a_device_that_fills_up_is_the_same_error_on_every_rank),
         cmocka_unit_test(every_rank_hears_of_a_failure),
         cmocka_unit_test(so_does_every_rank_on_the_shelf),
-        cmocka_unit_test(in_a_ghost_update_only_the_rank_that_it_struck_does),
+        cmocka_unit_test(a_failure_that_one_rank_saw_fails_the_next_commit_on_all),
+        cmocka_unit_test(a_device_with_no_room_left_still_commits_and_restores),
     };
     return RUN_ON_ALL_RANKS(tests);
 }

@@ -4,6 +4,7 @@
 #include "support/random.h"
 
 #include <stdlib.h>
+#include <stowage/enqueue.h>
 
 enum { MOST_FIELDS = 3, ROUNDS = 3 };
 
@@ -15,7 +16,7 @@ typedef struct field {
 static field random_field(const crew *c, bool on_devices) {
     field f = {.model = random_model(random_type(random_cell_limit(c)))};
     f.array = random_array_in(c, &f.model, on_devices);
-    if (one_in(2)) assert_ok(stow_array_like(f.array, &f.spare));
+    if (one_in(2)) f.spare = swappable_with(f.array);
     return f;
 }
 
@@ -37,10 +38,10 @@ static void update_one_array(const crew *c) {
     for (int round = 0; round < ROUNDS; round++) {
         renew_field(c, &f);
         if (one_in(2)) {
-            assert_ok(stow_ghosts_update(f.array));
+            assert_ok((one_in(2) ? stow_ghosts_update : stow_ghosts_update_enqueue)(f.array));
         } else {
             assert_ok(stow_ghosts_begin(f.array));
-            assert_ok(stow_ghosts_end(f.array));
+            assert_ok((one_in(2) ? stow_ghosts_end : stow_ghosts_end_enqueue)(f.array));
         }
         assert_updated(f.array, &f.model);
     }
@@ -65,7 +66,7 @@ static void update_several_arrays(const crew *c) {
             for (int i = 0; i < count; i++) assert_ok(stow_ghosts_begin(arrays[i]));
             for (int i = 0; i < count; i++) assert_ok(stow_ghosts_end(arrays[order[i]]));
         } else {
-            assert_ok(stow_plan_run(plan));
+            assert_ok((one_in(2) ? stow_plan_run : stow_plan_run_enqueue)(plan));
         }
         for (int i = 0; i < count; i++) assert_updated(arrays[i], &fields[i].model);
     }
@@ -73,8 +74,8 @@ static void update_several_arrays(const crew *c) {
     for (int i = 0; i < count; i++) destroy_field(&fields[i]);
 }
 
-TEST(updates_match_the_model) { check_crew_property(200, update_one_array); }
-TEST(joint_updates_match_the_model) { check_crew_property(40, update_several_arrays); }
+TEST(updates_match_the_model) { check_device_property(200, update_one_array); }
+TEST(joint_updates_match_the_model) { check_device_property(40, update_several_arrays); }
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -5,7 +5,7 @@
 #include "support/random.h"
 
 #include <stdlib.h>
-#include <stowage/reduce.h>
+#include <stowage/enqueue.h>
 #include <string.h>
 
 typedef struct results {
@@ -25,6 +25,38 @@ static results reduce(const stow_array *a, const stow_array *b) {
     for (int kind = 0; kind < COUNT_OF(r.norms); kind++)
         r.statuses[6 + kind] = stow_norm(a, (stow_norm_kind)kind, &r.norms[kind]);
     return r;
+}
+
+/* All are enqueued, and then the cells are overwritten, before any is ended. */
+static void assert_enqueued_match(stow_array *a, stow_array *b, const results *r) {
+    const double wanted[][2] = {{r->complex_sum[0], r->complex_sum[1]},
+                                {r->complex_dot[0], r->complex_dot[1]},
+                                {r->norms[0]},
+                                {r->norms[1]},
+                                {r->norms[2]},
+                                {r->min.value},
+                                {r->max.value}};
+    const int64_t statuses[] = {r->statuses[1], r->statuses[3], r->statuses[6], r->statuses[7],
+                                r->statuses[8], r->statuses[4], r->statuses[5]};
+    stow_reduction *under_way[COUNT_OF(statuses)];
+    for (stow_reduction_kind kind = 0; kind <= STOW_REDUCE_MAX; kind++) {
+        const bool is_dot = kind == STOW_REDUCE_DOT;
+        assert_int_equal(
+            stow_reduce_enqueue(kind, is_dot ? b : a, is_dot ? a : NULL, &under_way[kind]),
+            statuses[kind]);
+    }
+    if (stow_array_spec(a)->dtype != STOW_OPAQUE)
+        assert_ok(stow_fill_enqueue(a, stow_array_spec(a)->dtype, (double[2]){0}));
+    for (int kind = STOW_REDUCE_MAX; kind >= 0; kind--) {
+        stow_reduced got;
+        if (!under_way[kind]) continue;
+        assert_ok(stow_reduction_end(under_way[kind], &got));
+        assert_memory_equal(((double[]){got.value, got.imaginary}), wanted[kind],
+                            sizeof wanted[kind]);
+        if (kind >= STOW_REDUCE_MIN)
+            assert_memory_equal(&got.extreme, kind == STOW_REDUCE_MIN ? &r->min : &r->max,
+                                sizeof r->min);
+    }
 }
 
 /* Random bits are mostly ruled by one huge value or a NaN, so most models have small numbers. */
@@ -55,6 +87,7 @@ static void compare_with_host(const crew *c, const stow_view *type, stow_array *
     results got = reduce(a, b), wanted = reduce(host_a, host_b);
     assert_int_equal(got.statuses[1], type->dtype == STOW_OPAQUE ? STOW_ERR_ARGUMENT : STOW_OK);
     assert_memory_equal(&got, &wanted, sizeof got);
+    assert_enqueued_match(a, b, &wanted);
     stow_array_destroy(a);
     stow_array_destroy(b);
     stow_array_destroy(host_a);
@@ -73,14 +106,14 @@ static void reduce_random_arrays(const crew *c) {
     compare_with_host(c, &type, a, b);
 }
 
-TEST(reductions_have_the_bits_of_the_host) { check_crew_property(56, reduce_random_arrays); }
+TEST(reductions_have_the_bits_of_the_host) { check_device_property(56, reduce_random_arrays); }
 
-/* The windows end in the middle of rows and of tiles, and the two arrays differ in order. */
-TEST(so_do_those_of_more_cells_than_are_staged_at_once) {
+/* Each thread takes many terms, and the two arrays differ in order. */
+TEST(so_do_those_of_many_patches) {
     crew c = form_crew(world.rank == 0 ? 0 : MPI_UNDEFINED, (stow_team_options){0});
     if (c.size == 0) return;
-    stow_view type = {.dtype = STOW_F32, .itemsize = 4, .ndim = 3, .shape = {7, 301, 503}};
-    stow_spec spec = {.dtype = STOW_F32, .ndim = 3, .shape = {7, 301, 503}};
+    stow_view type = {.dtype = STOW_F32, .itemsize = 4, .ndim = 3, .shape = {7, 61, 503}};
+    stow_spec spec = {.dtype = STOW_F32, .ndim = 3, .shape = {7, 61, 503}};
     spec.memory = STOW_MEMORY_DEVICE;
     spec.axis[2] = (stow_axis)STOW_PERIODIC(1);
     stow_array *a = create_array(c.team, spec);
@@ -93,7 +126,7 @@ TEST(so_do_those_of_more_cells_than_are_staged_at_once) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reductions_have_the_bits_of_the_host),
-        cmocka_unit_test(so_do_those_of_more_cells_than_are_staged_at_once),
+        cmocka_unit_test(so_do_those_of_many_patches),
     };
     return RUN_ON_ALL_RANKS(tests);
 }

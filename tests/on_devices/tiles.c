@@ -2,6 +2,7 @@
 
 #include "support/boundaries.h"
 #include "support/property.h"
+#include "support/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +10,17 @@
 
 enum { UNKNOWN_ERROR = 999, LONGEST_MESSAGE = 1024 };
 
+int count_devices(void) {
+    stow_device_list found;
+    assert_ok(stow_devices_find(STOW_ANY_BACKEND, &found));
+    return found.count;
+}
+
 void choose_devices(const crew *c) {
-    static const char *const lists[] = {NULL, "0,1,2;2,0;1"};
+    static const char *const uneven[] = {"0", "0,1;1", "0,1,2;2,0;1"};
     if (stow_team_devices(c->team)->count > 0) return;
-    stow_affinity_options options = {.devices = lists[case_seed() / 8 % 2]};
+    const char *list = uneven[count_devices() < 3 ? count_devices() - 1 : 2];
+    stow_affinity_options options = {.devices = case_seed() / 8 % 2 ? list : NULL};
     assert_ok(stow_team_choose_devices(c->team, &options));
 }
 
@@ -27,8 +35,24 @@ stow_spec random_spec_in(const crew *c, const stow_view *type, bool on_devices,
 }
 
 stow_array *random_array_in(const crew *c, const stow_view *type, bool on_devices) {
+    if (on_devices && should_wrap(type)) return random_wrapped_device_array(c, type);
     splay_tables tables;
-    return create_array(c->team, random_spec_in(c, type, on_devices, &tables));
+    stow_array *array = create_array(c->team, random_spec_in(c, type, on_devices, &tables));
+    const bool has_own_streams = one_in(4);
+    for (int i = 0; i < stow_array_device_tile_count(array) && has_own_streams; i++) {
+        stow_device *device = stow_device_array_view(stow_array_device_tile(array, i)).device;
+        assert_ok(stow_array_set_stream(array, i, create_own_stream(device)));
+    }
+    return array;
+}
+
+stow_array *swappable_with(stow_array *array) {
+    stow_array *other = NULL;
+    assert_ok(stow_array_like(array, &other));
+    if (stow_array_swap(array, other) == STOW_OK) return other;
+    assert_non_null(strstr(stow_error_message(), "wrapped"));
+    stow_array_destroy(other);
+    return NULL;
 }
 
 static bool is_on_devices(const stow_array *array) {
@@ -48,13 +72,11 @@ static void paint_tile(stow_device_array *tile) {
     free(paint.data);
 }
 
-static void load_tile(stow_device_array *tile, const stow_view *model) {
+static void load_tile(stow_device_array *tile, stow_queue *queue, const stow_view *model) {
     stow_device_view view = stow_device_array_view(tile);
     stow_view part = view.cells;
     part.data = element_at(model, part.start);
     memcpy(part.strides, model->strides, sizeof part.strides);
-    stow_queue *queue = NULL;
-    assert_ok(stow_device_queue(view.device, &queue));
     assert_ok(stow_device_array_set(tile, &part, queue));
 }
 
@@ -65,11 +87,11 @@ void load_cells(const crew *c, stow_array *array, const stow_view *model) {
     }
     int count = stow_array_device_tile_count(array);
     for (int i = 0; i < count; i++) paint_tile(stow_array_device_tile_with_ghosts(array, i));
-    for (int i = 0; i < count; i++) load_tile(stow_array_device_tile(array, i), model);
+    for (int i = 0; i < count; i++)
+        load_tile(stow_array_device_tile(array, i), stow_array_queue(array, i), model);
 }
 
-/* With its ghosts. The caller frees the data. */
-static stow_view download_tile(const stow_array *array, int position) {
+stow_view download_tile(const stow_array *array, int position) {
     const stow_device_array *tile = stow_array_device_tile_with_ghosts(array, position);
     stow_view cells = stow_device_array_view(tile).cells, copy;
     assert_ok(stow_device_array_get_new(tile, NULL, &copy));
@@ -86,6 +108,10 @@ static void assert_tiles_cover_the_rank(const stow_array *array) {
     stow_box rest = box_of_view(&local);
     int64_t rows = cells_in(spec->ndim, rest) == 0 ? 0 : spec->ndim > 0 ? local.shape[cut] : 1;
     int count = stow_array_device_tile_count(array);
+    if (spec->splay.kind == STOW_SPLAY_CUSTOM && count == (rows > 0)) { /* it may be wrapped */
+        assert_true(count == 0 || same_box(spec->ndim, box_of_tile(array, 0), rest));
+        return;
+    }
     assert_int_equal(count, rows < devices->count ? rows : devices->count);
     for (int i = 0; i < count; i++) {
         stow_device_view whole =

@@ -4,7 +4,6 @@
 #include "support/property.h"
 #include "support/random.h"
 
-#include <stowage/wrap.h>
 #include <string.h>
 
 bool should_wrap(const stow_view *type) { return one_in(4) && stow_view_count(type) > 0; }
@@ -46,17 +45,24 @@ static buffer buffer_around(const stow_view *type, const stow_box *box, stow_axi
     return b;
 }
 
-stow_array *wrap_random_buffer(const crew *c, const stow_view *type, stow_order order,
-                               buffer *mine) {
-    stow_box box = random_box_of_rank(c, type);
-    stow_wrap_options options = random_options(type, order);
+wrapping random_wrapping(const crew *c, const stow_view *type, stow_order order) {
+    wrapping w = {.box = random_box_of_rank(c, type)};
+    w.options = random_options(type, order);
     uint64_t seed = random_bits();
     random_seed(seed + 1 + (uint64_t)c->rank);
-    *mine = buffer_around(type, &box, options.axis);
+    w.memory = buffer_around(type, &w.box, w.options.axis);
     random_seed(seed);
+    return w;
+}
+
+stow_array *wrap_random_buffer(const crew *c, const stow_view *type, stow_order order,
+                               buffer *mine) {
+    const wrapping w = random_wrapping(c, type, order);
     stow_array *array = NULL;
-    assert_ok(stow_array_wrap(c->team, &mine->view, &box, &options, &array));
-    for (int a = 0; a < type->ndim; a++) mine->view.start[a] = box.lo[a] - options.axis[a].width[0];
+    assert_ok(stow_array_wrap(c->team, &w.memory.view, &w.box, &w.options, &array));
+    *mine = w.memory;
+    for (int a = 0; a < type->ndim; a++)
+        mine->view.start[a] = w.box.lo[a] - w.options.axis[a].width[0];
     return array;
 }
 

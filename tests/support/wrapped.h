@@ -4,6 +4,17 @@
 
 #include "support/arrays.h"
 
+#include <stowage/wrap.h>
+
+/* The arguments for a wrap. */
+typedef struct wrapping {
+    buffer memory;
+    stow_box box;
+    stow_wrap_options options;
+} wrapping;
+
+wrapping random_wrapping(const crew *c, const stow_view *type, stow_order order);
+
 /* Now and then, but never for an empty shape, which boxes cannot describe. */
 bool should_wrap(const stow_view *type);
 

@@ -36,7 +36,9 @@ enum { FETCH_AHEAD = 32 };
     }
 
 STOW_PORTABLE void copy_patch(patch p, GLOBAL uint8_t *to, GLOBAL const uint8_t *from,
-                              uint32_t bytes){FOR_WORD_TYPE(bytes, COPY_ROWS)}
+                              uint32_t bytes) {
+    FOR_WORD_TYPE(bytes, COPY_ROWS);
+}
 #else
 STOW_PORTABLE void copy_pairs(line l, GLOBAL uint8_t *to, GLOBAL const uint8_t *from) {
     word_pair got[BATCH];
@@ -58,8 +60,8 @@ STOW_PORTABLE void copy_patch(patch p, GLOBAL uint8_t *to, GLOBAL const uint8_t 
 }
 #endif
 
-STOW_PORTABLE
-    void fill_patch(patch p, GLOBAL uint8_t *to, uint32_t bytes, uint64_t low, uint64_t high) {
+STOW_PORTABLE void fill_patch(patch p, GLOBAL uint8_t *to, uint32_t bytes, uint64_t low,
+                              uint64_t high) {
     const word_pair both = {low, high};
     FOR_EACH_BATCH(l, p) {
         batch b;

@@ -100,7 +100,7 @@ STOW_PORTABLE batch load_batch(GLOBAL const uint8_t *at, int64_t step, int32_t c
     batch b;
 #define LOAD(type)                                                                                 \
     IN_BATCH(k) b.of[k] = k < count ? *(GLOBAL const type *)(at + k * step) : 0
-    FOR_WORD_TYPE(bytes, LOAD)
+    FOR_WORD_TYPE(bytes, LOAD);
     return b;
 }
 
@@ -109,7 +109,7 @@ STOW_PORTABLE void store_batch(GLOBAL uint8_t *at, int64_t step, int32_t count, 
 #define STORE(type)                                                                                \
     IN_BATCH(k)                                                                                    \
         if (k < count) *(GLOBAL type *)(at + k * step) = (type)b.of[k]
-    FOR_WORD_TYPE(bytes, STORE)
+    FOR_WORD_TYPE(bytes, STORE);
 }
 
 /* Every kernel of one walk has these parameters. */

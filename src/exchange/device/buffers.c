@@ -64,9 +64,10 @@ static void try_peer_access(const stow_exchange *x, stow_device_link *in, stow_d
 static void choose_transport(stow_exchange *x, stow_device_link *l) {
     const stow_device *device = x->devices->parts.items[l->part].device;
     stow_device_link *twin = NULL;
-    if (l->link.is_remote && l->joins_devices && device->info.backend == STOW_CUDA &&
-        x->team->transports.allows[STOW_BY_GPU_AWARE_MPI])
+    if (l->link.is_remote && l->joins_devices && device == x->team->transports.mpi_device) {
         l->transport = STOW_BY_GPU_AWARE_MPI;
+        x->devices->mpi_device = x->team->transports.mpi_device;
+    }
     if (is_own(x, &l->link) && !l->link.is_outgoing && find_twin(x, &l->link, &twin) && twin)
         try_peer_access(x, l, twin);
 }

@@ -57,6 +57,7 @@ typedef struct stow_device_exchange {
     STOW_LIST(stow_device_link) links;
     STOW_LIST(stow_device_step) steps;
     stow_mailbox *own_mailboxes; /* of the links from this rank to itself */
+    stow_device *mpi_device;     /* if MPI is given its memory */
     stow_traffic traffic;
     bool may_be_busy;   /* its last run was only enqueued */
     stow_status status; /* of this run */
