@@ -56,10 +56,11 @@ def compile_fragments(environment, tmp_path):
     flags = run("pkg-config", "--cflags", "--libs", "stowage-fortran", env=environment).stdout
     rpath = run("pkg-config", "--variable=libdir", "stowage-fortran", env=environment).stdout
 
-    def compile_them(*fragments, status=0):
+    def compile_them(*fragments, status=0, more=""):
         blocks = "\n".join(f"block\n{fragment}\nend block" for fragment in fragments)
         (tmp_path / "samples.f90").write_text(FRAME.format(blocks))
-        command = f"-O2 {STRICT} {SANITIZE} samples.f90 -o samples {flags} -Wl,-rpath,{rpath}"
+        options = f"-O2 {STRICT} {SANITIZE} {more}"
+        command = f"{options} samples.f90 -o samples {flags} -Wl,-rpath,{rpath}"
         return run(FC, *shlex.split(command), cwd=tmp_path, status=status)
 
     return compile_them
@@ -105,8 +106,15 @@ def test_the_manuals_command_line(environment, tmp_path):
 
 def test_the_manuals_fragments(compile_fragments, tmp_path):
     assert MANUAL.count("```") == 2 * sum(len(samples(x)) for x in ("fortran", "cmake", "sh"))
-    compile_fragments(*samples("fortran")[1:])
+    compile_fragments(*(s for s in samples("fortran")[1:] if not re.search(r"!\$(acc|cuf)", s)))
     assert launch(2, "./samples", cwd=tmp_path).stdout.count("old.shelf") == 2
+
+
+@pytest.mark.skipif(not STRICT, reason="the flags are gfortran's")
+def test_the_manuals_openacc_fragment_without_offloading(compile_fragments, tmp_path):
+    (fragment,) = (s for s in samples("fortran") if "!$acc" in s)
+    compile_fragments(fragment, more="-fopenacc -foffload=disable")
+    assert launch(2, "./samples", cwd=tmp_path).stdout == "512.0\n" * 2
 
 
 @pytest.mark.skipif(not STRICT, reason="other compilers may only warn")

@@ -50,10 +50,8 @@ def test_the_sizes_and_offsets(tmp_path):
                 f'print "(a, 2(1x, i0))", "{label}", size(transfer({part}, ["x"])), &\n'
                 f"transfer(c_loc({part}), 0_c_intptr_t) - transfer(c_loc(a_{name}), 0_c_intptr_t)"
             )
-    head = [
-        "use iso_c_binding",
-        f"integer, parameter :: C_MAX_DIMS = {dict(CONSTANTS)['MAX_DIMS']}",
-    ]
+    limits = [f"integer, parameter :: C_{n} = {v}" for n, v in CONSTANTS if n.startswith("MAX_")]
+    head = ["use iso_c_binding", *limits]
     text = "\n".join([*head, *(whole for whole, _, _ in STRUCTS), *variables, *in_fortran, "end\n"])
     assert printed_by(FC, tmp_path / "program.f90", text) == printed_by_c(tmp_path, in_c)
 

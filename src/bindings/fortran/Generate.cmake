@@ -7,6 +7,8 @@
 #       kind           @k@ is int32 or int64, for indices
 #       rank           @r@ is 1 to 7, and @list(TEXT)@ is TEXT for each axis # in turn
 #       plain          @call@ is a call that takes a @thing@ and nothing else
+#       form           @form@ is nothing, or _enqueue
+#       stream         @S@ is the declaration of a stream, and @s@ a suffix
 #       NAME=A,B       @NAME@ is A or B
 #       X,Y=A:B,C:D    @X@ and @Y@ are A and B, or C and D
 #   @STAT@             declares `stat` and `errmsg`
@@ -24,9 +26,15 @@ set(kind_choices int32 int64)
 set(kind_marks k)
 set(rank_choices 1 2 3 4 5 6 7)
 set(rank_marks r)
+set(form_choices ":" _enqueue)
+set(form_marks form)
+set(stream_choices "pointer:type(c_ptr)" "integer:integer(c_intptr_t)")
+set(stream_marks s S)
 set(plain_choices
     array_sync:array ghosts_update:array ghosts_begin:array ghosts_end:array ghosts_release:array
-    ghosts_add:array plan_run:plan plan_begin:plan plan_end:plan tasks_reset:tasks shelf_wait:shelf)
+    ghosts_add:array plan_run:plan plan_begin:plan plan_end:plan tasks_reset:tasks shelf_wait:shelf
+    ghosts_update_enqueue:array ghosts_end_enqueue:array ghosts_add_enqueue:array
+    plan_run_enqueue:plan plan_end_enqueue:plan team_finish:team)
 set(plain_marks call thing)
 
 function(expand_lists text rank out)
