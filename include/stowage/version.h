@@ -3,7 +3,7 @@
 #define STOWAGE_VERSION_H
 
 #define STOW_VERSION_MAJOR 1
-#define STOW_VERSION_MINOR 0
+#define STOW_VERSION_MINOR 1
 #define STOW_VERSION_PATCH 0
 
 #ifdef __cplusplus
