@@ -1,32 +1,47 @@
-# The texts of the kernels, as arrays for the back ends to include.
+# The texts of kernels, as arrays for C to include.
 
-# A file of src/ with its quoted includes put in, since an OpenCL driver has no such folder.
-function(stowage_expand_includes file out)
-    set(path ${PROJECT_SOURCE_DIR}/src/${file})
+# A file with its quoted includes put in, since an OpenCL driver has no such folders. They lie
+# beside it, or else in src/.
+function(stowage_expand_includes path out)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    get_filename_component(folder ${path} DIRECTORY)
     file(READ ${path} text)
     string(REGEX MATCHALL "#include \"[^\"]+\"" lines "${text}")
     foreach(line ${lines})
         string(REGEX REPLACE ".*\"(.*)\"" "\\1" included "${line}")
-        stowage_expand_includes(${included} contents)
+        if(EXISTS ${folder}/${included})
+            stowage_expand_includes(${folder}/${included} contents)
+        else()
+            stowage_expand_includes(${PROJECT_SOURCE_DIR}/src/${included} contents)
+        endif()
         string(REPLACE "${line}" "${contents}" text "${text}")
     endforeach()
     set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Writes `program_texts`, in the order of the enum stow_program.
-function(stowage_embed_kernels extension output)
+# stowage_embed_programs(OUTPUT PATH...) writes `program_texts`, in the order of the paths.
+function(stowage_embed_programs output)
     set(code "")
-    set(programs move compute reduce)
-    foreach(program ${programs})
-        stowage_expand_includes(device/kernels/${program}.${extension} text)
-        set(expanded ${CMAKE_CURRENT_BINARY_DIR}/${program}.${extension})
-        file(WRITE ${expanded} "${text}")
-        file(READ ${expanded} digits HEX)
+    set(names "")
+    foreach(path ${ARGN})
+        get_filename_component(file ${path} NAME)
+        get_filename_component(program ${path} NAME_WE)
+        stowage_expand_includes(${path} text)
+        file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${file} "${text}")
+        file(READ ${CMAKE_CURRENT_BINARY_DIR}/${file} digits HEX)
         string(REGEX REPLACE ".." "0x\\0," bytes ${digits})
         string(APPEND code "static const char ${program}_text[] = {${bytes}0};\n")
+        list(APPEND names ${program}_text)
     endforeach()
-    list(JOIN programs "_text, " names)
-    string(APPEND code "static const char *const program_texts[] = {${names}_text};\n")
+    list(JOIN names ", " names)
+    string(APPEND code "static const char *const program_texts[] = {${names}};\n")
     file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${output} CONTENT "${code}")
+endfunction()
+
+# The library's, in the order of the enum stow_program.
+function(stowage_embed_kernels extension output)
+    set(programs move compute reduce)
+    list(TRANSFORM programs PREPEND ${PROJECT_SOURCE_DIR}/src/device/kernels/)
+    list(TRANSFORM programs APPEND .${extension})
+    stowage_embed_programs(${output} ${programs})
 endfunction()

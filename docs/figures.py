@@ -40,7 +40,19 @@ WORK = {
     "channel-stream": "a message of 4 KiB",
     "merge": "8 packs, 1 GiB in all",
     "upload": "256 MiB, to PoCL's CPU device",
+    "device-ghost": "256³, periodic faces, on PoCL's CPU device",
+    "device-ghost-large": "512³, periodic faces, on one GPU",
+    "device-step-small": "128³, ghosts and a 7-point stencil with no wait, on one GPU",
+    "device-step-medium": "256³, the same",
+    "device-step-large": "512³, the same",
+    "device-sum": "512³, correctly rounded, on one GPU",
+    "device-copy": "256³, on one GPU",
+    "device-transpose": "256³, the axes reversed, on one GPU",
+    "device-fill": "256³, on one GPU",
+    "device-axpby": "256³, on one GPU",
 }
+# Their targets hold only on a GPU, so they have no figures until one has run them.
+NEED_A_GPU = {name for name in WORK if name.startswith("device-")} - {"device-ghost"}
 
 
 def speedup(run: Run) -> float:

@@ -1,11 +1,25 @@
-option(STOWAGE_RIVALS "Benchmark against PETSc, Global Arrays and FFTW, where installed" ON)
+option(STOWAGE_RIVALS "Benchmark against PETSc, Global Arrays, FFTW and CUB, where installed" ON)
 
-add_executable(stowage-bench
-    cases.c conversation.c main.c measure.c merging.c options.c pattern.c reach.c report.c scratch.c
+# All but the table of cases and the host's optional rivals, which tests/gpu does without.
+add_library(bench_parts STATIC
+    conversation.c main.c measure.c merging.c options.c pattern.c reach.c report.c scratch.c
     stepping.c work.c
     stowage_access.c stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c
-    upload.c rival_channel.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c rival_plain.c)
-target_link_libraries(stowage-bench PRIVATE Stowage::stowage m rt)
+    upload.c rival_channel.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c rival_plain.c
+    device/driver_cuda.c device/elementwise.c device/field.c device/ghosts.c device/rig.c
+    device/sum.c)
+target_include_directories(bench_parts PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(bench_parts PUBLIC Stowage::stowage m rt)
+stowage_embed_programs(rivals_ptx.inc ${CMAKE_CURRENT_SOURCE_DIR}/device/rivals.ptx)
+if(OPENCL_INCLUDE_DIR)
+    stowage_embed_programs(rivals_source.inc ${CMAKE_CURRENT_SOURCE_DIR}/device/rivals.cl)
+    target_sources(bench_parts PRIVATE device/driver_opencl.c)
+    target_include_directories(bench_parts SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+    target_compile_definitions(bench_parts PRIVATE HAVE_OPENCL)
+endif()
+
+add_executable(stowage-bench cases.c)
+target_link_libraries(stowage-bench PRIVATE bench_parts)
 install(TARGETS stowage-bench)
 
 # Builds rival_<name>.c and any SOURCES, and defines HAVE_<NAME>, if every include directory and
@@ -30,6 +44,8 @@ endif()
 if(NOT STOWAGE_RIVALS)
     return()
 endif()
+
+include(device/Cub.cmake)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)

@@ -27,6 +27,25 @@
 #define IF_HDF5(contender) NULL
 #endif
 
+#ifdef HAVE_CUB
+#define IF_CUB(contender) (contender)
+#else
+#define IF_CUB(contender) NULL
+#endif
+
+/* See device/cube.h for the edges that the rivals' kernels take. */
+#define DEVICE_CUBE(cells) .on_one_device = true, .edge = (cells), .quick_edge = 32
+#define ON_A_GPU(speedup) .target = (speedup), .target_needs_gpu = true
+
+#define DEVICE_STEP(size, cells)                                                                   \
+    {                                                                                              \
+        .name = "device-step-" size, .summary = "a whole heat step on one device, with no wait",   \
+        ON_A_GPU(0.95), .work = {.ndim = 3, .periodic = true}, DEVICE_CUBE(cells),                 \
+        .stowage = &stowage_device_step, .rivals = {                                               \
+            {"hand-written kernels", &kernel_step}                                                 \
+        }                                                                                          \
+    }
+
 /* Stowage may take a tenth longer than its rival. */
 #define ACROSS_HOSTS .spans_hosts = true, .target = 0.91
 
@@ -276,6 +295,59 @@ const bench_case cases[] = {
      .obstacle = upload_obstacle,
      .stowage = &stowage_upload,
      .rivals = {{"the driver's own writes", &driver_upload}}},
+    {.name = "device-ghost",
+     .summary = "periodic face ghosts on one device",
+     .target = 0.9,
+     .work = {.ndim = 3, .periodic = true},
+     DEVICE_CUBE(256),
+     .stowage = &stowage_device_ghosts,
+     .rivals = {{"one hand-written kernel", &kernel_ghosts}}},
+    {.name = "device-ghost-large",
+     .summary = "periodic face ghosts of a large array on one device",
+     ON_A_GPU(0.9),
+     .work = {.ndim = 3, .periodic = true},
+     DEVICE_CUBE(512),
+     .stowage = &stowage_device_ghosts,
+     .rivals = {{"one hand-written kernel", &kernel_ghosts}}},
+    DEVICE_STEP("small", 128),
+    DEVICE_STEP("medium", 256),
+    DEVICE_STEP("large", 512),
+    {.name = "device-sum",
+     .summary = "correctly rounded sum on one device, against inexact ones",
+     ON_A_GPU(0.8),
+     .work = {.ndim = 3},
+     DEVICE_CUBE(512),
+     .stowage = &stowage_device_sum,
+     .rivals = {{"a tree of sums", &kernel_sum}, {"CUB", IF_CUB(&cub_sum)}},
+     .last_rival_needs_cuda = true},
+    {.name = "device-copy",
+     .summary = "copy within one device",
+     ON_A_GPU(0.9),
+     .work = {.ndim = 3},
+     DEVICE_CUBE(256),
+     .stowage = &stowage_device_copy,
+     .rivals = {{"the driver's own copy", &driver_copy}}},
+    {.name = "device-transpose",
+     .summary = "reverse the axes within one device",
+     ON_A_GPU(0.9),
+     .work = {.ndim = 3, .transposes = true},
+     DEVICE_CUBE(256),
+     .stowage = &stowage_device_copy,
+     .rivals = {{"a tiled kernel", &kernel_transpose}}},
+    {.name = "device-fill",
+     .summary = "fill on one device",
+     ON_A_GPU(0.9),
+     .work = {.ndim = 3},
+     DEVICE_CUBE(256),
+     .stowage = &stowage_device_fill,
+     .rivals = {{"a plain kernel", &kernel_fill}}},
+    {.name = "device-axpby",
+     .summary = "y = ax + by on one device",
+     ON_A_GPU(0.9),
+     .work = {.ndim = 3},
+     DEVICE_CUBE(256),
+     .stowage = &stowage_device_axpby,
+     .rivals = {{"a plain kernel", &kernel_axpby}}},
     HOSTS_GHOSTS("small", "of a small array", 0, 32, &mpi_ghosts),
     HOSTS_GHOSTS("large", "of a large array", 0, 256, &mpi_ghosts),
     HOSTS_GHOSTS("strided", "cut on the last axis", 2, 256, &mpi_strided_ghosts),

@@ -16,7 +16,10 @@ typedef struct bench_case {
     double target; /* for the lowest speedup; 0 if there is none */
     work work;     /* the edge fills in its shape; a quick run takes no extent from it */
     int64_t edge, quick_edge;
-    bool spans_hosts;                       /* it is run by --hosts, and needs ranks on several */
+    bool spans_hosts;      /* it is run by --hosts, and needs ranks on several */
+    bool on_one_device;    /* rank 0 runs it alone, while the others sleep */
+    bool target_needs_gpu; /* a device that runs on the CPUs has none */
+    bool last_rival_needs_cuda;
     bool runs_once;                         /* a second run would need another preparation */
     const char *(*obstacle)(const work *w); /* collective and optional: why it cannot run here */
     const contender *stowage;

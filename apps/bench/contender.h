@@ -13,16 +13,19 @@ typedef struct library {
     void (*stop)(void);           /* optional */
 } library;
 
-/* Every function is collective, and only `run` is timed. A round is one `prepare`, one or more
- * runs and one `check`. */
+/* Every function is collective, and only `run` and `finish` are timed. A round is one `prepare`,
+ * one or more runs, one `finish` and one `check`. */
 typedef struct contender {
     const library *library;
     /* Names for the ways to run, if there are several. All are timed, and the fastest counts. */
     const char *variants[MOST_VARIANTS];
+    /* Optional, for a rival on a device: why it cannot run there, or NULL. */
+    const char *(*obstacle)(const work *w);
     void *(*setup)(const work *w); /* may borrow `w` */
     void (*prepare)(void *state);  /* spoils the result, so that a check can fail; optional */
     void (*run)(void *state, int variant);
-    bool (*check)(void *state); /* this rank's verdict */
+    void (*finish)(void *state); /* optional: waits for runs that only enqueue */
+    bool (*check)(void *state);  /* this rank's verdict */
     void (*teardown)(void *state);
 } contender;
 
@@ -44,6 +47,10 @@ extern const contender hdf5_commit, hdf5_write, hdf5_commit_many, hdf5_restore,
     hdf5_strided_restore;
 
 extern const contender stowage_upload, driver_upload;
+extern const contender stowage_device_ghosts, stowage_device_step, stowage_device_sum,
+    stowage_device_copy, stowage_device_fill, stowage_device_axpby;
+extern const contender kernel_ghosts, kernel_step, kernel_sum, cub_sum, driver_copy,
+    kernel_transpose, kernel_fill, kernel_axpby;
 
 /* Collective. Why the upload cannot run, or NULL. */
 const char *upload_obstacle(const work *w);

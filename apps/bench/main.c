@@ -1,11 +1,13 @@
 /* stowage-bench: times Stowage beside its rivals. To add a case, write its contenders (see
  * contender.h) and give it a row in cases.c. */
+#include "device/rig.h"
 #include "report.h"
 #include "scratch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { EXIT_RIGHT = 0, EXIT_WRONG = 1, EXIT_USAGE = 2 };
 
@@ -13,6 +15,7 @@ static work work_of(const bench_case *c, const work *job, bool quick) {
     work w = c->work;
     w.rank = job->rank;
     w.ranks = job->ranks;
+    w.comm = job->comm;
     w.team = job->team;
     w.directory = job->directory;
     int64_t edge = quick ? c->quick_edge : c->edge;
@@ -36,21 +39,50 @@ static const char *obstacle_to(const bench_case *c, const work *w) {
     return c->obstacle ? c->obstacle(w) : NULL;
 }
 
+/* A case that is skipped is not wrong. */
+static bool skip(const bench_case *c, const work *w, const char *obstacle) {
+    if (w->rank == 0) fprintf(stderr, "stowage-bench: skipping %s: %s\n", c->name, obstacle);
+    return true;
+}
+
+/* Whether the results are right. */
+static bool run_case(const options *o, const bench_case *c, const work *w) {
+    const char *obstacle = obstacle_to(c, w);
+    if (obstacle) return skip(c, w, obstacle);
+    outcome result = measure(c, w, o->quick);
+    if (w->rank == 0) report_case(o, c, w, &result);
+    return is_right(&result);
+}
+
+static bool run_alone(const options *o, bench_case c) {
+    work w = work_of(&c, &(work){.ranks = 1, .comm = MPI_COMM_SELF}, o->quick);
+    const char *obstacle = rig_open(&c, &w);
+    if (obstacle) return skip(&c, &w, obstacle);
+    const bool right = run_case(o, &c, &w);
+    rig_close(&w);
+    return right;
+}
+
+/* Ranks that share a device take turns on it. And a rank that spins, as it would in MPI's own wait,
+ * takes a core from a device that runs on the CPUs. */
+static bool run_on_one_device(const options *o, const bench_case *c, const work *job) {
+    int right = job->rank == 0 && run_alone(o, *c), has_ended = false;
+    MPI_Request request;
+    MPI_Ibcast(&right, 1, MPI_INT, 0, job->comm, &request);
+    while (MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE), !has_ended)
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    return right;
+}
+
 static int run_cases(const options *o, work job) {
     int status = EXIT_RIGHT;
     STOW_CHECK(stow_team_create(MPI_COMM_WORLD, NULL, &job.team));
     if (job.rank == 0) report_heading(o, job.ranks);
     for (int i = 0; i < o->chosen_count; i++) {
-        work w = work_of(o->chosen[i], &job, o->quick);
-        const char *obstacle = obstacle_to(o->chosen[i], &w);
-        if (obstacle) {
-            if (job.rank == 0)
-                fprintf(stderr, "stowage-bench: skipping %s: %s\n", o->chosen[i]->name, obstacle);
-            continue;
-        }
-        outcome result = measure(o->chosen[i], &w, o->quick);
-        if (job.rank == 0) report_case(o, o->chosen[i], &w, &result);
-        if (!is_right(&result)) status = EXIT_WRONG;
+        const bench_case *c = o->chosen[i];
+        const work w = work_of(c, &job, o->quick);
+        if (!(c->on_one_device ? run_on_one_device(o, c, &job) : run_case(o, c, &w)))
+            status = EXIT_WRONG;
     }
     stop_libraries();
     stow_team_destroy(job.team);
@@ -85,7 +117,8 @@ static int obey(int argc, char **argv, work job) {
         return EXIT_USAGE;
     }
     if (o.help || o.list) {
-        if (job.rank == 0) (o.help ? print_help : print_cases)();
+        if (job.rank == 0 && o.help) print_help();
+        if (job.rank == 0 && !o.help) print_cases(&o);
         return EXIT_RIGHT;
     }
     return needs_files(&o) ? run_cases_with_files(&o, job) : run_cases(&o, job);
@@ -106,7 +139,7 @@ static void raise_eager_limit(void) {
 int main(int argc, char **argv) {
     raise_eager_limit();
     MPI_Init(&argc, &argv);
-    work job = {0};
+    work job = {.comm = MPI_COMM_WORLD};
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
     int status = obey(argc, argv, job);

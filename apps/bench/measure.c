@@ -12,6 +12,7 @@ static const double ROUND_SECONDS = 0.03, QUICK_ROUND_SECONDS = 0.001;
 typedef struct lane {
     const contender *contender;
     void *state; /* shared by the contender's variants */
+    MPI_Comm comm;
     int variant;
     int64_t repeats;
     double seconds[ROUNDS];
@@ -45,15 +46,16 @@ static void enter(race *r, const contender *entrant, const work *w, score *resul
     start_library(entrant->library);
     void *state = entrant->setup(w);
     for (int v = 0; v == 0 || (v < MOST_VARIANTS && entrant->variants[v]); v++)
-        r->lanes[r->count++] = (lane){entrant, state, v, .repeats = 1, .score = result};
+        r->lanes[r->count++] = (lane){entrant, state, w->comm, v, .repeats = 1, .score = result};
 }
 
 static double time_repeats(const lane *l) {
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(l->comm);
     double start = MPI_Wtime();
     for (int64_t i = 0; i < l->repeats; i++) l->contender->run(l->state, l->variant);
+    if (l->contender->finish) l->contender->finish(l->state);
     double seconds = MPI_Wtime() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, l->comm);
     return seconds;
 }
 
@@ -61,7 +63,7 @@ static double run_round(const lane *l) {
     if (l->contender->prepare) l->contender->prepare(l->state);
     double seconds = time_repeats(l);
     int wrong = !l->contender->check(l->state);
-    MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, l->comm);
     if (wrong) l->score->wrong = true;
     return seconds / (double)l->repeats;
 }

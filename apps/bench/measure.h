@@ -18,7 +18,7 @@ typedef struct outcome {
     score stowage, rivals[MOST_RIVALS];
 } outcome;
 
-/* Collective; every rank gets the same figures. */
+/* Collective over the work's ranks; every rank gets the same figures. */
 outcome measure(const bench_case *c, const work *w, bool quick);
 
 /* Collective. Stops the libraries that measure() has started. */

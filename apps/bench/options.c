@@ -28,9 +28,14 @@ static bool *switch_named(options *o, const char *name) {
     if (strcmp(name, "--json") == 0) return &o->json;
     if (strcmp(name, "--quick") == 0) return &o->quick;
     if (strcmp(name, "--hosts") == 0) return &o->hosts;
+    if (strcmp(name, "--devices") == 0) return &o->devices;
     if (strcmp(name, "--list") == 0) return &o->list;
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return &o->help;
     return NULL;
+}
+
+static bool is_wanted(const options *o, const bench_case *c) {
+    return !o->devices || c->on_one_device || c->obstacle == upload_obstacle;
 }
 
 bool parse_options(int argc, char **argv, options *o) {
@@ -46,19 +51,22 @@ bool parse_options(int argc, char **argv, options *o) {
             return false;
         }
     }
+    if (o->hosts && o->devices) return complain(o, "--hosts does not go with", "--devices");
     const bool takes_all = o->chosen_count == 0;
     for (int i = 0; i < case_count && takes_all; i++)
-        if (cases[i].spans_hosts == o->hosts) choose(o, &cases[i]);
+        if (cases[i].spans_hosts == o->hosts && is_wanted(o, &cases[i])) choose(o, &cases[i]);
     return true;
 }
 
 void print_help(void) {
-    puts("usage: mpirun -n 2 stowage-bench [CASE...] [--hosts] [--json] [--quick] [--dir DIR]\n"
+    puts("usage: mpirun -n 2 stowage-bench [CASE...] [--hosts | --devices] [--json] [--quick]\n"
+         "                                 [--dir DIR]\n"
          "\n"
          "Times Stowage beside its rivals and checks every result. With no CASE, runs all that\n"
          "are meant for one host.\n"
          "\n"
          "  --hosts    with no CASE, run instead those that need ranks on several hosts\n"
+         "  --devices  with no CASE, run or list only those that use a device\n"
          "  --json     print one JSON object a line, for each case and rival\n"
          "  --quick    use small sizes: a smoke test, whose figures are not the benchmark's\n"
          "  --dir DIR  write files (up to 3 GiB) under DIR, not under the working directory; all\n"
@@ -73,10 +81,12 @@ void print_help(void) {
          "call fails; 2 for bad arguments.");
 }
 
-void print_cases(void) {
+void print_cases(const options *o) {
     for (const bench_case *c = cases; c < cases + case_count; c++) {
+        if (!is_wanted(o, c)) continue;
         printf("%-20s %s; ", c->name, c->summary);
-        if (c->target > 0) printf("target %gx ", c->target);
+        if (c->target > 0)
+            printf("target %gx %s", c->target, c->target_needs_gpu ? "on a GPU " : "");
         printf("against ");
         for (int i = 0; i < rival_count(c); i++)
             printf("%s%s%s", i ? ", " : "", c->rivals[i].name,

@@ -8,7 +8,7 @@ typedef struct options {
     const bench_case *chosen[MOST_CASES]; /* in the order given, each once; by default all */
     int chosen_count;
     const char *directory;
-    bool hosts, json, quick, help, list;
+    bool hosts, devices, json, quick, help, list;
     char complaint[256];
 } options;
 
@@ -16,6 +16,6 @@ typedef struct options {
 bool parse_options(int argc, char **argv, options *o);
 
 void print_help(void);
-void print_cases(void);
+void print_cases(const options *o);
 
 #endif

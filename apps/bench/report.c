@@ -21,12 +21,12 @@ static double speedup(const outcome *result, int i) {
     return result->rivals[i].seconds / result->stowage.seconds;
 }
 
-/* No name or version needs escaping. */
+/* A device's name is its driver's, which may put anything printable there. */
 static void print_json_text(const char *key, const char *text) {
-    if (text)
-        printf(", \"%s\": \"%s\"", key, text);
-    else
-        printf(", \"%s\": null", key);
+    printf(", \"%s\": %s", key, text ? "\"" : "null");
+    if (!text) return;
+    for (; *text; text++) printf("%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+    putchar('"');
 }
 
 static void print_json(const bench_case *c, const work *w, const outcome *result, int i,
@@ -95,7 +95,7 @@ static void print_table(const bench_case *c, const work *w, const outcome *resul
     if (c->target > 0)
         printf("   target %gx: %s\n", c->target, verdict(c, result));
     else
-        puts("   no target");
+        puts(c->target_needs_gpu ? "   no target, as the device is no GPU" : "   no target");
     for (int i = 0; i < rival_count(c); i++) print_rival_row(c, result, i);
 }
 

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The wave outlasts a round, and yet a ghost that is one step old shows. */
-static const double DIFFUSIVITY = 1e-3, TOLERANCE = 1e-11;
+static const double TOLERANCE = 1e-11;
 
 static double angle(const work *w, int axis, int64_t index) {
     return 2 * M_PI * (double)index / (double)w->shape[axis];

@@ -5,6 +5,9 @@
 
 #include "work.h"
 
+/* The wave outlasts a round, and yet a ghost that is one step old shows. */
+#define DIFFUSIVITY 1e-3
+
 void wave_fill(const work *w, stow_view cells);
 
 /* The 7-point stencil. `cells` has current ghosts. */

@@ -7,7 +7,7 @@
 
 enum { WORK_DIMS = 3 };
 
-/* A row-major float64 array, cut into one slab for each rank of MPI_COMM_WORLD. */
+/* A row-major float64 array, cut into one slab for each rank. */
 typedef struct work {
     int ndim;
     int64_t shape[WORK_DIMS];
@@ -23,7 +23,9 @@ typedef struct work {
 
     /* Known only at run time. */
     int rank, ranks;
+    MPI_Comm comm; /* MPI_COMM_WORLD, unless the case is on one device */
     stow_team *team;
+    struct rig *rig; /* see device/rig.h */
     const char *directory;
     int edition; /* each has other values in every cell; see pattern.h */
 } work;

@@ -1,9 +1,12 @@
 """The benchmark runs and reports. Its figures are no business of the tests."""
 
 import json
+import os
+import shutil
+from pathlib import Path
 
 import pytest
-from programs import BUILD, launch
+from programs import BUILD, SOURCE, launch, run
 
 CASES = {
     *("ghost-small", "ghost-large", "ghost-strided", "ghost-node", "redistribute", "transpose"),
@@ -12,6 +15,27 @@ CASES = {
     *("commit-stall", "commit-many", "map", "channel-latency", "channel-stream", "merge", "upload"),
     "commit-many-first",
 }
+DEVICE_CASES = [
+    *("device-ghost", "device-ghost-large"),
+    *("device-step-small", "device-step-medium", "device-step-large"),
+    *("device-sum", "device-copy", "device-transpose", "device-fill", "device-axpby"),
+]
+BENCH = BUILD / "bin/stowage-bench"
+POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+ON_STAND_IN = {
+    "STOW_BACKEND": "cuda",
+    "CUDA_VISIBLE_DEVICES": "0,1,2",
+    "LD_LIBRARY_PATH": os.pathsep.join(
+        filter(None, [f"{BUILD}/tests/cuda_stand_in/lib", os.environ.get("LD_LIBRARY_PATH")])
+    ),
+}
+ON_POCL = {
+    "STOW_BACKEND": "opencl",
+    "POCL_DEVICES": "pthread pthread pthread",
+    "POCL_CACHE_DIR": f"{BUILD}/tests/pocl-cache",
+    "OCL_ICD_VENDORS": str(POCL),
+}
+needs_pocl = pytest.mark.skipif(not POCL.exists(), reason="PoCL is not installed")
 
 
 def test_every_case_is_reported_as_json(tmp_path):
@@ -40,3 +64,49 @@ def test_the_cases_across_hosts_need_several(tmp_path):
     assert {json.loads(line)["case"].removeprefix("hosts-") for line in lines} == {
         *("ghost-small", "ghost-large", "ghost-strided", "redistribute", "commit", "commit-strided")
     }
+
+
+def on_devices(settings, *words, ranks=2):
+    return launch(ranks, BENCH, "--quick", *words, env=os.environ | settings)
+
+
+def device_reports(settings, ranks):
+    """One rank with three devices, or two with several between them: each case uses one of each."""
+    lines = on_devices(settings, "--devices", "--json", ranks=ranks).stdout.splitlines()
+    upload, *reports = map(json.loads, lines)
+    assert upload["case"] == "upload"
+    assert list(dict.fromkeys(report["case"] for report in reports)) == DEVICE_CASES
+    assert all(report["ranks"] == 1 for report in reports)
+    return reports
+
+
+def test_the_device_cases_on_cuda_have_targets_and_do_without_cub():
+    reports = device_reports(ON_STAND_IN, ranks=1)
+    assert all(report["target"] for report in reports)
+    assert [report["rival"] for report in reports if report.get("missing")] == ["CUB"]
+
+
+@needs_pocl
+def test_on_a_cpu_device_only_the_ghosts_are_judged():
+    reports = device_reports(ON_POCL, ranks=2)
+    assert [report["case"] for report in reports if report["target"]] == ["device-ghost"]
+    assert all(report["speedup"] > 0 for report in reports)
+    assert "no target, as the device is no GPU" in on_devices(ON_POCL, "device-fill").stdout
+
+
+def test_the_device_cases_are_skipped_with_the_reason(tmp_path):
+    none = {"STOW_BACKEND": "", "CUDA_VISIBLE_DEVICES": "", "OCL_ICD_VENDORS": str(tmp_path)}
+    small = ON_STAND_IN | {"STAND_IN_MEMORY": "500000"}
+    for settings, reason in (none, "no device"), (small, "too little memory"):
+        result = on_devices(settings, "--json", *DEVICE_CASES)
+        skips = [line for line in result.stderr.splitlines() if "skipping" in line]
+        assert (result.stdout, len(skips)) == ("", len(DEVICE_CASES))
+        assert all(reason in line for line in skips)
+
+
+@pytest.mark.skipif(not shutil.which("clang-14"), reason="make_ptx needs clang-14")
+def test_the_rivals_ptx_is_made_from_their_source(tmp_path):
+    sources = SOURCE / "apps/bench/device"
+    run(SOURCE / "src/device/kernels/make_ptx", tmp_path, sources)
+    is_current = (tmp_path / "rivals.ptx").read_text() == (sources / "rivals.ptx").read_text()
+    assert is_current, "run ./dev kernels"
