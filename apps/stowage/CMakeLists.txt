@@ -12,7 +12,7 @@ add_library(command_parts STATIC
     cmd_shm.c cmd_show.c cmd_topo.c cmd_verify.c cmd_watch.c
     cmd_doctor.c doctor/launcher.c doctor/supervise.c doctor/exam.c doctor/finding.c
     doctor/scratch.c doctor/check_mpi.c doctor/check_memory.c doctor/check_placement.c
-    doctor/check_directory.c doctor/check_speed.c)
+    doctor/check_directory.c doctor/check_speed.c doctor/check_transports.c doctor/trial.c)
 target_include_directories(command_parts PRIVATE .)
 target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG m)
 

@@ -27,6 +27,17 @@ static bool is_healthy(const chart *c) {
     return true;
 }
 
+static void json_traffic(const chart *c) {
+    if (!c->has_traffic) {
+        json_null("transport_bytes");
+        return;
+    }
+    json_begin_object("transport_bytes");
+    for (stow_transport way = 0; stow_transport_name(way); way++)
+        json_integer(stow_transport_name(way), c->traffic.bytes[way]);
+    json_end();
+}
+
 static void json_chart(const chart *c) {
     static const char *const words[] = {"skipped", "ok", "warning", "failed"};
     json_text("directory", c->directory);
@@ -45,6 +56,7 @@ static void json_chart(const chart *c) {
     json_end();
     json_optional("commit_bytes_per_second", c->commit_rate > 0, c->commit_rate, false);
     json_optional("read_bytes_per_second", c->read_rate > 0, c->read_rate, false);
+    json_traffic(c);
     json_bool("ok", is_healthy(c));
 }
 
@@ -98,8 +110,9 @@ const command doctor_command = {
     .summary = "try what a site can get wrong, and say the cure",
     .usage = "[DIRECTORY] [--size MIB] [--timeout SECONDS] [--json]\n",
     .description =
-        "Checks the launcher, shared memory, RMA between nodes, binding and devices. Then checks\n"
-        "that DIRECTORY, by default the current one, is fit for a shelf, and how fast it is.\n"
+        "Checks the launcher, shared memory, RMA between nodes, binding, devices and the ways\n"
+        "between them. Then checks that DIRECTORY, by default the current one, is fit for a\n"
+        "shelf, and how fast it is.\n"
         "Start it as you would start your job. It exits with 1 if a check has FAILED.\n",
     .examples = "  stowage doctor runs\n"
                 "  mpirun -n 8 stowage doctor runs --json\n"

@@ -8,7 +8,7 @@ import pytest
 from command import STOWAGE, by_name
 from programs import BUILD, launch, run
 
-CHECKS = ["launcher", "shm_room", "shared_windows", "rma", "binding", "devices"]
+CHECKS = ["launcher", "shm_room", "shared_windows", "rma", "binding", "devices", "transports"]
 CHECKS += ["writable", "visible", "locks", "sync", "speed"]
 DOCTOR = [STOWAGE, "doctor", "site", "--size", "1"]
 # Settings can break Open MPI. Another MPI gets the same troubles from bad_site.c.
@@ -20,7 +20,7 @@ IS_OPEN_MPI_4 = IS_OPEN_MPI and ") 4." in LAUNCHER_VERSION
 @pytest.fixture(autouse=True)
 def site(in_a_directory_of_its_own, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "STOW_DEVICES")):
+        if name.startswith(("SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "STOW_DEVICES", "STOW_TRANS")):
             monkeypatch.delenv(name)
     os.mkdir("site")
     own = Path("site/.stowage-doctor-XXXXXX")
@@ -52,6 +52,13 @@ class Report:
             assert check["found"]
             assert bool(check["cure"]) == (check["status"] in ("warning", "failed"))
         assert result.returncode == bool(self.having("failed")) == (not self.top["ok"])
+
+    @property
+    def transports(self):
+        """Those that carried ghosts, which the words must name too."""
+        used = [name for name, size in self.top["transport_bytes"].items() if size > 0]
+        assert f"transports: {', '.join(used)}" in self.checks["transports"]["found"]
+        return set(used)
 
     def having(self, status):
         return [name for name, check in self.checks.items() if check["status"] == status]

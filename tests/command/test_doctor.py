@@ -7,13 +7,15 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from command import FAILURE, STOWAGE, lines
 from doctor import CHECKS, DOCTOR, IS_OPEN_MPI, Report, alone, site, trouble  # noqa: F401
-from programs import SOURCE, TIMEOUT, run
+from programs import BUILD, SOURCE, TIMEOUT, run
 
 NEED_A_JOB = ["launcher", "shared_windows", "rma", "binding", "visible"]
+POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 
 
 def test_alone_it_tries_the_directory_and_skips_what_takes_a_job():
@@ -23,6 +25,7 @@ def test_alone_it_tries_the_directory_and_skips_what_takes_a_job():
     report.expect("speed", "ok", "1 rank committed 1.0 MiB")
     top = report.top
     assert min(top.pop("commit_bytes_per_second"), top.pop("read_bytes_per_second")) > 0
+    assert top.pop("transport_bytes")["peer"] > 0
     assert top | {"checks": 0} == {
         "directory": "site",
         "ranks": 1,
@@ -116,6 +119,37 @@ def test_a_disk_that_is_read_only_or_full(options, check, error, cure):
     report = Report(run(*mounting, *DOCTOR, "--json", status=None))
     report.expect(check, "failed", os.strerror(error), cure)
     assert report.having("failed") == [check]
+
+
+def test_devices_that_cannot_reach_each_other():
+    report = alone("STAND_IN_PEERS=0")
+    report.expect("transports", "warning", "through pinned memory", "nvidia-smi topo")
+    assert report.transports == {"device", "pinned"}
+    assert alone("STAND_IN_PEERS=0", "STOW_DEVICES=1").transports == {"device"}
+
+
+@pytest.mark.parametrize("call", ["cuModuleLoadData:1", "cuLaunchKernel:1", "cuMemAlloc_v2:1"])
+def test_a_driver_that_fails_in_the_trial(call):
+    report = alone(f"STAND_IN_FAIL={call}")
+    report.expect("transports", "failed", call.split(":")[0], "free memory")
+    assert (report.having("failed"), report.top["transport_bytes"]) == (["transports"], None)
+
+
+def test_a_machine_without_devices_has_nothing_to_try():
+    report = alone("STOW_BACKEND=", "CUDA_VISIBLE_DEVICES=", f"OCL_ICD_VENDORS={os.getcwd()}")
+    report.expect("transports", "skipped", "a device for each rank")
+    assert (report.top["ok"], report.top["transport_bytes"]) == (True, None)
+
+
+@pytest.mark.skipif(not POCL.exists(), reason="PoCL is not installed")
+def test_kernels_are_compiled_for_cpus_only_on_request(tmp_path):
+    pocl = [f"OCL_ICD_VENDORS={POCL}", "POCL_DEVICES=pthread pthread", "CUDA_VISIBLE_DEVICES="]
+    unasked = alone(*pocl, "STOW_BACKEND=", f"POCL_CACHE_DIR={tmp_path}/cache")
+    unasked.expect("transports", "skipped")
+    assert not list(tmp_path.glob("cache/**/*.bc"))
+    asked = alone(*pocl, "STOW_BACKEND=opencl", f"POCL_CACHE_DIR={BUILD}/tests/pocl-cache")
+    asked.expect("transports", "ok", "right on OpenCL")
+    assert asked.transports == {"device", "pinned"}
 
 
 def test_no_place_for_shared_memory():

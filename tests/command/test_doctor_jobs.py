@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 from doctor import CHECKS, IS_OPEN_MPI, IS_OPEN_MPI_4, job, site, trouble  # noqa: F401
 from machines import N, machine, package, write
-from programs import SOURCE, run
+from programs import BUILD, SOURCE, run
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 NEAR_FIRST, NEAR_SECOND = "0000:01:00.0", "0000:02:00.0"
 RMA_SETTING = "OMPI_MCA_osc" if IS_OPEN_MPI else "MPIR_CVAR_CH4_NETMOD"
+
+GPU_AWARE = f"LD_PRELOAD={BUILD}/tests/bin/libgpu_aware_mpi.so"
+GPU_AWARE += " ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"
 
 
 def having(*kinds):
@@ -58,6 +61,41 @@ def test_no_shared_windows_unbound_ranks_and_a_rank_without_a_device(on):
     report.expect("shared_windows", "failed", "MPI_Win_allocate_shared", cure)
     report.expect("binding", "warning", "2 of 2 ranks may run on any", "--bind-to core")
     report.expect("devices", "warning", "rank 1 has no device", "CUDA_VISIBLE_DEVICES")
+    report.expect("transports", "skipped", "a device for each rank")
+    report.expect("speed", "ok", "2 ranks")
+
+
+@pytest.mark.parametrize(
+    ("settings", "way", "cure"),
+    [
+        (["", ""], "ipc", None),
+        (["STAND_IN_IPC=0"] * 2, "pinned", "--ipc=host"),
+        (["STAND_IN_PEERS=0"] * 2, "pinned", "nvidia-smi topo"),
+        (["", "STOW_TRANSPORTS=pinned"], "pinned", "unset STOW_TRANSPORTS"),
+        ([f"STAND_IN_IPC=0 {GPU_AWARE}"] * 2, "mpi", None),
+    ],
+)
+def test_the_way_between_two_ranks_of_a_node(settings, way, cure):
+    report = job([f"env {each}" for each in settings], STOW_DEVICES="0;1")
+    assert report.transports == {"device", way}
+    report.expect("transports", "warning" if cure else "ok", "right on CUDA", cure or "")
+
+
+def test_pinned_memory_is_a_fault_only_within_a_node():
+    report = job([""] * 4, hosts=2, STOW_DEVICES="0;1")
+    report.expect("transports", "ok", "device, ipc, pinned (within nodes: device, ipc)")
+    report = job(["", "env STAND_IN_IPC=0"] * 2, hosts=2, STOW_DEVICES="0;1")
+    report.expect("transports", "warning", "the devices of node2 reach", "--gpus-per-node")
+
+
+@pytest.mark.parametrize(
+    ("setting", "found"),
+    [("STAND_IN_FAIL=cuLaunchKernel:1", "cuLaunchKernel"), ("STOW_TRANSPORTS=pigeon", "pigeon")],
+)
+def test_one_rank_spoils_the_trial_on_devices(setting, found):
+    report = job(["", f"env {setting}"])
+    report.expect("transports", "failed", found)
+    assert report.having("failed") == ["transports"]
     report.expect("speed", "ok", "2 ranks")
 
 
@@ -74,7 +112,13 @@ def test_troubles_of_the_second_node_alone(on):
     report.expect("locks", "warning", "node2 got a lock that another node holds", "localflock")
     report.expect("sync", "failed", "node2 cannot sync")
     report.expect("speed", "failed", os.strerror(errno.EIO))
-    assert report.having("ok") == ["launcher", "shared_windows", "writable", "visible"]
+    assert report.having("ok") == [
+        "launcher",
+        "shared_windows",
+        "transports",
+        "writable",
+        "visible",
+    ]
 
 
 def test_a_directory_of_the_same_name_and_little_shared_memory():

@@ -15,6 +15,7 @@
     "several: " NAME_NETWORK
 #define STUCK_WINDOWS "make room in /dev/shm, and " ALLOW_WINDOWS
 #define STUCK_DRIVER "see whether nvidia-smi, clinfo and lstopo answer on every node"
+#define STUCK_TRANSPORT "try STOW_TRANSPORTS=pinned, and " STUCK_DRIVER
 #define STUCK_DISK "see whether `ls` and `df` of the directory answer on every node, or use another"
 #define STUCK_LOCKS "have the file system's lock service started (lockd on NFS), or use another"
 #define STUCK_SPEED "give a smaller --size or a longer --timeout, or use another file system"
@@ -26,6 +27,7 @@ const check checks[CHECK_COUNT] = {
     [RMA] = {"rma", check_rma, OTHER_RMA},
     [BINDING] = {"binding", check_binding, STUCK_DRIVER},
     [DEVICES] = {"devices", check_devices, STUCK_DRIVER},
+    [TRANSPORTS] = {"transports", check_transports, STUCK_TRANSPORT},
     [WRITABLE] = {"writable", check_writable, STUCK_DISK},
     [VISIBLE] = {"visible", check_visible, STUCK_DISK},
     [LOCKS] = {"locks", check_locks, STUCK_LOCKS},

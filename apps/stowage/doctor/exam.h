@@ -9,7 +9,7 @@
 
 #include <limits.h>
 #include <stdatomic.h>
-#include <stowage/team.h>
+#include <stowage/on_devices.h>
 
 /* In the order in which they run. Those that a hang of the directory would spoil come first. */
 typedef enum check_id {
@@ -19,6 +19,7 @@ typedef enum check_id {
     RMA,
     BINDING,
     DEVICES,
+    TRANSPORTS,
     WRITABLE,
     VISIBLE,
     LOCKS,
@@ -40,8 +41,10 @@ typedef struct chart {
     atomic_int crash;   /* the signal at which the examiner has halted, or 0 */
     int ranks, nodes;
     double commit_rate, read_rate; /* in bytes per second; 0 if not measured */
-    char scratch[PATH_MAX];        /* the folder that this task has to remove, or "" */
-    bool can_write;                /* in that folder */
+    stow_traffic traffic;          /* of the trial on devices, for all ranks together */
+    bool has_traffic;
+    char scratch[PATH_MAX]; /* the folder that this task has to remove, or "" */
+    bool can_write;         /* in that folder */
 } chart;
 
 typedef struct exam {
@@ -68,8 +71,9 @@ extern const check checks[CHECK_COUNT];
 void run_checks(chart *c);
 
 finding check_launcher(exam *e), check_shm_room(exam *e), check_shared_windows(exam *e),
-    check_rma(exam *e), check_binding(exam *e), check_devices(exam *e), check_writable(exam *e),
-    check_visible(exam *e), check_locks(exam *e), check_sync(exam *e), check_speed(exam *e);
+    check_rma(exam *e), check_binding(exam *e), check_devices(exam *e), check_transports(exam *e),
+    check_writable(exam *e), check_visible(exam *e), check_locks(exam *e), check_sync(exam *e),
+    check_speed(exam *e);
 
 /* Collective. The finding with the worst verdict, and of those the first. It is told how many
  * other nodes have a fault as grave. */
