@@ -11,7 +11,7 @@ TOPICS = {
     "Distributed arrays": "team array wrap ragged ghosts plan copy reduce arithmetic access",
     "The shelf": "shelf commit stored generations import shelf_pack job",
     "Sharing on a node": "shm named pack channel publish viewer",
-    "Accelerators": "device device_array multi_array affinity on_devices",
+    "Accelerators": "device device_array multi_array affinity on_devices enqueue device_memory",
 }
 # What users never write: guards, includes, the markers of declarations, and names that end in _.
 PLUMBING = re.compile(

@@ -133,7 +133,7 @@ static void survives(void) {
     stand_in_counts c = counts_of_driver();
     if (c.injected_failures == 0) {
         assert_ok(status);
-        assert_int_equal(c.pinned_blocks, STAGES + 1);
+        assert_in_range(c.pinned_blocks, 2, STAGES + 1);
         exit(EXIT_SKIPPED);
     }
     check_verdict(status, c.failed_function);

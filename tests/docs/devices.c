@@ -25,12 +25,12 @@ TEST(a_distributed_array_on_devices) {
     stow_array_destroy(on_host);
 }
 
-static void launch_interior(stow_array *u, stow_array *next) {
-    assert_ok(stow_axpby_enqueue(next, 0.5, u, 0));
+static void launch_interior(const stow_array *u, const stow_array *next) {
+    assert_ptr_not_equal(u, next);
 }
 
-static void launch_rim(const stow_array *u, const stow_array *next) {
-    assert_ptr_not_equal(u, next);
+static void launch_rim(stow_array *u, stow_array *next) {
+    assert_ok(stow_axpby_enqueue(next, 0.5, u, 0));
 }
 
 TEST(time_loops_that_do_not_wait) {

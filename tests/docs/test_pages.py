@@ -46,7 +46,9 @@ def test_the_figures_are_the_recorded_ones_of_every_case():
     cases = figures["read_cases"]()
     assert figures["table"](cases) in (SOURCE / "docs/performance.md").read_text(encoding="utf-8")
     listing = launch(1, BUILD / "bin/stowage-bench", "--list").stdout
-    assert {case.name for case in cases} == set(re.findall(r"^[a-z][a-z-]+", listing, re.MULTILINE))
+    assert {case.name for case in cases} | figures["NEED_A_GPU"] == set(
+        re.findall(r"^[a-z][a-z-]+", listing, re.MULTILINE)
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=by_name)
