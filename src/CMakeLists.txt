@@ -14,8 +14,8 @@ target_include_directories(stowage_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} 
 target_compile_options(stowage_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 
 # These files run only on a CPU that has their instructions, so one binary serves a whole cluster.
-file(GLOB avx2_sources core/*_avx2.c)
-file(GLOB avx512_sources core/*_avx512.c)
+file(GLOB avx2_sources core/*/*_avx2.c)
+file(GLOB avx512_sources core/*/*_avx512.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS -mavx2)
     set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS -mavx512f)

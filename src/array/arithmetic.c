@@ -1,11 +1,11 @@
 /* Scaling, adding and converting whole arrays. Each rank computes its own cells. */
 #include "array/convert_tiles.h"
 #include "array/on_devices.h"
-#include "core/combine.h"
-#include "core/convert.h"
-#include "core/dtype.h"
-#include "core/hash.h"
-#include "core/pointers.h"
+#include "core/base/hash.h"
+#include "core/copy/combine.h"
+#include "core/copy/convert.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "device/elementwise.h"
 #include "team/agree.h"
 

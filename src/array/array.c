@@ -1,8 +1,8 @@
 /* Destroying and swapping arrays, and asking where their cells are. */
 #include "array/array.h"
 
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define STOW_ARRAY_ARRAY_H
 
 #include "array/tile.h"
-#include "core/halo.h"
+#include "core/geometry/halo.h"
 #include "exchange/exchange.h"
 #include "team/profile.h"
 

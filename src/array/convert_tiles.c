@@ -2,7 +2,7 @@
 
 #include "array/on_devices.h"
 #include "array/spec.h"
-#include "core/convert.h"
+#include "core/copy/convert.h"
 #include "device/elementwise.h"
 #include "device/reduce.h"
 

@@ -1,7 +1,7 @@
 /* Copies between two arrays. */
 #include "array/route.h"
-#include "core/dtype.h"
-#include "core/hash.h"
+#include "core/base/hash.h"
+#include "core/numerics/dtype.h"
 #include "device/failure.h"
 #include "team/agree.h"
 

@@ -1,8 +1,8 @@
 /* Creating arrays: first a design that the ranks agree on, then the storage. */
 #include "array/on_devices.h"
 #include "array/spec.h"
-#include "core/dtype.h"
-#include "core/hash.h"
+#include "core/base/hash.h"
+#include "core/numerics/dtype.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

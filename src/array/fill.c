@@ -1,6 +1,6 @@
 /* Setting every cell of an array to one value. */
 #include "array/on_devices.h"
-#include "core/view.h"
+#include "core/copy/view.h"
 #include "device/elementwise.h"
 
 #include <stowage/enqueue.h>

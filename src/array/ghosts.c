@@ -1,7 +1,7 @@
 #include "array/route.h"
 #include "array/spec.h"
-#include "core/dtype.h"
-#include "core/hash.h"
+#include "core/base/hash.h"
+#include "core/numerics/dtype.h"
 #include "device/failure.h"
 #include "team/agree.h"
 

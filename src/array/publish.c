@@ -1,7 +1,7 @@
 /* Publishing an array: a live view on each of its hosts. */
 #include "array/array.h"
 #include "array/spec.h"
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shm/live/supplier.h"
 #include "team/agree.h"
 

@@ -2,8 +2,8 @@
  * two handles trade contents. */
 #include "array/array.h"
 #include "array/spec.h"
-#include "core/dtype.h"
-#include "core/pointers.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define STOW_ARRAY_ROUTE_H
 
 #include "array/array.h"
-#include "core/moves.h"
+#include "core/geometry/moves.h"
 
 /* One end of the moves: an array, or else a buffer of the rank at that end. */
 typedef struct stow_end {

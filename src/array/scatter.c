@@ -1,7 +1,7 @@
 /* Copies between an array and one rank's memory. */
 #include "array/route.h"
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 #include "team/agree.h"
 
 #include <stowage/copy.h>

@@ -1,9 +1,9 @@
 #include "array/spec.h"
 
-#include "core/dtype.h"
-#include "core/halo.h"
-#include "core/hash.h"
-#include "core/pages.h"
+#include "core/base/hash.h"
+#include "core/geometry/halo.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pages.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef STOW_ARRAY_SPEC_H
 #define STOW_ARRAY_SPEC_H
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 
 #include <stowage/array.h>
 #include <stowage/form.h>

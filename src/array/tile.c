@@ -1,7 +1,7 @@
 #include "array/tile.h"
 
 #include "array/spec.h"
-#include "core/view.h"
+#include "core/copy/view.h"
 
 static void padded_shape(const stow_spec *spec, const stow_box *box, int64_t *shape) {
     for (int a = 0; a < spec->ndim; a++)

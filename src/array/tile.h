@@ -2,7 +2,7 @@
 #ifndef STOW_ARRAY_TILE_H
 #define STOW_ARRAY_TILE_H
 
-#include "core/partition.h"
+#include "core/geometry/partition.h"
 
 #include <stowage/array.h>
 

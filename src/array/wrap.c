@@ -1,9 +1,9 @@
 /* Arrays in the caller's memory. The ranks' boxes become a custom splay. */
 #include "array/on_devices.h"
-#include "core/dtype.h"
-#include "core/hash.h"
-#include "core/pointers.h"
-#include "core/view.h"
+#include "core/base/hash.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "device/callers.h"
 #include "team/agree.h"
 

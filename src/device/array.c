@@ -1,7 +1,7 @@
 /* Creating, slicing and destroying device arrays. */
 #include "device/array.h"
 
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "device/failure.h"
 #include "device/scratch.h"
 

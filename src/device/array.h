@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_ARRAY_H
 #define STOW_DEVICE_ARRAY_H
 
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 #include "device/transfer.h"
 
 typedef struct stow_device_buffer {

@@ -1,5 +1,5 @@
 /* Setting, getting and copying device arrays. */
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "device/array.h"
 #include "device/failure.h"
 

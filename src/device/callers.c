@@ -1,7 +1,7 @@
 #include "device/callers.h"
 
-#include "core/form.h"
-#include "core/pointers.h"
+#include "core/copy/form.h"
+#include "core/os/pointers.h"
 
 #include <string.h>
 

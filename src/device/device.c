@@ -1,7 +1,7 @@
 /* Finding devices. */
 #include "device/device.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "device/affinity/machine.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "device/elementwise.h"
 
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 #include "device/walk.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef STOW_DEVICE_ELEMENTWISE_H
 #define STOW_DEVICE_ELEMENTWISE_H
 
-#include "core/combine.h"
+#include "core/copy/combine.h"
 #include "device/scratch.h"
 
 #include <stowage/device_array.h>

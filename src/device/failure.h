@@ -4,7 +4,7 @@
 #ifndef STOW_DEVICE_FAILURE_H
 #define STOW_DEVICE_FAILURE_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 /* Records `status`, with the present message, unless it is STOW_OK. Returns it. */
 stow_status stow_keep_failure(stow_status status);

@@ -1,7 +1,7 @@
 /* Creating multi-device arrays. */
 #include "device/multi.h"
 
-#include "core/form.h"
+#include "core/copy/form.h"
 
 #include <stdlib.h>
 

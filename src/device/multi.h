@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_MULTI_H
 #define STOW_DEVICE_MULTI_H
 
-#include "core/layout.h"
+#include "core/geometry/layout.h"
 #include "device/array.h"
 
 #include <stowage/multi_array.h>

@@ -1,8 +1,8 @@
 /* Setting, getting and copying multi-device arrays. Every device's transfer is enqueued before any
  * is waited for. Large ones are enqueued by a thread each, since that alone can take as long as the
  * transfer: when the host packs, and with CUDA when its memory is not pinned. */
-#include "core/form.h"
-#include "core/task.h"
+#include "core/copy/form.h"
+#include "core/os/task.h"
 #include "device/failure.h"
 #include "device/multi.h"
 

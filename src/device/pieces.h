@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_PIECES_H
 #define STOW_DEVICE_PIECES_H
 
-#include "core/strided.h"
+#include "core/copy/strided.h"
 #include "device/scratch.h"
 #include "device/transfer.h"
 

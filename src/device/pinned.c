@@ -1,5 +1,5 @@
 /* Page-locked host memory. */
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "device/affinity/machine.h"
 #include "device/device.h"
 

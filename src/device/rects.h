@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_RECTS_H
 #define STOW_DEVICE_RECTS_H
 
-#include "core/strided.h"
+#include "core/copy/strided.h"
 #include "device/device.h"
 
 /* In the nest and its loops `to` is the near side, which is on the device, and `from` the far one,

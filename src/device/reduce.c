@@ -1,6 +1,6 @@
 #include "device/reduce.h"
 
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 
 enum {
     GROUPS_PER_UNIT = 8,

@@ -3,7 +3,7 @@
 #ifndef STOW_DEVICE_REDUCE_H
 #define STOW_DEVICE_REDUCE_H
 
-#include "core/exact.h"
+#include "core/numerics/exact.h"
 #include "device/scratch.h"
 #include "device/walk.h"
 

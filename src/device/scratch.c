@@ -1,6 +1,6 @@
 #include "device/scratch.h"
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 #include "device/failure.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_TRANSFER_H
 #define STOW_DEVICE_TRANSFER_H
 
-#include "core/view.h"
+#include "core/copy/view.h"
 #include "device/device.h"
 
 #include <stowage/device_array.h>

@@ -1,7 +1,7 @@
 /* The fewest loops that do an operation on strided views. */
 #include "device/walk.h"
 
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 
 #include <string.h>
 

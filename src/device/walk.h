@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_WALK_H
 #define STOW_DEVICE_WALK_H
 
-#include "core/strided.h"
+#include "core/copy/strided.h"
 #include "device/device.h"
 #include "device/kernels/arguments.h"
 

@@ -4,7 +4,7 @@
 #ifndef STOW_EXCHANGE_EXCHANGE_H
 #define STOW_EXCHANGE_EXCHANGE_H
 
-#include "core/strided.h"
+#include "core/copy/strided.h"
 #include "device/tiles.h"
 #include "team/wait.h"
 

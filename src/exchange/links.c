@@ -1,6 +1,6 @@
 /* From a list of transfers to links, chunks and compiled copies. The two ends of a link run the
  * same steps on the same list, and so cut it into the same chunks. */
-#include "core/combine.h"
+#include "core/copy/combine.h"
 #include "exchange/device/device.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "job/deadline.h"
 
-#include "core/system.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/os/system.h"
 
 #include <ctype.h>
 #include <math.h>

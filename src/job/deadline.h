@@ -2,7 +2,7 @@
 #ifndef STOW_JOB_DEADLINE_H
 #define STOW_JOB_DEADLINE_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <stowage/job.h>
 

@@ -3,7 +3,7 @@
  * A vote is read a fixed number of calls after it was cast, and its result sets that number for the
  * next. Every rank watches the deadline, since one that is behind the others is later than they
  * know. Rank 0 alone watches the interval and the requests. */
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "job/requests.h"
 #include "job/signals.h"
 #include "job/timekeeper.h"

@@ -2,7 +2,7 @@
 #ifndef STOW_JOB_REQUESTS_H
 #define STOW_JOB_REQUESTS_H
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 #include <stowage/job.h>
 

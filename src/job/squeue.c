@@ -1,6 +1,6 @@
 /* Asking Slurm, through its command: its library is tied to one release, and has another licence.
  */
-#include "core/system.h"
+#include "core/os/system.h"
 #include "job/deadline.h"
 
 #include <errno.h>

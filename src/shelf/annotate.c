@@ -1,6 +1,6 @@
 /* Setting attributes and the kind tag. */
-#include "core/hash.h"
-#include "core/pointers.h"
+#include "core/base/hash.h"
+#include "core/os/pointers.h"
 #include "shelf/names.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"

@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_CATALOG_H
 #define STOW_SHELF_CATALOG_H
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 #include "shelf/disk/volume.h"
 #include "shelf/lineage.h"
 

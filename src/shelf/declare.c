@@ -1,7 +1,7 @@
 /* Putting names on a shelf and taking them off. */
 #include "array/spec.h"
-#include "core/dtype.h"
-#include "core/pointers.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "shelf/names.h"
 #include "shelf/rows.h"
 #include "shelf/shelf.h"

@@ -1,6 +1,6 @@
 #include "shelf/lineage.h"
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 
 #include <string.h>
 

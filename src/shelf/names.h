@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_NAMES_H
 #define STOW_SHELF_NAMES_H
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #include <stowage/shelf.h>
 

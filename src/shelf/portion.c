@@ -1,6 +1,6 @@
 /* A portion of a file as cells of an array, and as verified bytes. */
-#include "core/cpu.h"
-#include "core/hash.h"
+#include "core/base/cpu.h"
+#include "core/base/hash.h"
 #include "shelf/lanes.h"
 #include "shelf/stretch.h"
 

@@ -1,7 +1,7 @@
 /* Opening and closing a shelf, and what its calls share. */
 #include "shelf/shelf.h"
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shelf/commit/snapshot.h"
 #include "shelf/disk/publish.h"
 #include "shelf/names.h"

@@ -3,7 +3,7 @@
 #ifndef STOW_SHELF_STRETCH_H
 #define STOW_SHELF_STRETCH_H
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 
 #include <stowage/array.h>
 

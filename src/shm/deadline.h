@@ -2,7 +2,7 @@
 #ifndef STOW_SHM_DEADLINE_H
 #define STOW_SHM_DEADLINE_H
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 typedef struct stow_deadline {
     double began, ends;

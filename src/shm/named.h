@@ -1,7 +1,7 @@
 #ifndef STOW_SHM_NAMED_H
 #define STOW_SHM_NAMED_H
 
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/named.h>

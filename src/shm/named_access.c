@@ -1,6 +1,6 @@
 /* Getting and setting the elements of a named array. */
-#include "core/pointers.h"
-#include "core/strided.h"
+#include "core/copy/strided.h"
+#include "core/os/pointers.h"
 #include "shm/named.h"
 
 #include <stdlib.h>

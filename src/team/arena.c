@@ -1,7 +1,7 @@
 #include "team/arena.h"
 
-#include "core/hash.h"
-#include "core/pages.h"
+#include "core/base/hash.h"
+#include "core/os/pages.h"
 #include "team/poison.h"
 #include "team/team.h"
 

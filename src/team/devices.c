@@ -1,5 +1,5 @@
 /* Dealing a host's devices to a team's ranks there. All of them work out the same plan. */
-#include "core/system.h"
+#include "core/os/system.h"
 #include "device/affinity/plan.h"
 #include "team/agree.h"
 

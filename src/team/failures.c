@@ -1,6 +1,6 @@
 #include "team/failures.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "device/device.h"
 #include "device/failure.h"
 #include "team/agree.h"

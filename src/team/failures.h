@@ -2,7 +2,7 @@
 #ifndef STOW_TEAM_FAILURES_H
 #define STOW_TEAM_FAILURES_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <stowage/team.h>
 

@@ -1,5 +1,5 @@
 /* Blocks that belong to one rank. */
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "team/arena.h"
 
 #include <stdlib.h>

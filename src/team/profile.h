@@ -3,7 +3,7 @@
 #ifndef STOW_TEAM_PROFILE_H
 #define STOW_TEAM_PROFILE_H
 
-#include "core/system.h"
+#include "core/os/system.h"
 #include "team/team.h"
 
 typedef enum stow_activity {

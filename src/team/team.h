@@ -3,7 +3,7 @@
 #ifndef STOW_TEAM_TEAM_H
 #define STOW_TEAM_TEAM_H
 
-#include "core/partition.h"
+#include "core/geometry/partition.h"
 #include "team/arena.h"
 #include "team/failures.h"
 #include "team/transports.h"

@@ -1,6 +1,6 @@
 #include "team/transports.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

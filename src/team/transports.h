@@ -2,7 +2,7 @@
 #ifndef STOW_TEAM_TRANSPORTS_H
 #define STOW_TEAM_TRANSPORTS_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "device/scratch.h"
 
 #include <stowage/on_devices.h>

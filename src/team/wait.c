@@ -1,6 +1,6 @@
 #include "team/wait.h"
 
-#include "core/cpu.h"
+#include "core/base/cpu.h"
 #include "team/profile.h"
 
 #include <sched.h>

@@ -1,6 +1,6 @@
 #include "team/window.h"
 
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "team/poison.h"
 #include "team/team.h"
 

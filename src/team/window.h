@@ -3,7 +3,7 @@
 #ifndef STOW_TEAM_WINDOW_H
 #define STOW_TEAM_WINDOW_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 #include <stowage/team.h>
 

@@ -1,6 +1,6 @@
 /* The kernel's files on control groups. The input is their contents, separated by NULs. */
-#include "core/box.h"
-#include "core/cgroup.h"
+#include "core/geometry/box.h"
+#include "core/os/cgroup.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A .npy file. What is accepted must lie within it. */
-#include "core/box.h"
+#include "core/geometry/box.h"
 #include "fuzz.h"
 #include "shelf/import/npy.h"
 

@@ -1,6 +1,6 @@
 /* A byte of flags, and then a segment's file. It is attached as each kind, described and cleaned,
  * and all that an attach exposes must be there to touch. */
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "fuzz.h"
 #include "shm/channel/channel.h"
 #include "shm/live/bulletin.h"

@@ -3,7 +3,7 @@
 
 #include "array/access/swaps.h"
 #include "array/spec.h"
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 
 #include "array/access/locator.h"
 #include "array/array.h"
-#include "core/combine.h"
+#include "core/copy/combine.h"
 
 #include <stowage/access.h>
 #include <sys/queue.h>

@@ -1,8 +1,8 @@
 /* Getting, putting and accumulating boxes: cut where they wrap, and then by owner. */
 #include "array/access/access.h"
 #include "array/access/shipments.h"
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 
 /* An update holds its locks for about this much, so that others get a turn. */
 #define BYTES_PER_TURN (128 * STOW_KIB)

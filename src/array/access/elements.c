@@ -1,8 +1,8 @@
 /* Single elements. Each call first tries the case that needs no search and no MPI. */
 #include "array/access/lists.h"
 #include "array/access/swaps.h"
-#include "core/dtype.h"
-#include "core/pointers.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 
 typedef struct spot {
     char *cell; /* NULL: not found */

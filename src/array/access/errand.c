@@ -1,9 +1,9 @@
 /* What boxes, lists and elements have in common: checking, and finding cells. */
 #include "array/access/access.h"
 #include "array/access/request.h"
-#include "core/dtype.h"
-#include "core/pointers.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 
 stow_status stow_access_check(const stow_array *array, stow_action action) {
     if (!array) return STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL");

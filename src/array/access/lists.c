@@ -1,7 +1,7 @@
 /* Gathering, scattering and adding by lists of indices. */
 #include "array/access/lists.h"
 
-#include "core/pointers.h"
+#include "core/os/pointers.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "array/access/locator.h"
 
-#include "core/view.h"
+#include "core/copy/view.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #define STOW_ARRAY_ACCESS_LOCATOR_H
 
 #include "array/access/locks.h"
-#include "core/cpu.h"
+#include "core/base/cpu.h"
 
 typedef struct stow_near_tile {
     stow_view cells;

@@ -1,7 +1,7 @@
 #include "array/access/request.h"
 
 #include "array/access/swaps.h"
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 
 #include <stdio.h>
 #include <stdlib.h>

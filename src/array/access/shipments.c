@@ -1,8 +1,8 @@
 #include "array/access/shipments.h"
 
 #include "array/access/request.h"
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The public reductions. */
 #include "array/reduce/reduction.h"
-#include "core/dtype.h"
-#include "core/pointers.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "team/agree.h"
 
 #include <stdlib.h>

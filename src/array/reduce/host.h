@@ -2,8 +2,8 @@
 #ifndef STOW_ARRAY_REDUCE_HOST_H
 #define STOW_ARRAY_REDUCE_HOST_H
 
-#include "core/cursor.h"
-#include "core/dtype.h"
+#include "core/copy/cursor.h"
+#include "core/numerics/dtype.h"
 #include "device/reduce.h"
 
 /* They do for a view what stow_enqueue_sums() and stow_enqueue_search() do for a tile, and add to

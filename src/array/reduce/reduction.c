@@ -3,8 +3,8 @@
 #include "array/on_devices.h"
 #include "array/reduce/host.h"
 #include "array/spec.h"
-#include "core/form.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/copy/form.h"
 #include "team/agree.h"
 
 #include <fenv.h>

@@ -1,5 +1,5 @@
 /* Lists of CPUs and of devices, as people write them. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "device/affinity/plan.h"
 
 #include <stdio.h>

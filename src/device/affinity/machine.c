@@ -1,6 +1,6 @@
 #include "device/affinity/machine.h"
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 #include <pthread.h>
 #include <stdio.h>

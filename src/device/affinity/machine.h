@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_AFFINITY_MACHINE_H
 #define STOW_DEVICE_AFFINITY_MACHINE_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <hwloc.h>
 #include <stowage/device.h>

@@ -1,7 +1,7 @@
 /* Putting a plan together. */
 #include "device/affinity/plan.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_AFFINITY_PLAN_H
 #define STOW_DEVICE_AFFINITY_PLAN_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "device/affinity/machine.h"
 
 #include <stowage/affinity.h>

@@ -1,5 +1,5 @@
 /* A plan for ranks that the caller describes. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "device/affinity/plan.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_BACKEND_BACKEND_H
 #define STOW_DEVICE_BACKEND_BACKEND_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 #include <pthread.h>
 #include <stowage/device.h>

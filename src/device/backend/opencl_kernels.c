@@ -1,5 +1,5 @@
 /* Running the library's kernels on OpenCL, whose driver compiles their source. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "device/backend/opencl.h"
 #include "device/kernels/arguments.h"
 

@@ -2,7 +2,7 @@
 #ifndef STOW_DEVICE_KERNELS_ARGUMENTS_H
 #define STOW_DEVICE_KERNELS_ARGUMENTS_H
 
-#include "core/portable.h"
+#include "core/base/portable.h"
 
 enum {
     STOW_GPU_GROUP = 256,   /* threads in a group; on a CPU there is one */

@@ -1,4 +1,5 @@
-/* Adding, scaling and converting. Each product and sum is rounded, as in core/combine_planes.h. */
+/* Adding, scaling and converting. Each product and sum is rounded, as in
+ * core/copy/combine_planes.h. */
 #include "device/kernels/formats.h"
 
 typedef enum arithmetic { PLUS, MINUS, TIMES } arithmetic;

@@ -3,7 +3,7 @@
 #ifndef STOW_DEVICE_KERNELS_FORMATS_H
 #define STOW_DEVICE_KERNELS_FORMATS_H
 
-#include "core/numbers.h"
+#include "core/numerics/numbers.h"
 #include "device/kernels/walk.h"
 
 #define FLOAT_QUIET_NAN 0x7fc00000U

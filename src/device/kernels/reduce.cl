@@ -1,6 +1,6 @@
 /* Exact sums, and searches. A launch has only as many groups as fill the device, and each takes
  * patch after patch. The results are integers, so the order of the threads does not show. */
-#include "core/limbs.h"
+#include "core/numerics/limbs.h"
 #include "device/kernels/formats.h"
 
 #ifdef __OPENCL_VERSION__

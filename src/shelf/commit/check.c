@@ -1,5 +1,5 @@
 /* What a commit refuses before it touches anything. */
-#include "core/pointers.h"
+#include "core/os/pointers.h"
 #include "shelf/commit/commit.h"
 #include "shelf/rows.h"
 #include "team/agree.h"

@@ -1,7 +1,7 @@
 /* Beginning a commit: all that the program must stop for. */
 #include "shelf/commit/commit.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "shelf/commit/snapshot.h"
 #include "shelf/pruning.h"
 #include "team/agree.h"

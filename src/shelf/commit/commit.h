@@ -6,7 +6,7 @@
 #ifndef STOW_SHELF_COMMIT_COMMIT_H
 #define STOW_SHELF_COMMIT_COMMIT_H
 
-#include "core/task.h"
+#include "core/os/task.h"
 #include "shelf/commit/writer.h"
 #include "shelf/disk/clear.h"
 #include "shelf/shelf.h"

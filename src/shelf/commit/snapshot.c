@@ -1,7 +1,7 @@
 #include "shelf/commit/snapshot.h"
 
-#include "core/cgroup.h"
-#include "core/pages.h"
+#include "core/os/cgroup.h"
+#include "core/os/pages.h"
 #include "team/agree.h"
 
 #include <sys/mman.h>

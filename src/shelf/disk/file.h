@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_DISK_FILE_H
 #define STOW_SHELF_DISK_FILE_H
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 typedef struct stow_file {
     bool is_open;

@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_DISK_VOLUME_H
 #define STOW_SHELF_DISK_VOLUME_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 /* A generation's own file, or one that generations link. */
 typedef struct stow_volume {

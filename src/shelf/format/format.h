@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_FORMAT_FORMAT_H
 #define STOW_SHELF_FORMAT_FORMAT_H
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shelf/disk/file.h"
 #include "shelf/format/manifest.h"
 

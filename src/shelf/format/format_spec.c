@@ -1,6 +1,6 @@
 /* How a spec is recorded in a file. */
 #include "array/spec.h"
-#include "core/dtype.h"
+#include "core/numerics/dtype.h"
 #include "shelf/format/format.h"
 #include "shelf/rows.h"
 

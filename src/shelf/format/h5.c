@@ -1,6 +1,6 @@
 #include "shelf/format/h5.h"
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 
 #include <stdlib.h>
 #include <string.h>

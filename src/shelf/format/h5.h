@@ -5,7 +5,7 @@
 #ifndef STOW_SHELF_FORMAT_H5_H
 #define STOW_SHELF_FORMAT_H5_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 #include <hdf5.h>
 #include <stowage/dtype.h>

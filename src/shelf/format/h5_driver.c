@@ -1,6 +1,6 @@
 #include "shelf/format/h5_driver.h"
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 #include "shelf/format/h5_header.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef STOW_SHELF_FORMAT_H5_HEADER_H
 #define STOW_SHELF_FORMAT_H5_HEADER_H
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "shelf/disk/file.h"
 
 typedef struct stow_h5_chunk {

@@ -1,5 +1,5 @@
 /* Putting another file's dataset on a shelf, for the next commit to copy. */
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shelf/format/h5_attributes.h"
 #include "shelf/import/feed.h"
 #include "shelf/import/source.h"

@@ -1,8 +1,8 @@
 /* Reading a dataset into an array. Each rank reads its own cells, a bounded slab at a time. */
 #include "array/array.h"
-#include "core/dtype.h"
-#include "core/hash.h"
-#include "core/view.h"
+#include "core/base/hash.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 #include "shelf/format/format.h"
 #include "shelf/import/source.h"
 #include "team/agree.h"

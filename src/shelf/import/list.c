@@ -1,5 +1,5 @@
 /* What somebody else's file holds. */
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shelf/format/format.h"
 #include "shelf/import/source.h"
 #include "shelf/names.h"

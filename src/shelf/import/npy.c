@@ -1,7 +1,7 @@
 #include "shelf/import/npy.h"
 
-#include "core/box.h"
-#include "core/dtype.h"
+#include "core/geometry/box.h"
+#include "core/numerics/dtype.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "shelf/import/pour.h"
 
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 #include "shelf/import/source.h"
 
 #include <stdlib.h>

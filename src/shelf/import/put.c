@@ -1,8 +1,8 @@
 /* One rank's memory on a shelf, with no array in between. */
 #include "array/spec.h"
-#include "core/dtype.h"
-#include "core/form.h"
-#include "core/pointers.h"
+#include "core/copy/form.h"
+#include "core/numerics/dtype.h"
+#include "core/os/pointers.h"
 #include "shelf/import/feed.h"
 #include "shelf/names.h"
 #include "shelf/rows.h"

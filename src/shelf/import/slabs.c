@@ -1,5 +1,5 @@
 /* Reading a source in slabs that suit its layout. */
-#include "core/view.h"
+#include "core/copy/view.h"
 #include "shelf/import/source.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What is stored, as a view on its file. */
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "shelf/shelf.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reading a box of what is stored, a block at a time. */
-#include "core/dtype.h"
-#include "core/view.h"
+#include "core/copy/view.h"
+#include "core/numerics/dtype.h"
 #include "shelf/shelf.h"
 #include "shelf/stretch.h"
 

@@ -1,5 +1,5 @@
 /* Sending and receiving arrays. */
-#include "core/pointers.h"
+#include "core/os/pointers.h"
 #include "shm/channel/channel.h"
 
 #include <string.h>

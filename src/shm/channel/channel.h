@@ -6,8 +6,8 @@
 #ifndef STOW_SHM_CHANNEL_CHANNEL_H
 #define STOW_SHM_CHANNEL_CHANNEL_H
 
-#include "core/cpu.h"
-#include "core/form.h"
+#include "core/base/cpu.h"
+#include "core/copy/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/channel.h>

@@ -8,7 +8,7 @@
 #ifndef STOW_SHM_LIVE_BULLETIN_H
 #define STOW_SHM_LIVE_BULLETIN_H
 
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/viewer.h>

@@ -1,6 +1,6 @@
 #include "shm/live/supplier.h"
 
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/reclaim.h"
 

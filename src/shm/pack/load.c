@@ -1,5 +1,5 @@
 /* Loading a range of a pack's rows, as views or as copies. */
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "shm/pack/pack.h"
 
 #include <stdlib.h>

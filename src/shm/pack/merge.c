@@ -1,5 +1,5 @@
 /* Joining the rows of several packs into one. */
-#include "core/strided.h"
+#include "core/copy/strided.h"
 #include "shm/pack/pack.h"
 
 #include <stdlib.h>

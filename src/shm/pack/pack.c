@@ -1,7 +1,7 @@
 /* Building packs, attaching to them, and looking inside. */
 #include "shm/pack/pack.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #include <stdlib.h>
 

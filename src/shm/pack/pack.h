@@ -3,7 +3,7 @@
 #ifndef STOW_SHM_PACK_PACK_H
 #define STOW_SHM_PACK_PACK_H
 
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/pack.h>

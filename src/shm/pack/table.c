@@ -1,5 +1,5 @@
 /* Writing a pack's table, and checking one. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "shm/pack/pack.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Creating a segment. The name is claimed first, so that the losers of a race spend no memory. */
-#include "core/cgroup.h"
-#include "core/hash.h"
-#include "core/pages.h"
+#include "core/base/hash.h"
+#include "core/os/cgroup.h"
+#include "core/os/pages.h"
 #include "shm/deadline.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/process.h"

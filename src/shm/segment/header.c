@@ -1,7 +1,7 @@
 /* Everything here reads with pread(): a mapping of a truncated file would raise SIGBUS. */
 #include "shm/segment/header.h"
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "shm/segment/locks.h"
 
 #include <errno.h>

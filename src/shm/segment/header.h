@@ -3,7 +3,7 @@
 #ifndef STOW_SHM_SEGMENT_HEADER_H
 #define STOW_SHM_SEGMENT_HEADER_H
 
-#include "core/box.h"
+#include "core/geometry/box.h"
 #include "shm/segment/place.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 #include "shm/segment/place.h"
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "core/base/hash.h"
+#include "core/base/text.h"
 #include "shm/deadline.h"
 
 #include <dirent.h>

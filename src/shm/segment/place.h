@@ -2,8 +2,8 @@
 #ifndef STOW_SHM_SEGMENT_PLACE_H
 #define STOW_SHM_SEGMENT_PLACE_H
 
-#include "core/list.h"
-#include "core/system.h"
+#include "core/base/list.h"
+#include "core/os/system.h"
 
 #include <stowage/shm.h>
 

@@ -1,6 +1,6 @@
 #include "shm/segment/process.h"
 
-#include "core/pages.h"
+#include "core/os/pages.h"
 #include "shm/segment/reclaim.h"
 
 #include <errno.h>

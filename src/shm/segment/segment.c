@@ -1,7 +1,7 @@
 /* A segment's handle, once it has been created or joined. */
 #include "shm/segment/segment.h"
 
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/process.h"
 

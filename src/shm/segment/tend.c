@@ -1,5 +1,5 @@
 /* Describing, listing, keeping and removing segments by name. */
-#include "core/form.h"
+#include "core/copy/form.h"
 #include "shm/deadline.h"
 #include "shm/segment/reclaim.h"
 #include "shm/segment/segment.h"

@@ -1,0 +1,54 @@
+/* Growable arrays. A zeroed list is empty; free(list.items) disposes of one. */
+#ifndef STOW_CORE_BASE_LIST_H
+#define STOW_CORE_BASE_LIST_H
+
+#include "core/base/error.h"
+
+#define STOW_LIST(type)                                                                            \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        int64_t count, capacity;                                                                   \
+    }
+
+/* Makes room for `wanted` items. False if memory ran out, and then nothing has changed. */
+#define STOW_RESERVE(list, wanted)                                                                 \
+    ((list)->items = stow_list_grow((list)->items, &(list)->capacity, wanted,                      \
+                                    sizeof(__typeof__(*(list)->items))),                           \
+     (list)->capacity >= (wanted))
+
+/* Gives a status. */
+#define STOW_APPEND(list, item)                                                                    \
+    (STOW_RESERVE(list, (list)->count + 1) ? ((list)->items[(list)->count++] = (item), STOW_OK)    \
+                                           : STOW_NO_MEMORY())
+
+/* These two keep the order. Inserting needs room reserved beforehand. */
+#define STOW_INSERT(list, at, item)                                                                \
+    (stow_list_shift((list)->items, at, (at) + 1, (list)->count++,                                 \
+                     sizeof(__typeof__(*(list)->items))),                                          \
+     (list)->items[at] = (item))
+#define STOW_DELETE(list, at)                                                                      \
+    stow_list_shift((list)->items, (at) + 1, at, (list)->count--,                                  \
+                    sizeof(__typeof__(*(list)->items)))
+
+/* `item` points to each in turn. The list must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define STOW_FOR_EACH(item, list)                                                                  \
+    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
+         item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef STOW_LIST(int) stow_ints;
+
+void *stow_list_grow(void *items, int64_t *capacity, int64_t wanted, size_t item_bytes);
+void stow_list_shift(void *items, int64_t from, int64_t to, int64_t count, size_t item_bytes);
+
+/* Sorts and drops repeats. */
+void stow_ints_make_set(stow_ints *list);
+
+/* Called for each part or rank that a search finds. A failure ends the search. */
+typedef stow_status stow_visitor(void *context, int member);
+
+stow_visitor stow_append_member;   /* to a stow_ints */
+stow_visitor stow_remember_member; /* in an int */
+
+#endif

@@ -1,5 +1,0 @@
-#include "core/combine_planes.h"
-
-stow_plane_function *stow_combining_plane_avx2(const stow_formula *formula) {
-    return plane_for(formula);
-}

@@ -1,6 +1,0 @@
-#define LANES 4
-#include "core/exact_batch.h"
-
-void stow_exact_add_batch_avx2(stow_exact *sum, const double *terms, int64_t count) {
-    add_batch(sum, terms, count);
-}

@@ -1,0 +1,174 @@
+#include "core/os/pages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Linux 5.14 and 6.1. The C library's headers may be older than the kernel. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+enum { LOCK_ATTEMPTS = 10000, LOCK_RETRY_MICROSECONDS = 1000 };
+
+int64_t stow_page_bytes(void) { return sysconf(_SC_PAGESIZE); }
+
+static int64_t past_page(const char *address) {
+    return (int64_t)((uintptr_t)address % (uintptr_t)stow_page_bytes());
+}
+
+static int64_t short_of(const char *address, int64_t unit) {
+    return (int64_t)(-(uintptr_t)address % (uintptr_t)unit);
+}
+
+const char *stow_shared_directory(void) {
+    const char *chosen = getenv("OMPI_MCA_osc_sm_backing_directory");
+    return chosen && *chosen ? chosen : "/dev/shm";
+}
+
+int64_t stow_shared_room(void) {
+    struct statvfs info;
+    if (statvfs(stow_shared_directory(), &info) != 0 || info.f_blocks == 0) return STOW_MAX_BYTES;
+    return (int64_t)(info.f_bavail * info.f_frsize);
+}
+
+int64_t stow_memory_room(void) {
+    FILE *file = fopen("/proc/meminfo", "re");
+    if (!file) return STOW_MAX_BYTES;
+    int64_t available = STOW_MAX_BYTES / STOW_KIB, swap = 0;
+    for (char line[128]; fgets(line, sizeof line, file);) {
+        if (strncmp(line, "MemAvailable:", 13) == 0) available = strtoll(line + 13, NULL, 10);
+        if (strncmp(line, "SwapFree:", 9) == 0) swap = strtoll(line + 9, NULL, 10);
+    }
+    fclose(file);
+    return (available + swap) * STOW_KIB;
+}
+
+stow_status stow_no_memory_room(int64_t needed, int64_t room) {
+    return STOW_FAIL(STOW_ERR_MEMORY,
+                     "%s is short of memory: %" PRId64 " bytes needed, %" PRId64
+                     " bytes free; use more nodes",
+                     stow_host_text().text, needed, room);
+}
+
+int stow_lock_room(void) {
+    int lock = open(stow_shared_directory(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int attempt = 0; lock >= 0 && attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
+        usleep(LOCK_RETRY_MICROSECONDS);
+    }
+    return lock;
+}
+
+void stow_unlock_room(int lock) {
+    if (lock < 0) return;
+    flock(lock, LOCK_UN); /* a forked child may hold a copy of the descriptor */
+    close(lock);
+}
+
+/* For older kernels: a page fault inside read() comes back as an error, not as a signal. */
+static bool populate_by_reading(char *start, int64_t bytes) {
+    int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    while (zeros >= 0 && bytes > 0) {
+        ssize_t got = read(zeros, start, (size_t)bytes);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) break;
+        start += got;
+        bytes -= got;
+    }
+    if (zeros >= 0) close(zeros);
+    return bytes == 0;
+}
+
+/* Shared memory gets huge pages only when asked, and only where it has a page already. They make
+ * first touch several times faster and spare the TLB, but nothing depends on getting them. */
+static void request_huge_pages(char *start, int64_t bytes) {
+    for (int64_t at = short_of(start, STOW_HUGE_PAGE); at + STOW_HUGE_PAGE <= bytes;
+         at += STOW_HUGE_PAGE)
+        if (madvise(start + at, 1, MADV_POPULATE_WRITE) != 0 ||
+            madvise(start + at, STOW_HUGE_PAGE, MADV_COLLAPSE) != 0)
+            return;
+}
+
+bool stow_pages_populate(char *start, int64_t bytes, bool shared) {
+    if (bytes == 0) return true;
+    if (shared) request_huge_pages(start, bytes);
+    int64_t before = past_page(start);
+    if (madvise(start - before, (size_t)(before + bytes), MADV_POPULATE_WRITE) == 0) return true;
+    return errno != EFAULT && errno != ENOMEM && populate_by_reading(start, bytes);
+}
+
+void stow_pages_prefault(char *start, int64_t bytes) {
+    madvise(start - past_page(start), (size_t)(past_page(start) + bytes), MADV_POPULATE_READ);
+}
+
+void stow_pages_discard(char *start, int64_t bytes, bool shared) {
+    int64_t skipped = short_of(start, stow_page_bytes());
+    int64_t whole = bytes - skipped - past_page(start + bytes);
+    if (whole > 0) madvise(start + skipped, (size_t)whole, shared ? MADV_REMOVE : MADV_DONTNEED);
+}
+
+int64_t stow_pages_phase(const char *address) {
+    int64_t phase = past_page(address);
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps) return phase;
+    char *line = NULL, *rest = NULL;
+    /* Each line starts "FIRST-END PERMISSIONS OFFSET", in hexadecimal. */
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        uintptr_t first = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if ((uintptr_t)address < first || (uintptr_t)address >= end) continue;
+        uintptr_t offset = strtoull(rest + sizeof "rw-s", NULL, 16);
+        phase = (int64_t)((offset + (uintptr_t)address - first) % STOW_HUGE_PAGE);
+    }
+    free(line);
+    fclose(maps);
+    return phase;
+}
+
+static char *reserve(int64_t length, int64_t phase) {
+    char *wide = mmap(NULL, (size_t)(length + STOW_HUGE_PAGE), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (wide == MAP_FAILED) return NULL;
+    int64_t lead = (short_of(wide, STOW_HUGE_PAGE) + phase) % STOW_HUGE_PAGE;
+    if (lead > 0) munmap(wide, (size_t)lead);
+    munmap(wide + lead + length, (size_t)(STOW_HUGE_PAGE - lead));
+    return wide + lead;
+}
+
+char *stow_pages_map_file(int descriptor, int64_t bytes, bool writable) {
+    int64_t length = stow_round_up(bytes, stow_page_bytes());
+    char *place = bytes >= STOW_HUGE_PAGE ? reserve(length, 0) : NULL;
+    char *start = mmap(place, (size_t)length, PROT_READ | (writable ? PROT_WRITE : 0),
+                       MAP_SHARED | (place ? MAP_FIXED : 0), descriptor, 0);
+    if (start == MAP_FAILED && place) munmap(place, (size_t)length);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+char *stow_pages_map(char *original, int64_t bytes, int64_t phase) {
+    int64_t before = past_page(original);
+    int64_t length = stow_round_up(before + bytes, stow_page_bytes());
+    char *start = reserve(length, phase - before);
+    if (!start) return NULL;
+    if (!original) {
+        madvise(start, (size_t)length, MADV_HUGEPAGE);
+    } else if (mremap(original - before, 0, (size_t)length, MREMAP_MAYMOVE | MREMAP_FIXED, start) ==
+               MAP_FAILED) {
+        munmap(start, (size_t)length);
+        return NULL;
+    }
+    return start + before;
+}
+
+void stow_pages_unmap(char *start, int64_t bytes) {
+    munmap(start - past_page(start), (size_t)(past_page(start) + bytes));
+}
