@@ -9,7 +9,8 @@
  *   status, and notices ranks that disagree. The exception is a NULL handle, which leaves the call
  *   no way to reach the others. Calls meant for inner loops check only their own rank's arguments.
  * - A team and everything made from it belong to the thread that may call MPI. Calls marked
- *   "thread-safe" only read their handles, and any thread may make them.
+ *   "thread-safe" only read their handles, and any thread may make them. With a NULL team, any
+ *   number of threads may each use objects of their own.
  * - A call is named stow_THING_verb, and takes the thing first. Calls on the cells of distributed
  *   arrays have no THING. Of two things alike, the one that is written comes first. Then come the
  *   other arguments, then the options, and last the results. A count comes before its list.

@@ -81,6 +81,7 @@ static stow_status create_tiles(stow_array *array, const stow_array *model) {
 }
 
 static stow_status prepare_team(stow_team *team) {
+    STOW_TAKE_TURN(team);
     if (team->devices.count == 0) STOW_TRY(stow_team_choose_devices(team, NULL));
     STOW_TRY(stow_transports_choose(team, team->devices.devices[0]));
     if (team->rank_devices) return STOW_OK;

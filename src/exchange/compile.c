@@ -79,7 +79,7 @@ static stow_status compile_devices(stow_exchange *x) {
     for (int64_t i = 0; x->devices && i < x->devices->links.count; i++)
         last_tag = stow_max64(last_tag, x->devices->links.items[i].link.tag);
     STOW_TRY(stow_team_reduce(team, &last_tag, 1, MPI_MAX));
-    if (team->size > 1) x->tag = stow_team_next_tags(team, (int)last_tag + 1);
+    x->tag = stow_team_next_tags(team, (int)last_tag + 1);
     if (x->joins_devices && last_tag > 0) STOW_TRY(stow_devices_connect(x));
     return stow_agree(team, x->devices ? stow_devices_complete(x) : STOW_OK);
 }

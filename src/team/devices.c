@@ -238,6 +238,7 @@ stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_option
     if (!options) options = &defaults;
     meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_device_list taken = {0};
+    STOW_TAKE_TURN(m.team);
     stow_status status = meet(
         &m, options,
         m.team->devices.count ? STOW_FAIL(STOW_ERR_STATE, "they are chosen already") : STOW_OK);

@@ -19,6 +19,7 @@ static void conclude_first(stow_team *team) {
 }
 
 void stow_add_pending_check(stow_team *team, stow_pending_check check) {
+    STOW_TAKE_TURN(team);
     for (const stow_pending_check *first = team->pending_checks.items;
          team->pending_checks.count > 0 &&
          (team->pending_checks.count >= MOST_PENDING_CHECKS || first->is_ready(first->context));)
@@ -37,12 +38,16 @@ void stow_drop_pending_checks(stow_team *team) {
 }
 
 stow_status stow_team_tell_failure(stow_team *team) {
+    STOW_TAKE_TURN(team);
     conclude_all(team);
     team->failures_told = stow_failure_count();
     return stow_failure_after(team->failures_cleared);
 }
 
-void stow_team_clear_failures(stow_team *team) { team->failures_cleared = team->failures_told; }
+void stow_team_clear_failures(stow_team *team) {
+    STOW_TAKE_TURN(team);
+    team->failures_cleared = team->failures_told;
+}
 
 stow_status stow_team_finish(stow_team *team) {
     team = stow_team_or_solo(team);

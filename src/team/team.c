@@ -4,6 +4,7 @@
 #include "team/agree.h"
 #include "team/profile.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -18,12 +19,21 @@ static stow_team solo = {
     .host_size = 1,
     .host_ranks = solo_zero,
     .max_message_bytes = LONGEST_MESSAGE,
-    .tag_limit = 1,
     .references = 1,
     .arena = {.bids = &solo_bid},
 };
 
 stow_team *stow_team_or_solo(stow_team *team) { return team ? team : &solo; }
+
+static pthread_mutex_t solo_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+bool stow_solo_lock(const stow_team *team) {
+    return team == &solo && pthread_mutex_lock(&solo_mutex) == 0;
+}
+
+void stow_solo_unlock(const bool *is_locked) {
+    if (*is_locked) pthread_mutex_unlock(&solo_mutex);
+}
 
 stow_team *stow_team_hold(stow_team *team) {
     team->references++;
@@ -214,6 +224,7 @@ stow_status stow_team_check_rank(const stow_team *team, int rank) {
 }
 
 int stow_team_next_tags(stow_team *team, int count) {
+    if (team->size == 1) return 0;
     if (team->last_tag > team->tag_limit - count) team->last_tag = 0;
     team->last_tag += count;
     return team->last_tag - count + 1;

@@ -27,8 +27,9 @@ struct stow_team {
     int host_size, *host_ranks; /* a host may have been split into several nodes */
     int64_t max_message_bytes;
     int last_tag, tag_limit;
-    uint64_t arrays_ever, arrays_gone;
-    int references; /* the caller's, and one for each array, plan and shelf */
+    /* Atomic, since threads share the NULL team. */
+    _Atomic uint64_t arrays_ever, arrays_gone;
+    _Atomic int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
     stow_device_list devices;        /* this rank's, once they are chosen */
     stow_rank_devices *rank_devices; /* by rank, once an array has needed them */
@@ -42,6 +43,13 @@ struct stow_team {
 
 /* NULL becomes the team of this process alone. */
 stow_team *stow_team_or_solo(stow_team *team);
+
+/* Threads that share the NULL team take turns for the rest of the block. They may do so again
+ * inside it. Other teams have one thread. */
+#define STOW_TAKE_TURN(team)                                                                       \
+    __attribute__((cleanup(stow_solo_unlock), unused)) const bool has_turn_ = stow_solo_lock(team)
+bool stow_solo_lock(const stow_team *team);
+void stow_solo_unlock(const bool *is_locked);
 
 /* The last release is collective. NULL may be released. */
 stow_team *stow_team_hold(stow_team *team);

@@ -34,6 +34,7 @@ static stow_status read_setting(int64_t *allowed) {
 
 /* A launcher may pass the variable to only some hosts, so what any rank forbids is forbidden. */
 stow_status stow_transports_choose(stow_team *team, stow_device *device) {
+    STOW_TAKE_TURN(team);
     stow_transports *chosen = &team->transports;
     if (chosen->are_chosen) return STOW_OK;
     int64_t allowed[STOW_TRANSPORTS];
@@ -58,9 +59,8 @@ void stow_exports_retire(stow_team *team, stow_exports exports) {
 }
 
 void stow_exports_free_retired(stow_team *team) {
-    for (int64_t i = 0; i < team->transports.retired.count; i++)
-        stow_exports_free(&team->transports.retired.items[i]);
-    team->transports.retired.count = 0;
+    while (team->transports.retired.count > 0)
+        stow_exports_free(&team->transports.retired.items[--team->transports.retired.count]);
 }
 
 /* After MPI_Finalize nobody can say that the others are done. */

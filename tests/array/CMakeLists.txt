@@ -29,6 +29,12 @@ array_test(arithmetic_refusals 4)
 array_test(lifetime 4)
 array_test(outside_mpi 2)
 
+array_program(threads test_threads.c)
+target_link_libraries(array_threads PRIVATE Threads::Threads)
+stowage_test(array.threads COMMAND array_threads)
+stowage_test(array.threads.cuda ENV ${STOWAGE_ON_CUDA} CUDA_VISIBLE_DEVICES=0
+    COMMAND array_threads devices)
+
 array_program(reducer reducer.c)
 stowage_pytest(array.reduce test_reduce.py ENV STOW_TEST_DRIVER=$<TARGET_FILE:array_reducer>)
 

@@ -2,10 +2,15 @@
 
 #include "core/geometry/box.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Most builds of HDF5 are not thread-safe. Scopes may nest. */
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
 void stow_h5_begin(stow_h5 *h5, stow_status blame) {
+    pthread_mutex_lock(&mutex);
     *h5 = (stow_h5){.blame = blame};
     h5->can_restore_printer = H5Eget_auto2(H5E_DEFAULT, &h5->printer, &h5->printer_data) >= 0;
     if (h5->can_restore_printer) H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -16,6 +21,7 @@ stow_status stow_h5_end(stow_h5 *h5) {
     free(h5->handles.items);
     H5Eclear2(H5E_DEFAULT);
     if (h5->can_restore_printer) H5Eset_auto2(H5E_DEFAULT, h5->printer, h5->printer_data);
+    pthread_mutex_unlock(&mutex);
     return h5->status;
 }
 

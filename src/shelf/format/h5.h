@@ -19,6 +19,7 @@ typedef struct stow_h5 {
     void *printer_data;
 } stow_h5;
 
+/* Until its end, which the same thread must call, other threads wait at theirs. */
 void stow_h5_begin(stow_h5 *h5, stow_status blame);
 
 /* Closes every handle and gives the first failure. */
