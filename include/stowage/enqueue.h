@@ -43,16 +43,6 @@ STOW_CHECKED stow_status stow_axpby_complex_enqueue(stow_array *y, const double 
  * for stow_team_finish() and the next commit. */
 STOW_CHECKED stow_status stow_convert_enqueue(stow_array *to, stow_array *from);
 
-typedef enum stow_reduction_kind {
-    STOW_REDUCE_SUM = 0, /* as stow_sum_complex() */
-    STOW_REDUCE_DOT = 1, /* as stow_dot_complex() */
-    STOW_REDUCE_NORM_2 = 2,
-    STOW_REDUCE_NORM_1 = 3,
-    STOW_REDUCE_NORM_MAX = 4,
-    STOW_REDUCE_MIN = 5,
-    STOW_REDUCE_MAX = 6
-} stow_reduction_kind;
-
 typedef struct stow_reduction stow_reduction;
 
 /* Reduces the cells as they are at this point of the queues. They may be written afterwards, and
@@ -60,12 +50,6 @@ typedef struct stow_reduction stow_reduction;
  */
 STOW_CHECKED stow_status stow_reduce_enqueue(stow_reduction_kind kind, const stow_array *a,
                                              const stow_array *b, stow_reduction **out);
-
-typedef struct stow_reduced {
-    double value, imaginary;
-    stow_extreme extreme; /* of a minimum or a maximum */
-    int64_t reserved[4];
-} stow_reduced;
 
 /* Collective. Waits for this reduction but for no later work, combines the ranks' parts, and
  * destroys it, whatever the status. A driver's failure in either call is given here, to every rank.

@@ -17,8 +17,8 @@ typedef enum stow_centring {
     /* The ends lie half a cell beyond the first and the last index. Of n cells, the period is n. */
     STOW_CELL_CENTRED = 0,
     /* The ends lie on the first and the last index, so a mirror does not repeat them. Of n points
-     * the period is n - 1: the last is the first again, and keeping the two equal is the caller's
-     * job. A ghost that repeats that point repeats index 0. */
+     * the period is n - 1: the last is the first again, and an update leaves it to the caller to
+     * keep the two equal. A ghost that repeats that point repeats index 0. */
     STOW_NODE_CENTRED = 1
 } stow_centring;
 
@@ -65,15 +65,20 @@ STOW_CHECKED stow_status stow_ghosts_release(stow_array *array);
  * alike. The caller destroys the plan. */
 STOW_CHECKED stow_status stow_ghosts_plan(int count, stow_array *const *arrays, stow_plan **out);
 
-/* Collective. The reverse of an update: adds each ghost that an update would copy into the cell
- * that it would be copied from. The ghosts stay as they are. The order of the additions depends on
- * the layout and the team alone, never on timing. Integers wrap around. Bools, records, and clones
- * of only part of the array are refused; each clone of the whole adds its own ghosts.
+/* Collective. The reverse of an update: adds each ghost into the cell that it
+ * repeats, the corners too, whatever the spec says of them. The ghosts stay as they are. The order
+ * of the additions depends on the layout and the team alone, never on timing. Integers wrap around.
+ * Bools, records, and clones of only part of the array are refused; each clone of the whole adds
+ * its own ghosts.
  *
- * At node grain only the tile's outer margin is added, since the other ghosts are the cells. The
- * two end points of a node-centred periodic axis are both cells, and are not added to each other.
- */
+ * The two end points of a node-centred periodic axis are one point, so both get the sum of both.
+ * Node grain is refused if ranks share a tile: see stow_ghosts_allow_shared_add(). */
 STOW_CHECKED stow_status stow_ghosts_add(stow_array *array);
+
+/* Local, but call it on every rank. At node grain the inner ghosts are the neighbours' cells, so
+ * ranks that deposit there race. This says that the caller keeps them apart, by atomics or by
+ * turns. An addition then takes the tile's outer margin alone. */
+STOW_CHECKED stow_status stow_ghosts_allow_shared_add(stow_array *array);
 
 /* Collective. The same as a plan, for several arrays or two halves. The caller destroys it. */
 STOW_CHECKED stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays,

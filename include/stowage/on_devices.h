@@ -49,7 +49,8 @@ STOW_API stow_device_array *stow_array_device_tile_with_ghosts(const stow_array 
 STOW_API stow_queue *stow_array_queue(const stow_array *array, int position);
 
 /* Local. From now on the tile's work is ordered on this native queue, after all that came before.
- * It borrows the stream until the array is destroyed. NULL is CUDA's legacy default stream. */
+ * The stream is borrowed, and goes with the cells: through a swap, and to arrays made like this
+ * one. Destroy it after all of them. NULL is CUDA's legacy default stream. */
 STOW_CHECKED stow_status stow_array_set_stream(stow_array *array, int position, void *stream);
 
 /* Collective. Waits for all that the library has been asked to do on this rank's devices, and
@@ -57,8 +58,7 @@ STOW_CHECKED stow_status stow_array_set_stream(stow_array *array, int position, 
  *
  * A rank keeps each failure of a driver that the others did not hear of: in a ghost update, a
  * plan, an enqueued call, or a call of device_array.h. Arrays may then hold anything, so every
- * commit fails on all ranks until this call has given the failure, or until a shelf is restored
- * after such a commit. */
+ * commit fails on all ranks until this call has given the failure. */
 STOW_CHECKED stow_status stow_team_finish(stow_team *team);
 
 /* Local and thread-safe. Keeps a failure of the caller's own, such as a kernel's launch, as one of

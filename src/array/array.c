@@ -3,6 +3,7 @@
 
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
+#include "device/failure.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
@@ -148,7 +149,10 @@ stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) 
 stow_status stow_array_sync(stow_array *array) {
     STOW_NEED(array);
     STOW_TIME_AS(array->team, STOW_SYNCING, 1);
-    return array->access ? stow_array_settle(array) : stow_node_barrier(array->team);
+    const stow_status drained =
+        array->tiles ? stow_keep_failure(stow_tiles_drain(array->tiles, STOW_OK)) : STOW_OK;
+    STOW_TRY(array->access ? stow_array_settle(array) : stow_node_barrier(array->team));
+    return drained;
 }
 
 stow_status stow_array_check_idle(const stow_array *array) {

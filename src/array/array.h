@@ -13,7 +13,8 @@ struct stow_plan {
     bool holds_arrays; /* false for an array's own ghost plan */
     bool is_under_way;
     stow_activity activity;
-    uint64_t resizes; /* of its arrays together, when it was made */
+    uint64_t resizes;  /* of its arrays together, when it was made */
+    stow_plan *sequel; /* its own, and run as it ends, on the same arrays; or NULL */
 };
 
 typedef struct stow_access stow_access;
@@ -34,10 +35,11 @@ struct stow_array {
     stow_view local;       /* into the storage */
     stow_plan *ghosts;     /* NULL if there are none */
     stow_plan *ghost_adds; /* made at the first stow_ghosts_add() */
-    bool is_private;       /* the storage is one piece, which only this rank can address */
-    bool is_wrapped;       /* and it is the caller's, with `local` as the caller gave it */
-    int64_t ghost_bytes;   /* from the pointer that the caller gave to the first cell */
-    stow_widths *widths;   /* of a wrapped array's ghosts, by rank */
+    bool allows_shared_adds;
+    bool is_private;     /* the storage is one piece, which only this rank can address */
+    bool is_wrapped;     /* and it is the caller's, with `local` as the caller gave it */
+    int64_t ghost_bytes; /* from the pointer that the caller gave to the first cell */
+    stow_widths *widths; /* of a wrapped array's ghosts, by rank */
     /* The fixed boundaries' values as elements, by stow_fixed_number(), and a block over them. */
     double fixed_values[1 + 2 * STOW_MAX_DIMS][2];
     char *fixed_piece;

@@ -64,11 +64,36 @@ stow_status stow_plan_begin(stow_plan *plan) {
     return stow_exchange_begin(&plan->exchange);
 }
 
+/* A call that is complete waits also for the tiles that it had no work for. */
+static stow_status drain_other_tiles(const stow_plan *plan, stow_status status) {
+    for (int64_t a = 0; a < plan->arrays.count; a++) {
+        const stow_device_tiles *tiles = plan->arrays.items[a]->tiles;
+        for (int i = 0; tiles && i < tiles->count; i++) {
+            stow_queue *queue = stow_tile_queue(&tiles->tiles[i]);
+            if (!stow_exchange_uses_queue(&plan->exchange, queue))
+                status = stow_queue_drain(queue, status);
+        }
+    }
+    return status;
+}
+
+/* They run after a driver's failure too, so that no rank is left waiting. */
+static stow_status run_sequels(const stow_plan *plan, bool waits, stow_status status) {
+    for (stow_plan *next = plan->sequel; next && status != STOW_ERR_MPI; next = next->sequel) {
+        STOW_TRY(stow_exchange_begin(&next->exchange));
+        const stow_status ended = stow_exchange_end(&next->exchange, waits);
+        if (status == STOW_OK) status = ended;
+    }
+    return status;
+}
+
 stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     STOW_TIME_AS(plan->exchange.team, plan->activity, 0);
     if (!plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
     stow_status status = stow_exchange_end(&plan->exchange, waits);
+    if (plan->sequel) status = run_sequels(plan, waits, status);
+    if (waits) status = drain_other_tiles(plan, status);
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;
     plan->is_under_way = false;
@@ -106,6 +131,7 @@ void stow_plan_destroy(stow_plan *plan) {
         stow_status unreportable = stow_plan_end(plan);
         (void)unreportable;
     }
+    stow_plan_destroy(plan->sequel);
     stow_exchange_free(&plan->exchange);
     for (int64_t i = 0; i < plan->arrays.count && plan->holds_arrays; i++)
         stow_array_drop(plan->arrays.items[i]);

@@ -4,7 +4,7 @@
 #define STOW_ARRAY_ROUTE_H
 
 #include "array/array.h"
-#include "core/geometry/moves.h"
+#include "core/geometry/halo.h"
 
 /* One end of the moves: an array, or else a buffer of the rank at that end. */
 typedef struct stow_end {
@@ -20,6 +20,7 @@ typedef struct stow_route {
     const int *axes;   /* axis a of `to` is axis axes[a] of `from`; NULL if they are the same */
     /* Only these bytes of each element move; all of them if `bytes` is 0. */
     int64_t skipped, bytes;
+    const stow_halo *halo; /* if the moves fill ghosts */
     bool packs_thin_boxes;
     bool adds_back; /* each move goes the other way, and adds; fixed values are left out */
     /* The source writes to the tiles that it can address with a stow_pusher, so those moves are

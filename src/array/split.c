@@ -52,7 +52,7 @@ stow_status stow_split_move(const stow_route *route, const stow_move *move, stow
     const stow_spec *spec = &route->to.array->spec;
     const int a = target.axis, source_axis = route->axes ? route->axes[a] : a;
     const bool fills_margins =
-        route->exchange->is_whole && (spec->corners || reaches_beyond(move, &target.box, a));
+        route->halo && (route->halo->corners || reaches_beyond(move, &target.box, a));
     for (int i = 0; i < target.count; i++) {
         const stow_box tile = stow_tiling_box(&target, i);
         const int *width = fills_margins ? spec->axis[a].width : (int[]){0, 0};

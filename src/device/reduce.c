@@ -4,22 +4,58 @@
 
 enum {
     GROUPS_PER_UNIT = 8,
-    SUM_WORDS = STOW_EXACT_LIMBS + STOW_SPECIAL_KINDS,
+    SLAB_SLOTS = 64,
+    SUMS_BYTES = STOW_SUM_KINDS * STOW_SUM_WORDS * sizeof(int64_t),
     MOST_GROUP_TERMS = 1 << 26 /* each adds a few times 2^32 to a limb, with no carry */
 };
 
 _Static_assert(sizeof(stow_find) == sizeof(int64_t) * STOW_FIND_WORDS, "the kernel writes these");
 
-static int64_t count_groups(const stow_device_view *cells) {
-    return stow_max64((int64_t)cells->device->units * GROUPS_PER_UNIT,
-                      stow_view_count(&cells->cells) / MOST_GROUP_TERMS);
+static int64_t count_groups(const stow_device *device) {
+    return (int64_t)device->units * GROUPS_PER_UNIT;
+}
+
+static int64_t search_bytes(const stow_device *device) {
+    return (int64_t)sizeof(int64_t) + count_groups(device) * (int64_t)sizeof(stow_find);
+}
+
+/* Pinning and unpinning may wait for the device, so results take slots in slabs that are kept. */
+static stow_status add_slab(stow_device *device) {
+    const int64_t bytes = stow_max64(search_bytes(device), SUMS_BYTES);
+    stow_pinned *slab = NULL;
+    STOW_TRY(stow_pinned_create(device, SLAB_SLOTS * bytes, &slab));
+    pthread_mutex_lock(&device->mutex);
+    const bool has_room =
+        STOW_RESERVE(&device->vacant_results, (device->result_slabs.count + 1) * SLAB_SLOTS) &&
+        STOW_APPEND(&device->result_slabs, slab) == STOW_OK;
+    for (int i = 0; i < SLAB_SLOTS && has_room; i++)
+        device->vacant_results.items[device->vacant_results.count++] =
+            (char *)slab->data + i * bytes;
+    pthread_mutex_unlock(&device->mutex);
+    if (has_room) return STOW_OK;
+    stow_pinned_destroy(slab);
+    return STOW_NO_MEMORY();
+}
+
+static void *take_slot(stow_device *device) {
+    pthread_mutex_lock(&device->mutex);
+    const int64_t count = device->vacant_results.count;
+    void *slot = count ? device->vacant_results.items[--device->vacant_results.count] : NULL;
+    pthread_mutex_unlock(&device->mutex);
+    return slot;
+}
+
+static void give_slot_back(stow_device *device, void *slot) {
+    pthread_mutex_lock(&device->mutex);
+    device->vacant_results.items[device->vacant_results.count++] = slot;
+    pthread_mutex_unlock(&device->mutex);
 }
 
 static stow_status open_result(stow_queue *queue, int64_t bytes, int64_t zeroed,
                                stow_device_result *result) {
-    stow_device *device = queue->device;
+    stow_device *device = result->device = queue->device;
     result->bytes = bytes;
-    STOW_TRY(stow_pinned_take(device, bytes, &result->pinned));
+    while (!(result->words = take_slot(device))) STOW_TRY(add_slab(device));
     STOW_TRY(stow_scratch_take(queue, bytes, &result->scratch));
     if (zeroed == 0) return STOW_OK;
     return STOW_ON_DEVICE(device, zero(queue->native, result->scratch->native, zeroed));
@@ -30,9 +66,11 @@ static stow_status add_terms(stow_queue *queue, const stow_device_view *x,
                              const stow_device_view *y, stow_operation operation, bool by_parts,
                              int part, const stow_device_result *result) {
     stow_loops loops = stow_loops_over_numbers(x, y, operation, by_parts);
-    loops.walk.operands[0] = (uint64_t)part * SUM_WORDS;
+    loops.walk.operands[0] = (uint64_t)part * STOW_SUM_WORDS;
     void *const buffers[] = {x->buffer, y->buffer, result->scratch->native};
-    return stow_walk_launch(queue, STOW_SUM_KERNEL, &loops, buffers, &(int64_t){count_groups(x)});
+    int64_t groups =
+        stow_max64(count_groups(x->device), stow_view_count(&x->cells) / MOST_GROUP_TERMS);
+    return stow_walk_launch(queue, STOW_SUM_KERNEL, &loops, buffers, &groups);
 }
 
 static stow_device_view part_of(stow_device_view cells, int part) {
@@ -45,8 +83,7 @@ static stow_device_view part_of(stow_device_view cells, int part) {
 stow_status stow_enqueue_sums(stow_queue *queue, const stow_device_view *x,
                               const stow_device_view *y, stow_terms terms,
                               stow_device_result *result) {
-    const int64_t bytes = 2 * SUM_WORDS * (int64_t)sizeof(int64_t);
-    STOW_TRY(open_result(queue, bytes, bytes, result));
+    STOW_TRY(open_result(queue, SUMS_BYTES, SUMS_BYTES, result));
     const bool is_complex = stow_dtype_is_complex(x->cells.dtype);
     const stow_device_view real = part_of(*x, 0), imaginary = part_of(*x, 1);
     switch (terms) {
@@ -66,9 +103,8 @@ stow_status stow_enqueue_sums(stow_queue *queue, const stow_device_view *x,
 
 stow_status stow_enqueue_search(stow_queue *queue, const stow_device_view *cells,
                                 const stow_search *search, stow_device_result *result) {
-    const int64_t groups = count_groups(cells), mark_bytes = sizeof(int64_t);
-    STOW_TRY(open_result(queue, mark_bytes + groups * (int64_t)sizeof(stow_find),
-                         search->goal == STOW_MISFIT ? mark_bytes : 0, result));
+    STOW_TRY(open_result(queue, search_bytes(cells->device),
+                         search->goal == STOW_MISFIT ? sizeof(int64_t) : 0, result));
     const int ndim = cells->cells.ndim;
     stow_device_view places = {
         .offset = stow_ravel(ndim, search->shape, search->order, cells->cells.start)};
@@ -76,15 +112,15 @@ stow_status stow_enqueue_search(stow_queue *queue, const stow_device_view *cells
     stow_loops loops = stow_loops_over_numbers(cells, &places, search->goal, false);
     loops.walk.other_type = stow_number_type_of(search->target);
     loops.is_one_sided = true;
-    result->groups = groups;
+    result->groups = count_groups(cells->device);
     void *const buffers[] = {cells->buffer, NULL, result->scratch->native};
     return stow_walk_launch(queue, STOW_SEARCH_KERNEL, &loops, buffers, &result->groups);
 }
 
 stow_status stow_result_close(stow_queue *queue, stow_device_result *result, stow_status status) {
     if (status == STOW_OK)
-        status = stow_copy_run(queue, result->scratch->native, 0, result->pinned->data,
-                               result->bytes, STOW_DOWNLOAD);
+        status = stow_copy_run(queue, result->scratch->native, 0, result->words, result->bytes,
+                               STOW_DOWNLOAD);
     if (status == STOW_OK) status = stow_event_record(&result->arrival, queue);
     if (status != STOW_OK) status = stow_queue_drain(queue, status);
     stow_scratch_give_back(result->scratch, status == STOW_OK ? queue : NULL);
@@ -92,10 +128,11 @@ stow_status stow_result_close(stow_queue *queue, stow_device_result *result, sto
     return status;
 }
 
-stow_status stow_result_add_sums(const stow_device_result *result, stow_exact sums[2]) {
+stow_status stow_result_add_sums(const stow_device_result *result,
+                                 stow_exact sums[STOW_SUM_KINDS]) {
     STOW_TRY(stow_event_synchronize(&result->arrival));
-    const int64_t *words = result->pinned->data;
-    for (stow_exact *sum = sums; sum < sums + 2; sum++) {
+    const int64_t *words = result->words;
+    for (stow_exact *sum = sums; sum < sums + STOW_SUM_KINDS; sum++) {
         for (int i = 0; i < STOW_EXACT_LIMBS; i++) sum->limbs[i] += *words++;
         for (int i = 0; i < STOW_SPECIAL_KINDS; i++) sum->specials[i] += *words++;
     }
@@ -104,7 +141,7 @@ stow_status stow_result_add_sums(const stow_device_result *result, stow_exact su
 
 stow_status stow_result_add_find(const stow_device_result *result, stow_find *best) {
     STOW_TRY(stow_event_synchronize(&result->arrival));
-    const stow_find *finds = (const stow_find *)((const int64_t *)result->pinned->data + 1);
+    const stow_find *finds = (const stow_find *)(result->words + 1);
     for (int64_t i = 0; i < result->groups; i++)
         if (stow_find_is_better(&finds[i], best)) *best = finds[i];
     return STOW_OK;
@@ -115,6 +152,6 @@ void stow_result_free(stow_device_result *result) {
     if (stow_event_poll(&result->arrival, &is_done) != STOW_OK || !is_done)
         (void)stow_event_synchronize(&result->arrival);
     stow_event_destroy(&result->arrival);
-    stow_pinned_give_back(result->pinned);
+    if (result->words) give_slot_back(result->device, result->words);
     *result = (stow_device_result){0};
 }

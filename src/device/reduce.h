@@ -10,7 +10,8 @@
 /* A zeroed one is empty. Free it whatever the status. */
 typedef struct stow_device_result {
     stow_scratch *scratch; /* until it is closed */
-    stow_pinned *pinned;
+    stow_device *device;
+    int64_t *words; /* in pinned memory */
     stow_event arrival;
     int64_t bytes, groups;
 } stow_device_result;
@@ -48,7 +49,7 @@ static inline bool stow_find_is_better(const stow_find *find, const stow_find *o
 }
 
 /* These wait for the result, and add it to what the caller has. */
-stow_status stow_result_add_sums(const stow_device_result *result, stow_exact sums[2]);
+stow_status stow_result_add_sums(const stow_device_result *result, stow_exact sums[STOW_SUM_KINDS]);
 stow_status stow_result_add_find(const stow_device_result *result, stow_find *best);
 
 void stow_result_free(stow_device_result *result);

@@ -129,6 +129,9 @@ stow_status stow_exchange_end(stow_exchange *exchange, bool waits);
 
 stow_traffic stow_exchange_traffic(const stow_exchange *exchange);
 
+/* Whether its last run was on this queue, which an end that waits has then drained. */
+bool stow_exchange_uses_queue(const stow_exchange *exchange, const stow_queue *queue);
+
 /* Waits until the sharers have made the same call. */
 void stow_exchange_release(stow_exchange *exchange);
 

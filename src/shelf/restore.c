@@ -158,7 +158,6 @@ stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
     if (status == STOW_OK && shelf->first_own) status = check_something_is_new(shelf);
     bool resumes = !shelf->options.afresh && holds_anything(shelf);
     if (status == STOW_OK && (resumes || shelf->is_anchored)) status = load(shelf, NULL);
-    if (resumes && status == STOW_OK) stow_team_clear_failures(shelf->team);
     if (resumed) *resumed = resumes && status == STOW_OK;
     return stow_explain(status, "cannot restore from shelf %s", shelf->directory.text);
 }

@@ -37,24 +37,22 @@ void stow_drop_pending_checks(stow_team *team) {
     free(team->pending_checks.items);
 }
 
-stow_status stow_team_tell_failure(stow_team *team) {
+static stow_status first_failure(stow_team *team, bool clears) {
     STOW_TAKE_TURN(team);
     conclude_all(team);
-    team->failures_told = stow_failure_count();
-    return stow_failure_after(team->failures_cleared);
+    const int64_t count = stow_failure_count();
+    const stow_status status = stow_failure_after(team->failures_cleared);
+    if (clears) team->failures_cleared = count;
+    return status;
 }
 
-void stow_team_clear_failures(stow_team *team) {
-    STOW_TAKE_TURN(team);
-    team->failures_cleared = team->failures_told;
-}
+stow_status stow_team_tell_failure(stow_team *team) { return first_failure(team, false); }
 
 stow_status stow_team_finish(stow_team *team) {
     team = stow_team_or_solo(team);
     STOW_TIME_AS(team, STOW_SYNCING, 1);
     stow_keep_failure(stow_devices_settle());
-    const stow_status status = stow_team_tell_failure(team);
-    stow_team_clear_failures(team);
+    const stow_status status = first_failure(team, true);
     return stow_agree(team, status);
 }
 

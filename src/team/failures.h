@@ -21,7 +21,4 @@ void stow_drop_pending_checks(stow_team *team);
  * failure that the process keeps and the team has not cleared. */
 stow_status stow_team_tell_failure(stow_team *team);
 
-/* Local. For when the arrays have been given a sound state. Only what was told is cleared. */
-void stow_team_clear_failures(stow_team *team);
-
 #endif

@@ -180,7 +180,7 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     STOW_TRY(check_communicator(comm));
     stow_set_abort_hook(abort_job);
     stow_team team = {.comm = MPI_COMM_NULL, .node_comm = MPI_COMM_NULL, .references = 1};
-    team.failures_cleared = team.failures_told = stow_failure_count();
+    team.failures_cleared = stow_failure_count();
     STOW_TRY(join(&team, comm));
     stow_team *handle = malloc(sizeof *handle);
     stow_status status = assemble(&team, options ? options : &defaults,

@@ -35,10 +35,8 @@ struct stow_team {
     stow_rank_devices *rank_devices; /* by rank, once an array has needed them */
     stow_transports transports;
     STOW_LIST(stow_pending_check) pending_checks;
-    /* Counts of the failures that the process keeps: those that no longer stop a commit, and those
-     * that all ranks have heard of. */
-    int64_t failures_cleared, failures_told;
-    stow_profile *profile; /* NULL unless it was asked for */
+    int64_t failures_cleared; /* so many of the process's kept failures no longer stop a commit */
+    stow_profile *profile;    /* NULL unless it was asked for */
 };
 
 /* NULL becomes the team of this process alone. */

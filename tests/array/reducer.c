@@ -27,6 +27,7 @@ static bool on_devices;
 typedef struct results {
     double sum, dot, sum_complex[2], dot_complex[2], norms[3];
     stow_extreme min, max;
+    uint64_t integers[2][3]; /* the sum and the dot product */
 } results;
 
 static bool is_real(const stow_view *type) { return type->dtype < STOW_C64; }
@@ -59,6 +60,19 @@ static int enter_random_mode(void) {
     return mode;
 }
 
+/* The narrow result is the wide one, or an error. */
+static void reduce_integers(stow_array *a, stow_array *b, uint64_t *words) {
+    stow_reduced wide;
+    int64_t narrow = 0;
+    assert_ok(stow_reduce(b ? STOW_REDUCE_DOT : STOW_REDUCE_SUM, a, b, &wide));
+    memcpy(words, wide.integer, sizeof wide.integer);
+    const stow_status status = b ? stow_dot_integer(a, b, &narrow) : stow_sum_integer(a, &narrow);
+    if (words[1] == words[2] && words[1] == ((int64_t)words[0] < 0 ? UINT64_MAX : 0))
+        assert_true(status == STOW_OK && narrow == (int64_t)words[0]);
+    else
+        assert_refused(status, STOW_ERR_ARGUMENT, "beyond int64");
+}
+
 static results reduce_arrays(const stow_view *type, stow_array *a, stow_array *b) {
     results r = {0};
     int mode = enter_random_mode();
@@ -70,6 +84,8 @@ static results reduce_arrays(const stow_view *type, stow_array *a, stow_array *b
         assert_ok(stow_sum(a, &r.sum));
         assert_ok(stow_dot(a, b, &r.dot));
     }
+    for (int i = 0; i < 2 && type->dtype < STOW_F16; i++)
+        reduce_integers(a, i ? b : NULL, r.integers[i]);
     if (has_extremes(type)) {
         assert_ok(stow_min(a, &r.min));
         assert_ok(stow_max(a, &r.max));
@@ -126,6 +142,9 @@ static void print_results(FILE *out, const stow_view *type, const results *r) {
             r->sum_complex[0], r->sum_complex[1], r->dot_complex[0], r->dot_complex[1],
             r->norms[STOW_NORM_2], r->norms[STOW_NORM_1], r->norms[STOW_NORM_MAX]);
     if (is_real(type)) fprintf(out, " sum=%a dot=%a", r->sum, r->dot);
+    for (int i = 0; i < 6 && type->dtype < STOW_F16; i++)
+        fprintf(out, " %s_word%d=%" PRIu64, i < 3 ? "sum" : "dot", i % 3,
+                r->integers[i / 3][i % 3]);
     if (has_extremes(type)) {
         print_extreme(out, "min", type, r->min);
         print_extreme(out, "max", type, r->max);

@@ -40,8 +40,13 @@ static void store(const field *f, total t, void *element) {
     store_number(f->type.dtype, (int64_t)t.real, (int64_t)t.imaginary, element);
 }
 
+static total *total_at(const field *f, const int64_t *index) {
+    const cell c = across_seams(stow_array_spec(f->array), index);
+    return (total *)element_at(&f->totals, c.index);
+}
+
 static void add_to(const field *f, const int64_t *index, total term) {
-    total *t = (total *)element_at(&f->totals, index);
+    total *t = total_at(f, index);
     *t = (total){t->real + term.real, t->imaginary + term.imaginary, t->terms + term.terms};
 }
 
@@ -73,6 +78,7 @@ static field random_field(const crew *c, stow_dtype dtype) {
         stow_array_destroy(f.array);
         f.array = random_array_in_any_memory(c, &f.type);
     }
+    assert_ok(stow_ghosts_allow_shared_add(f.array)); /* one rank of a node writes for all */
     f.totals = f.type;
     f.totals.dtype = STOW_OPAQUE;
     f.totals.itemsize = sizeof(total);
@@ -95,7 +101,6 @@ static void work_out_totals(const crew *c, const field *f) {
     FOR_EACH_CELL(at, spec->ndim, box_with_ghosts(f->array, &tile)) {
         origin o = follow_boundaries(spec, at.index);
         if (o.is_open || o.is_fixed) continue;
-        if (!spec->corners && axes_outside(&at, box_of_view(&tile)) > 1) continue;
         if (is_whole || !is_by_node(f) || leads_node(c))
             add_to(f, o.index, term_at(f, part_of(c, f), &at));
     }
@@ -120,8 +125,7 @@ static void assert_totals(const crew *c, const field *f) {
     FOR_EACH_CELL(at, tile.ndim, box_with_ghosts(f->array, &tile)) {
         bool is_ghost = axes_outside(&at, box_of_view(&tile)) > 0;
         if (!is_ghost && axes_outside(&at, box_of_view(&local)) > 0) continue;
-        total t =
-            is_ghost ? term_at(f, part_of(c, f), &at) : *(total *)element_at(&f->totals, at.index);
+        total t = is_ghost ? term_at(f, part_of(c, f), &at) : *total_at(f, at.index);
         if (has_16_bits(f->type.dtype) && t.terms > EXACT_IN_16_BITS) continue;
         char expected[LARGEST_NUMBER_BYTES];
         store(f, t, expected);
@@ -199,6 +203,41 @@ TEST(additions_match_the_model) { check_crew_property(128, add_one_array); }
 TEST(joint_additions_match_the_model) { check_crew_property(40, add_several_arrays); }
 TEST(the_order_of_arrival_changes_no_bit) { check_crew_property(16, add_with_latecomers); }
 
+TEST(ranks_that_share_a_tile_are_refused_unless_all_allow_it) {
+    stow_array *u = create_array(world.team, (stow_spec){.dtype = STOW_F64,
+                                                         .ndim = 1,
+                                                         .shape = {40},
+                                                         .axis = {STOW_PERIODIC(1)},
+                                                         .grain = STOW_GRAIN_NODE});
+    if (stow_team_node_count(world.team) < world.size) {
+        assert_refused(stow_ghosts_add(u), STOW_ERR_ARGUMENT, "node grain", "race");
+        assert_refused(stow_ghosts_add_plan(1, &u, &(stow_plan *){NULL}), STOW_ERR_ARGUMENT,
+                       "race");
+    }
+    assert_ok(stow_ghosts_allow_shared_add(u));
+    assert_ok(stow_ghosts_add(u));
+    stow_array_destroy(u);
+}
+
+/* Cloud in cell, with one particle in each cell and no corners in the spec. */
+TEST(a_uniform_deposit_gives_a_uniform_density) {
+    for (int centrings = 0; centrings < 4; centrings++) {
+        stow_spec spec = {
+            .dtype = STOW_F64, .ndim = 2, .axis = {STOW_PERIODIC(1), STOW_PERIODIC(1)}};
+        for (int a = 0; a < 2; a++)
+            spec.shape[a] = 8 + (spec.axis[a].centring = centrings >> a & 1);
+        stow_array *u = create_array(world.team, spec);
+        const stow_view v = stow_array_local(u), all = stow_array_with_ghosts(u);
+        assert_ok(stow_view_fill(&all, STOW_F64, &(double){0}));
+        for (int i = 0; i < v.shape[0] && v.start[0] + i < 8; i++)
+            for (int j = 0; j < v.shape[1] && v.start[1] + j < 8; j++)
+                for (int k = 0; k < 4; k++) STOW_AT(double, v, i + k / 2, j + k % 2) += 0.25;
+        assert_ok(stow_ghosts_add(u));
+        assert_cells_equal(&v, &(stow_view){.data = &(double){1}});
+        stow_array_destroy(u);
+    }
+}
+
 static uint16_t sum_of_bits(stow_dtype dtype, uint16_t owned, uint16_t ghost) {
     stow_axis axis = {.width = {0, 1}, .boundary = {STOW_BOUNDARY_OPEN, STOW_BOUNDARY_MIRROR}};
     stow_array *array =
@@ -232,6 +271,8 @@ int main(void) {
         cmocka_unit_test(additions_match_the_model),
         cmocka_unit_test(joint_additions_match_the_model),
         cmocka_unit_test(the_order_of_arrival_changes_no_bit),
+        cmocka_unit_test(ranks_that_share_a_tile_are_refused_unless_all_allow_it),
+        cmocka_unit_test(a_uniform_deposit_gives_a_uniform_density),
         cmocka_unit_test(sums_of_16_bit_floats_are_rounded_to_nearest_even),
     };
     return RUN_ON_ALL_RANKS(tests);

@@ -40,6 +40,12 @@ HARD_SUMS = [
     [INF, 1.0, -INF],
     [1.0, -INF, NAN, 2.0, -NAN],
     [2.0 - 2.0**-52] * 5000,
+    *([size, -size, size, size] for size in (1e200, 1e154, 1e-160, 1e-162, 1e-200, HUGE / 2)),
+    [2.0**512, 2.0**512 - 2.0**459, 2.0**511, 1.0, 1e-300],  # on both sides of a square's overflow
+    [2.0**-400, 1e-200],
+    [2.0**-400 - 2.0**-453, 1e-200],
+    [1e-200] * 3000 + [1e-100],
+    [1e-200] * 3000 + [1e200],
 ]
 
 
@@ -84,6 +90,28 @@ def magnitude(x, y):
     return float(np.ldexp(float(2 * root + (root * root != square)), exponent - 101))
 
 
+def norm_2(*parts):
+    """Squares that would overflow or vanish are scaled by a power of two first."""
+    x = np.concatenate(parts)
+    total = exact_sum(x * x)
+    if total < 2.0**-800:
+        return math.sqrt(exact_sum((x * 2.0**600) ** 2)) / 2.0**600
+    if total != INF:
+        return math.sqrt(total)
+    is_huge = np.isinf(x * x)
+    rest = float(sum(map(Fraction, (x[~is_huge] ** 2).tolist())) / 2**1200)
+    return math.sqrt(exact_sum((x[is_huge] / 2.0**600) ** 2) + rest) * 2.0**600
+
+
+def expected_of_integers(a, b):
+    a, b = a.tolist(), b.tolist()
+    totals = {"sum": sum(a), "dot": sum(x * y for x, y in zip(a, b))}
+    return {
+        "dot_re": float(totals["dot"]),
+        "norm_2": math.sqrt(float(sum(x * x for x in a))),
+    } | {f"{name}_word{i}": (n >> 64 * i) % 2**64 for name, n in totals.items() for i in range(3)}
+
+
 def expected_extremes(a):
     answers = {}
     for name, position in [("min", int(a.argmin())), ("max", int(a.argmax()))]:
@@ -103,10 +131,16 @@ def expected_answers(case):
         "sum_im": exact_sum(a_im),
         "dot_re": exact_sum(a_re * b_re, a_im * b_im),
         "dot_im": exact_sum(a_re * b_im, -(a_im * b_re)) if is_complex else 0.0,
-        "norm_2": math.sqrt(exact_sum(a_re * a_re, a_im * a_im)),
+        "norm_2": norm_2(a_re, a_im),
         "norm_1": exact_sum(np.abs(a.astype(object)) if is_integer else magnitudes),
         "norm_max": float(magnitudes.max(initial=0)),
     }
+    if a.dtype.kind in "biu":
+        answers |= expected_of_integers(a, b)
+    if np.isfinite(a_re).all() and np.isfinite(a_im).all():
+        assert math.isclose(
+            answers["norm_2"], math.hypot(*a_re, *a_im), rel_tol=5e-16, abs_tol=TINY
+        )
     if not is_complex:
         answers |= {"sum": answers["sum_re"], "dot": answers["dot_re"]}
         answers |= expected_extremes(a) if a.size else {}

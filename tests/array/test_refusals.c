@@ -83,6 +83,24 @@ static stow_spec cut_rows_at(const int64_t *cuts) {
     return SQUARE(.splay = {.kind = STOW_SPLAY_CUTS, .grid = {4}, .cuts = {cuts}});
 }
 
+TEST(ranks_that_disagree_on_a_reduction_are_all_told) {
+    stow_array *a = create_array(world.team, SQUARE()), *b = create_array(world.team, SQUARE());
+    stow_reduced result;
+    for (stow_reduction_kind kind = 0; kind <= STOW_REDUCE_MAX; kind++) {
+        const stow_reduction_kind other = is_last() ? (kind + 3) % (STOW_REDUCE_MAX + 1) : kind;
+        assert_mismatch(
+            stow_reduce(kind, is_last() ? a : b, kind == STOW_REDUCE_DOT ? a : NULL, &result),
+            "reduction");
+        assert_mismatch(stow_reduce(other, a, other == STOW_REDUCE_DOT ? a : NULL, &result),
+                        "reduction");
+    }
+    assert_mismatch(stow_dot(a, is_last() ? a : b, &result.value), "reduction");
+    assert_refused(stow_sum_integer(a, &(int64_t){0}), STOW_ERR_ARGUMENT, "needs integers");
+    assert_ok(stow_sum(a, &result.value));
+    stow_array_destroy(a);
+    stow_array_destroy(b);
+}
+
 TEST(ranks_that_disagree_on_a_spec_are_told_what_on) {
     assert_mismatch(create_on_last(TYPED(STOW_I64, 8, 8)), "disagree on the dtype");
     assert_mismatch(create_on_last(TYPED(STOW_F64, 8, 9)), "the shape");
@@ -238,6 +256,7 @@ int main(void) {
         cmocka_unit_test(teams_refuse_bad_options),
         cmocka_unit_test(teams_refuse_an_intercommunicator),
         cmocka_unit_test(one_ranks_bad_spec_fails_on_all),
+        cmocka_unit_test(ranks_that_disagree_on_a_reduction_are_all_told),
         cmocka_unit_test(ranks_that_disagree_on_a_spec_are_told_what_on),
         cmocka_unit_test(strides_that_only_one_tile_outgrows_fail_on_all),
         cmocka_unit_test(more_than_the_machine_has_is_refused),

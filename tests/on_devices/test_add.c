@@ -37,15 +37,13 @@ static int64_t term_at(int rank, int tile, const cell *c) {
 /* Sets every cell and ghost of a tile, and adds each to where it must end up. */
 static void load_terms(const crew *c, stow_array *array, int position, const stow_view *totals) {
     const stow_spec *spec = stow_array_spec(array);
-    const stow_view cells = stow_device_array_view(stow_array_device_tile(array, position)).cells;
     stow_view tile = download_tile(array, position);
     FOR_EACH_CELL(at, tile.ndim, box_of_view(&tile)) {
         const int64_t term = term_at(c->rank, position, &at);
         store_number(tile.dtype, term, -term, element_at(&tile, at.index));
         const origin o = follow_boundaries(spec, at.index);
-        if (!o.is_open && !o.is_fixed &&
-            (spec->corners || axes_outside(&at, box_of_view(&cells)) < 2))
-            *(int64_t *)element_at(totals, o.index) += term;
+        const cell kept = across_seams(spec, o.index);
+        if (!o.is_open && !o.is_fixed) *(int64_t *)element_at(totals, kept.index) += term;
     }
     assert_ok(
         stow_device_array_set(stow_array_device_tile_with_ghosts(array, position), &tile, NULL));
@@ -56,9 +54,10 @@ static void assert_totals(const crew *c, stow_array *array, int position, const 
     const stow_view cells = stow_device_array_view(stow_array_device_tile(array, position)).cells;
     stow_view tile = download_tile(array, position);
     FOR_EACH_CELL(at, tile.ndim, box_of_view(&tile)) {
+        const cell kept = across_seams(stow_array_spec(array), at.index);
         const int64_t total = axes_outside(&at, box_of_view(&cells)) > 0
                                   ? term_at(c->rank, position, &at)
-                                  : *(int64_t *)element_at(totals, at.index);
+                                  : *(int64_t *)element_at(totals, kept.index);
         char expected[LARGEST_NUMBER_BYTES];
         store_number(tile.dtype, total, -total, expected);
         assert_that(!memcmp(element_at(&tile, at.index), expected, (size_t)tile.itemsize),

@@ -156,10 +156,12 @@ TEST(a_failure_that_one_rank_saw_fails_the_next_commit_on_all) {
     assert_ok(stow_shelf_commit(shelf));
     if (is_last()) stow_report_device_failure("my kernel would not start");
     assert_ok(stow_shelf_close(shelf));
-    open_shelf(); /* a restore does not hide what nobody has heard of */
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        open_shelf(); /* a restore may leave some arrays as they are, so it hides nothing */
         assert_refused(stow_shelf_commit(shelf), STOW_ERR_DEVICE, "my kernel would not start");
-    assert_ok(stow_shelf_close(shelf));
+        assert_ok(stow_shelf_close(shelf));
+    }
+    assert_refused(stow_team_finish(world.team), STOW_ERR_DEVICE, "my kernel would not start");
     open_shelf();
     assert_ok(stow_shelf_commit(shelf));
     assert_ok(stow_shelf_close(shelf));

@@ -136,7 +136,7 @@ TEST(a_time_loop_on_one_device_never_stops_the_host) {
     }
     stand_in_counts counts = take_driver_counts();
     assert_int_equal(counts.waits + counts.polls, 0);
-    assert_true(counts.pending >= counts.launches && counts.bytes[STAND_IN_DOWNLOAD] < 4096);
+    assert_true(counts.pending >= counts.launches && counts.bytes[STAND_IN_DOWNLOAD] < 8192);
     for (int step = 0; step < COUNT_OF(sums); step++) {
         stow_reduced sum;
         assert_ok(stow_reduction_end(sums[step], &sum));
@@ -152,6 +152,52 @@ TEST(a_time_loop_on_one_device_never_stops_the_host) {
     stow_array_destroy(u);
     stow_array_destroy(v);
     stow_array_destroy(narrow);
+    disband_crew(&c);
+}
+
+TEST(many_results_can_be_under_way_and_complete_calls_leave_nothing) {
+    crew c = form_crew(world.rank, (stow_team_options){0});
+    assert_ok(stow_team_choose_devices(c.team, &(stow_affinity_options){.devices = "0"}));
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 1, .shape = {9}, .axis = {STOW_OPEN(1)}};
+    spec.memory = STOW_MEMORY_DEVICE;
+    stow_array *u = create_array(c.team, spec);
+    stow_reduction *sums[70];
+    for (int round = 0; round < 2; round++) {
+        take_driver_counts();
+        for (int i = 0; i < COUNT_OF(sums); i++)
+            assert_ok(stow_reduce_enqueue(STOW_REDUCE_SUM, u, NULL, &sums[i]));
+        const stand_in_counts counts = take_driver_counts();
+        assert_true(counts.waits == 0 && counts.pinnings <= (round ? 0 : 2));
+        for (int i = 0; i < COUNT_OF(sums); i++)
+            assert_ok(stow_reduction_end(sums[i], &(stow_reduced){0}));
+    }
+    stow_status (*const complete[])(stow_array *) = {stow_ghosts_update, stow_array_sync};
+    for (int i = 0; i < COUNT_OF(complete); i++) {
+        assert_ok(stow_fill_enqueue(u, STOW_F64, &(double){1}));
+        assert_ok(complete[i](u));
+        assert_int_equal(take_driver_counts().pending, 0);
+    }
+    stow_array_destroy(u);
+    disband_crew(&c);
+}
+
+TEST(a_plan_that_ran_on_two_queues_waits_for_both_before_it_goes) {
+    crew c = form_crew(world.rank, (stow_team_options){0});
+    assert_ok(stow_team_choose_devices(c.team, &(stow_affinity_options){.devices = "0"}));
+    stow_array *u = periodic_array(&c, STOW_F64, STOW_MEMORY_DEVICE, 0), *v = swappable_with(u);
+    stow_queue *other = NULL;
+    stow_plan *plan = NULL;
+    assert_ok(stow_queue_create(stow_team_devices(c.team)->devices[0], &other));
+    assert_ok(stow_array_set_stream(u, 0, stow_queue_native(other)));
+    assert_ok(stow_ghosts_plan(1, &u, &plan));
+    assert_ok(stow_plan_run_enqueue(plan));
+    assert_ok(stow_array_swap(u, v));
+    assert_ok(stow_plan_run(plan));
+    stow_plan_destroy(plan);
+    assert_int_equal(take_driver_counts().pending, 0);
+    stow_array_destroy(u);
+    stow_array_destroy(v);
+    stow_queue_destroy(other);
     disband_crew(&c);
 }
 
@@ -191,6 +237,8 @@ int main(void) {
         cmocka_unit_test(only_faces_leave_a_device_and_by_the_way_that_is_reported),
         cmocka_unit_test(beginning_never_waits_and_mapped_links_need_no_wait_at_all),
         cmocka_unit_test(a_time_loop_on_one_device_never_stops_the_host),
+        cmocka_unit_test(many_results_can_be_under_way_and_complete_calls_leave_nothing),
+        cmocka_unit_test(a_plan_that_ran_on_two_queues_waits_for_both_before_it_goes),
         cmocka_unit_test(calls_with_the_host_move_each_cell_once_through_its_devices_pinned_memory),
         cmocka_unit_test(nothing_is_left_when_the_team_has_gone),
     };

@@ -9,7 +9,7 @@
 /* They do for a view what stow_enqueue_sums() and stow_enqueue_search() do for a tile, and add to
  * the result. `order` should be that of the memory. */
 void stow_add_sums(const stow_view *x, const stow_view *y, stow_order order, stow_terms terms,
-                   stow_exact sums[2]);
+                   stow_exact sums[STOW_SUM_KINDS]);
 void stow_add_find(const stow_view *cells, stow_order order, const stow_search *search,
                    stow_find *best);
 

@@ -2,7 +2,9 @@
 
 #include "array/on_devices.h"
 #include "array/reduce/host.h"
+#include "array/reduce/partial.h"
 #include "array/spec.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/copy/form.h"
 #include "team/agree.h"
@@ -10,12 +12,17 @@
 #include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NOWHERE INT64_MAX
 
 static bool is_search(const stow_reduction *r) { return r->kind >= STOW_REDUCE_NORM_MAX; }
 
+static bool is_of_integers(const stow_reduction *r) { return r->form.dtype < STOW_F16; }
+
+/* The 2-norm of integers is the root of a dot product, which is exact and cannot overflow. */
 static stow_terms terms_of(const stow_reduction *r) {
+    if (r->kind == STOW_REDUCE_NORM_2 && is_of_integers(r)) return STOW_PRODUCTS;
     static const stow_terms terms[] = {[STOW_REDUCE_SUM] = STOW_VALUES,
                                        [STOW_REDUCE_DOT] = STOW_PRODUCTS,
                                        [STOW_REDUCE_NORM_2] = STOW_SQUARES,
@@ -44,7 +51,7 @@ static void reduce_on_host(stow_reduction *r, const stow_view *a, const stow_vie
     if (is_search(r))
         stow_add_find(a, r->form.order, &search, &r->best);
     else
-        stow_add_sums(a, b, r->form.order, terms_of(r), r->sums);
+        stow_add_sums(a, r->kind == STOW_REDUCE_DOT ? b : a, r->form.order, terms_of(r), r->sums);
     fesetenv(&callers);
 }
 
@@ -73,9 +80,11 @@ static stow_status reduce_tile(void *context, stow_queue *queue, const stow_devi
     if (!a->device->computes) return reduce_downloaded(r, queue, a, b);
     stow_device_result *result = &r->results[r->result_count++];
     const stow_search search = search_of(r);
-    return stow_result_close(queue, result,
-                             is_search(r) ? stow_enqueue_search(queue, a, &search, result)
-                                          : stow_enqueue_sums(queue, a, b, terms_of(r), result));
+    return stow_result_close(
+        queue, result,
+        is_search(r)
+            ? stow_enqueue_search(queue, a, &search, result)
+            : stow_enqueue_sums(queue, a, r->kind == STOW_REDUCE_DOT ? b : a, terms_of(r), result));
 }
 
 /* Of clones, only the first takes part. */
@@ -92,11 +101,11 @@ static stow_status start(stow_reduction *r, const stow_array *a, const stow_arra
 }
 
 void stow_reduction_start(stow_reduction *r, stow_reduction_kind kind, const stow_array *a,
-                          const stow_array *b) {
+                          const stow_array *b, uint64_t second_serial) {
     *r = (stow_reduction){.team = a->team,
                           .kind = kind,
                           .form = stow_spec_form(&a->spec),
-                          .is_on_devices = stow_is_on_devices(a),
+                          .digest = STOW_HASH(a->serial, STOW_HASH(second_serial, kind)),
                           .best = {INT64_MIN, NOWHERE, 0}};
     stow_profile_bytes(a->team, STOW_REDUCING, stow_array_own_bytes(a) * (b ? 2 : 1));
     r->status = start(r, a, b);
@@ -113,19 +122,45 @@ static stow_status collect_tiles(stow_reduction *r) {
         stow_result_free(result);
     }
     free(r->results);
-    return r->is_on_devices ? stow_agree(r->team, status) : status;
+    return status;
 }
 
-static stow_status conclude_sums(stow_reduction *r, stow_reduced *result) {
-    const bool is_complex = stow_dtype_is_complex(r->form.dtype) && r->kind <= STOW_REDUCE_DOT;
-    const int parts = 1 + is_complex;
-    for (int part = 0; part < parts; part++) stow_exact_carry(&r->sums[part]);
-    STOW_TRY(
-        stow_team_reduce(r->team, (int64_t *)r->sums, parts * (int)(sizeof *r->sums / 8), MPI_SUM));
-    result->value = stow_exact_round(r->sums[0]);
-    if (is_complex) result->imaginary = stow_exact_round(r->sums[1]);
-    if (r->kind == STOW_REDUCE_NORM_2) result->value = sqrt(result->value);
-    return STOW_OK;
+static bool is_zero(const stow_exact *sum) {
+    static const stow_exact zero;
+    return !memcmp(sum, &zero, STOW_SUM_WORDS * sizeof(int64_t));
+}
+
+/* Afterwards `r` has the whole array's sums and find. */
+static stow_status combine_ranks(stow_reduction *r, stow_status status) {
+    if (r->team->size == 1) return status;
+    stow_partial partial = {.digest = r->digest, .has_failed = status != STOW_OK, .best = r->best};
+    for (int i = 0; i < STOW_SUM_KINDS; i++) {
+        if (is_zero(&r->sums[i])) continue;
+        stow_exact_carry(&r->sums[i]);
+        partial.has_more |= i > 0;
+    }
+    memcpy(partial.sum, r->sums, sizeof partial.sum);
+    STOW_TRY(stow_partial_combine(r->team, &partial));
+    if (partial.has_failed) return stow_agree(r->team, status);
+    if (partial.ranks_differ)
+        return STOW_AGREE_ON(r->team, STOW_OK,
+                             ((stow_opinion[]){{"the reduction or its arrays", r->digest}}));
+    r->best = partial.best;
+    memcpy(r->sums, partial.sum, sizeof partial.sum);
+    if (!partial.has_more) return STOW_OK;
+    return stow_team_reduce(r->team, (int64_t *)&r->sums[1],
+                            (STOW_SUM_KINDS - 1) * sizeof *r->sums / sizeof(int64_t), MPI_SUM);
+}
+
+static void conclude_sums(const stow_reduction *r, stow_reduced *result) {
+    if (r->kind == STOW_REDUCE_NORM_2) {
+        result->value = stow_exact_root(r->sums);
+        return;
+    }
+    result->value = stow_exact_round(r->sums[STOW_REAL_SUM]);
+    if (stow_dtype_is_complex(r->form.dtype))
+        result->imaginary = stow_exact_round(r->sums[STOW_IMAGINARY_SUM]);
+    if (is_of_integers(r)) stow_exact_integer(r->sums[STOW_REAL_SUM], result->integer);
 }
 
 static double value_of(int64_t key) {
@@ -147,31 +182,27 @@ static stow_extreme decode(const stow_reduction *r, int64_t key, int64_t place,
     }
     found.value =
         is_minus_zero ? -0.0 : value_of(goal == STOW_SMALLEST && key != STOW_NAN_KEY ? -key : key);
-    if (form->dtype < STOW_F16) found.exact.i64 = (int64_t)found.value;
+    if (is_of_integers(r)) found.exact.i64 = (int64_t)found.value;
     return found;
 }
 
 /* A key does not tell -0 from +0, so that rides in the place's last bit. */
-static stow_status conclude_search(const stow_reduction *r, stow_reduced *result) {
-    int64_t key = r->best.key, place = NOWHERE;
-    STOW_TRY(stow_team_reduce(r->team, &key, 1, MPI_MAX));
+static void conclude_search(const stow_reduction *r, stow_reduced *result) {
+    const stow_find *best = &r->best;
     if (r->kind == STOW_REDUCE_NORM_MAX) {
-        result->value = value_of(stow_max64(key, 0));
-        return STOW_OK;
+        result->value = value_of(stow_max64(best->key, 0));
+        return;
     }
-    if (key == r->best.key && r->best.place != NOWHERE)
-        place = 2 * r->best.place + (r->form.dtype >= STOW_F16 && key == 0 && r->best.element != 0);
-    STOW_TRY(stow_team_reduce(r->team, &place, 1, MPI_MIN));
-    result->extreme = decode(r, key, place / 2, place % 2);
+    result->extreme = decode(r, best->key, best->place,
+                             !is_of_integers(r) && best->key == 0 && best->element != 0);
     result->value = result->extreme.value;
-    return STOW_OK;
 }
 
 stow_status stow_reduction_conclude(stow_reduction *r, stow_reduced *result) {
     *result = (stow_reduced){0};
-    STOW_TRY(collect_tiles(r));
+    STOW_TRY(combine_ranks(r, collect_tiles(r)));
     const fenv_t callers = enter_default_environment();
-    stow_status status = is_search(r) ? conclude_search(r, result) : conclude_sums(r, result);
+    (is_search(r) ? conclude_search : conclude_sums)(r, result);
     fesetenv(&callers);
-    return status;
+    return STOW_OK;
 }

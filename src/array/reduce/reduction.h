@@ -11,9 +11,9 @@ struct stow_reduction {
     stow_team *team;
     stow_reduction_kind kind;
     stow_form form;
-    bool is_on_devices;
+    uint64_t digest; /* of the arrays and the kind */
     /* This rank's part: what the host has so far, and what its tiles will add. */
-    stow_exact sums[2]; /* real, imaginary */
+    stow_exact sums[STOW_SUM_KINDS];
     stow_find best;
     int result_count;
     stow_device_result *results;
@@ -21,10 +21,11 @@ struct stow_reduction {
     stow_text failure;
 };
 
-/* For arguments that have been checked. `b` is aligned with `a`, or NULL. A device's failure is
- * given by the second, which is collective and must follow. */
+/* For arguments that have been checked. `b` is aligned with `a`, or NULL, and may be a copy of the
+ * array with that serial. A device's failure is given by the second, which is collective and must
+ * follow. */
 void stow_reduction_start(stow_reduction *r, stow_reduction_kind kind, const stow_array *a,
-                          const stow_array *b);
+                          const stow_array *b, uint64_t second_serial);
 stow_status stow_reduction_conclude(stow_reduction *r, stow_reduced *result);
 
 #endif

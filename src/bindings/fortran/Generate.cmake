@@ -32,6 +32,7 @@ set(stream_choices "pointer:type(c_ptr)" "integer:integer(c_intptr_t)")
 set(stream_marks s S)
 set(plain_choices
     array_sync:array ghosts_update:array ghosts_begin:array ghosts_end:array ghosts_release:array
+    ghosts_allow_shared_add:array
     ghosts_add:array plan_run:plan plan_begin:plan plan_end:plan tasks_reset:tasks shelf_wait:shelf
     ghosts_update_enqueue:array ghosts_end_enqueue:array ghosts_add_enqueue:array
     plan_run_enqueue:plan plan_end_enqueue:plan team_finish:team)

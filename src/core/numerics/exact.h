@@ -21,9 +21,20 @@ void stow_exact_add(stow_exact *sum, const double *terms, int64_t count);
 void stow_exact_add_integers(stow_exact *sum, const void *terms, int64_t count, bool is_signed,
                              bool magnitudes);
 
+/* Of 64-bit integers. */
+void stow_exact_add_products(stow_exact *sum, const int64_t *a, const int64_t *b, int64_t count,
+                             bool is_signed);
+
 void stow_exact_carry(stow_exact *sum);
 
 /* The nearest float64, ties to even. */
 double stow_exact_round(stow_exact sum);
+
+/* The square root of the squares' sum, which may itself be beyond float64. */
+double stow_exact_root(const stow_exact squares[STOW_SUM_KINDS]);
+
+/* A sum of integers in two's complement, with the least word first. */
+enum { STOW_INTEGER_WORDS = 3 };
+void stow_exact_integer(stow_exact sum, uint64_t digits[STOW_INTEGER_WORDS]);
 
 #endif

@@ -44,6 +44,30 @@ STOW_PORTABLE int stow_special_kind(uint64_t bits) {
     return bits & STOW_FRACTION_MASK ? STOW_NANS : STOW_POSITIVE_INFINITIES + (int)(bits >> 63);
 }
 
+/* A reduction keeps up to three sums. For squares, the second has those that overflow, scaled down,
+ * and the third has all of them scaled up, if the first is tiny. Both scale before squaring. */
+enum {
+    STOW_REAL_SUM,
+    STOW_IMAGINARY_SUM,
+    STOW_HUGE_SQUARES = 1,
+    STOW_TINY_SQUARES,
+    STOW_SUM_KINDS
+};
+enum {
+    STOW_SUM_WORDS = STOW_EXACT_LIMBS + STOW_SPECIAL_KINDS,
+    STOW_TINY_LIMBS = 16 /* squares that touch a later limb come to far more than STOW_TINY_SUM */
+};
+#define STOW_TINY_SUM 0x1p-800
+
+STOW_PORTABLE double stow_scale_of_squares(int kind) {
+    return kind == STOW_HUGE_SQUARES ? 0x1p-600 : 0x1p600;
+}
+
+STOW_PORTABLE double stow_scaled_square(double x, int kind) {
+    const double scaled = x * stow_scale_of_squares(kind);
+    return kind == STOW_HUGE_SQUARES && STOW_MATH(fabs)(x) < 0x1p512 ? 0 : scaled * scaled;
+}
+
 /* Adding a large enough anchor rounds a term to the anchor's last place and leaves that multiple in
  * the low bits, where integer additions total it without error. What was rounded off is exact, and
  * goes the same way with a smaller anchor. The two take 103 bits below the terms' largest exponent.

@@ -51,6 +51,8 @@ struct stow_device {
     _Atomic bool is_open;
     struct stow_device *opened_before;
     stow_pinned *spares[STOW_SPARE_BLOCKS];
+    STOW_LIST(stow_pinned *) result_slabs;
+    STOW_LIST(void *) vacant_results;   /* slots in those */
     _Atomic int64_t allocated, buffers; /* of arrays: the library's bytes, and everybody's count */
 };
 

@@ -56,20 +56,33 @@ static stow_status measure(stow_device *device, void *buffer, int64_t enough, in
     return context == device->context ? STOW_OK : foreign("buffer");
 }
 
+static stow_status create_queue(stow_device *device, bool is_own, void **queue) {
+    (void)is_own;
+    cl_int result = CL_SUCCESS;
+    *queue = stow_cl.clCreateCommandQueue(device->context, device->info.native, 0, &result);
+    return stow_cl_verdict(result, "clCreateCommandQueue");
+}
+
 /* A mapped buffer that the driver allocated on the host is OpenCL's way to page-locked memory. One
- * that is too large for that is plain memory, which only makes transfers slower. */
+ * that is too large for that is plain memory, which only makes transfers slower. Mapping waits, so
+ * it has a queue to itself. */
 static stow_status pin(stow_pinned *pinned) {
-    const stow_device *device = pinned->device;
+    stow_device *device = pinned->device;
     if (pinned->bytes > device->largest_buffer)
         return (pinned->data = aligned_alloc(4096, (size_t)pinned->bytes)) ? STOW_OK
                                                                            : STOW_NO_MEMORY();
     cl_int result = CL_SUCCESS;
-    STOW_TRY(create_buffer(device, CL_MEM_ALLOC_HOST_PTR, pinned->bytes, &pinned->token));
-    pinned->data = stow_cl.clEnqueueMapBuffer(device->own_queue->native, pinned->token, CL_TRUE,
-                                              CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)pinned->bytes,
-                                              NO_EVENTS, &result);
+    void *queue = NULL;
+    STOW_TRY(create_queue(device, false, &queue));
+    stow_status status =
+        create_buffer(device, CL_MEM_ALLOC_HOST_PTR, pinned->bytes, &pinned->token);
+    if (status == STOW_OK)
+        pinned->data =
+            stow_cl.clEnqueueMapBuffer(queue, pinned->token, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                       (size_t)pinned->bytes, NO_EVENTS, &result);
     if (result != CL_SUCCESS) release(pinned->token);
-    return stow_cl_verdict(result, "clEnqueueMapBuffer");
+    stow_cl.clReleaseCommandQueue(queue);
+    return status == STOW_OK ? stow_cl_verdict(result, "clEnqueueMapBuffer") : status;
 }
 
 static void unpin(stow_pinned *pinned) {
@@ -77,17 +90,13 @@ static void unpin(stow_pinned *pinned) {
         free(pinned->data);
         return;
     }
-    void *queue = pinned->device->own_queue->native;
-    stow_cl.clEnqueueUnmapMemObject(queue, pinned->token, pinned->data, NO_EVENTS);
-    stow_cl.clFinish(queue);
+    void *queue = NULL;
+    if (create_queue(pinned->device, false, &queue) == STOW_OK) {
+        stow_cl.clEnqueueUnmapMemObject(queue, pinned->token, pinned->data, NO_EVENTS);
+        stow_cl.clFinish(queue);
+        stow_cl.clReleaseCommandQueue(queue);
+    }
     release(pinned->token);
-}
-
-static stow_status create_queue(stow_device *device, bool is_own, void **queue) {
-    (void)is_own;
-    cl_int result = CL_SUCCESS;
-    *queue = stow_cl.clCreateCommandQueue(device->context, device->info.native, 0, &result);
-    return stow_cl_verdict(result, "clCreateCommandQueue");
 }
 
 static stow_status check_queue(stow_device *device, void *queue) {

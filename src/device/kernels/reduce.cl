@@ -82,17 +82,22 @@ STOW_PORTABLE void add_singly(total *t, int64_t *limbs, values terms) {
     t->largest = largest < STOW_LARGEST_ANCHORED ? largest : STOW_LARGEST_ANCHORED;
 }
 
-/* The lower or the upper half of a 64-bit integer, which float64 holds exactly. */
-STOW_PORTABLE double half_of(uint64_t word, bool is_signed, bool keeps_sign, bool is_upper) {
-    const bool is_negative = is_signed && word >> 63;
+/* So many bits of an integer's magnitude, in their place, which float64 holds exactly. */
+STOW_PORTABLE double piece_of(uint64_t word, stow_number_type type, bool keeps_sign, uint32_t bits,
+                              uint32_t piece) {
+    const bool is_negative = type.kind == STOW_SIGNED && word >> (8 * type.bytes - 1);
     const uint64_t size = is_negative ? -word : word;
-    const double part = is_upper ? (uint32_t)(size >> 32) * 0x1p32 : (uint32_t)size;
+    const double part = (double)(size & (((uint64_t)1 << bits) - 1) << piece * bits);
     return is_negative && keeps_sign ? -part : part;
 }
 
-/* An element gives a term for each of its parts or halves. */
+/* Their products need pieces: of 32 bits from one factor, and of 16 from the other. */
+STOW_PORTABLE bool is_long(stow_number_type type) { return is_integer(type) && type.bytes >= 4; }
+
+/* An element gives a term for each of its parts or pieces. */
 STOW_PORTABLE uint32_t count_terms(stow_number_type type, uint32_t operation) {
-    return is_wide(type) && operation <= STOW_SUM_ABSOLUTES ? 2 : type.parts;
+    if (is_long(type) && operation == STOW_SUM_PRODUCTS) return is_wide(type) ? 8 : 2;
+    return is_wide(type) ? 2 : type.parts;
 }
 
 /* The code for a magnitude is long, so it is there once, and the batch turns past it. */
@@ -106,26 +111,33 @@ STOW_PORTABLE values magnitudes(values x, values y) {
 }
 
 STOW_PORTABLE values make_terms(line l, GLOBAL const uint8_t *xs, GLOBAL const uint8_t *ys,
-                                stow_number_type type, uint32_t operation, uint32_t term) {
+                                stow_number_type type, uint32_t operation, uint32_t term,
+                                int kind) {
     const uint32_t part = type.parts > 1 ? term : 0;
     const batch words = load_batch(xs + l.to + part * type.bytes, l.to_step, l.count, type.bytes);
     values x;
     if (operation >= STOW_SUM_PRODUCTS) {
         const bool crosses = operation == STOW_SUM_CROSS_PRODUCTS;
-        const values y = decode(load_batch(ys + l.from + (part ^ crosses) * type.bytes, l.from_step,
-                                           l.count, type.bytes),
-                                type);
+        const batch others = load_batch(ys + l.from + (part ^ crosses) * type.bytes, l.from_step,
+                                        l.count, type.bytes);
+        if (is_long(type)) {
+            IN_BATCH(k) {
+                x.of[k] = piece_of(words.of[k], type, true, 32, term / 4) *
+                          piece_of(others.of[k], type, true, 16, term % 4);
+            }
+            return x;
+        }
+        const values y = decode(others, type);
         x = decode(words, type);
         if (operation == STOW_SUM_MAGNITUDES) return magnitudes(x, y);
         IN_BATCH(k) x.of[k] = crosses && part ? -(x.of[k] * y.of[k]) : x.of[k] * y.of[k];
-    } else if (is_wide(type) && operation != STOW_SUM_SQUARES) {
-        IN_BATCH(k) {
-            x.of[k] =
-                half_of(words.of[k], type.kind == STOW_SIGNED, operation == STOW_SUM_VALUES, term);
-        }
+    } else if (is_wide(type)) {
+        IN_BATCH(k) x.of[k] = piece_of(words.of[k], type, operation == STOW_SUM_VALUES, 32, term);
     } else {
         x = decode(words, type);
-        if (operation == STOW_SUM_SQUARES)
+        if (kind != STOW_REAL_SUM)
+            IN_BATCH(k) x.of[k] = stow_scaled_square(x.of[k], kind);
+        else if (operation == STOW_SUM_SQUARES)
             IN_BATCH(k) x.of[k] *= x.of[k];
         if (operation == STOW_SUM_ABSOLUTES)
             IN_BATCH(k) x.of[k] = STOW_MATH(fabs)(x.of[k]);
@@ -152,35 +164,48 @@ STOW_PORTABLE void gather_limb(int64_t own, SHARED int64_t *room, GLOBAL int64_t
 }
 
 /* Adds to the limbs in `results`, which begin at the first operand. The counts of NaNs and
- * infinities follow them. */
+ * infinities follow them. A group whose squares are out of range goes over them again, scaled. */
 KERNEL sum(WALK_PARAMETERS) {
     DECLARE_SHARED int64_t room[GROUP + FOLD];
-    DECLARE_SHARED int used[2]; /* the group's limbs: minus the first, and the end */
+    DECLARE_SHARED int used[3]; /* the group's limbs: minus the first, and the end; its specials */
     int64_t limbs[STOW_EXACT_LIMBS];
-    total t = {0, 0, 0, 0, STOW_EXACT_LIMBS, 0, 0};
-    results += w.operands[0];
-    if (THREAD == 0) used[0] = -STOW_EXACT_LIMBS, used[1] = 0;
-    BARRIER();
-    FOR_EACH_PATCH(number, w) {
-        const patch p = find_patch(&w, number);
-        FOR_EACH_BATCH(l, p) {
-            ROLLED for (uint32_t term = 0; term < count_terms(w.type, w.operation); term++) {
-                const values terms = make_terms(l, to, from, w.type, w.operation, term);
-                if (!add_anchored(&t, terms)) add_singly(&t, limbs, terms);
+    int kind = STOW_REAL_SUM;
+    ROLLED do {
+        total t = {0, 0, 0, 0, STOW_EXACT_LIMBS, 0, 0};
+        GLOBAL int64_t *own = results + w.operands[0] + kind * STOW_SUM_WORDS;
+        if (THREAD == 0) used[0] = -STOW_EXACT_LIMBS, used[1] = used[2] = 0;
+        BARRIER();
+        FOR_EACH_PATCH(number, w) {
+            const patch p = find_patch(&w, number);
+            FOR_EACH_BATCH(l, p) {
+                ROLLED for (uint32_t term = 0; term < count_terms(w.type, w.operation); term++) {
+                    const values terms = make_terms(l, to, from, w.type, w.operation, term, kind);
+                    if (!add_anchored(&t, terms)) add_singly(&t, limbs, terms);
+                }
             }
         }
+        empty_anchors(&t, limbs);
+        ROLLED for (int special = 0; special < STOW_SPECIAL_KINDS; special++) {
+            if (t.specials >> special & 1) ATOMIC_ADD(own + STOW_EXACT_LIMBS + special, (int64_t)1);
+        }
+        ATOMIC_MAX(used, -t.first_limb);
+        ATOMIC_MAX(used + 1, t.end_limb);
+        ATOMIC_MAX(used + 2, (int)t.specials);
+        BARRIER();
+        ROLLED for (int limb = -used[0], end = used[1]; limb < end; limb++) {
+            gather_limb(limb >= t.first_limb && limb < t.end_limb ? limbs[limb] : 0, room,
+                        own + limb);
+        }
+        const bool may_scale =
+            kind == STOW_REAL_SUM && w.operation == STOW_SUM_SQUARES && w.type.bytes == 8;
+        kind = !may_scale                   ? STOW_REAL_SUM
+               : used[2]                    ? STOW_HUGE_SQUARES
+               : used[1] <= STOW_TINY_LIMBS ? STOW_TINY_SQUARES
+                                            : STOW_REAL_SUM;
+        BARRIER();
     }
-    empty_anchors(&t, limbs);
-    ROLLED for (int kind = 0; kind < STOW_SPECIAL_KINDS; kind++) {
-        if (t.specials >> kind & 1) ATOMIC_ADD(results + STOW_EXACT_LIMBS + kind, (int64_t)1);
-    }
-    ATOMIC_MAX(used, -t.first_limb);
-    ATOMIC_MAX(used + 1, t.end_limb);
-    BARRIER();
-    ROLLED for (int limb = -used[0], end = used[1]; limb < end; limb++) {
-        gather_limb(limb >= t.first_limb && limb < t.end_limb ? limbs[limb] : 0, room,
-                    results + limb);
-    }
+    while (kind != STOW_REAL_SUM)
+        ;
 }
 
 typedef struct find {

@@ -180,7 +180,7 @@ void stow_devices_free(stow_exchange *x) {
     stow_device_exchange *d = x->devices;
     if (!d) return;
     STOW_FOR_EACH(part, d->parts) {
-        if (d->may_be_busy && (part->has_links || x->is_whole))
+        if ((d->was_enqueued || d->is_under_way) && (part->has_links || x->is_whole))
             stow_keep_failure(stow_device_settle(part->device));
     }
     stow_close_imports(x);

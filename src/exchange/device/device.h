@@ -59,7 +59,9 @@ typedef struct stow_device_exchange {
     stow_mailbox *own_mailboxes; /* of the links from this rank to itself */
     stow_device *mpi_device;     /* if MPI is given its memory */
     stow_traffic traffic;
-    bool may_be_busy;   /* its last run was only enqueued */
+    bool was_enqueued; /* some run was not waited for, perhaps on another queue than the last */
+    bool is_under_way;
+    bool is_ending;
     stow_status status; /* of this run */
     char failure[STOW_MESSAGE_BYTES / 4];
 } stow_device_exchange;

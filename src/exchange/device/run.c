@@ -92,6 +92,12 @@ static const stow_event *slot_event(const turn *t) {
                : &t->part->outbox.events[t->link->link.is_outgoing ? STOW_PACKED : STOW_UNPACKED];
 }
 
+/* Between the halves any MPI call may advance a message, with no context current. So messages in
+ * device memory live only during the second half. */
+static bool may_post(const stow_exchange *x, const stow_device_link *l) {
+    return l->transport != STOW_BY_GPU_AWARE_MPI || x->devices->is_ending;
+}
+
 /* A whole exchange has packed already. */
 static void start_outgoing(const turn *t) {
     stow_device_exchange *d = t->x->devices;
@@ -121,7 +127,7 @@ static stow_status advance_outgoing(stow_exchange *x, stow_device_link *l, int64
         const turn t = turn_of(x, l, link->started);
         start_outgoing(&t);
     }
-    for (; l->passed < link->started; l->passed++) {
+    for (; l->passed < link->started && may_post(x, l); l->passed++) {
         const turn t = turn_of(x, l, l->passed);
         if (!stow_is_mapped(l) && !is_done(x->devices, slot_event(&t))) break;
         if (link->is_remote)
@@ -158,6 +164,7 @@ static void take_arrival(const turn *t) {
 
 static stow_status post_receives(stow_exchange *x, stow_device_link *l, int64_t end) {
     stow_link *link = &l->link;
+    if (!may_post(x, l)) return STOW_OK;
     for (; link->started < stow_min64(end, link->finished + l->slot_count); link->started++) {
         const turn t = turn_of(x, l, link->started);
         if (!link->is_remote) continue;
@@ -195,6 +202,7 @@ static int64_t milestones(const stow_device_link *l) {
 }
 
 stow_status stow_devices_advance(stow_exchange *x, stow_progress_made *progress) {
+    x->devices->is_ending = true;
     STOW_FOR_EACH(l, x->devices->links) {
         const int64_t before = milestones(l), end = x->runs * l->link.chunk_count;
         STOW_TRY(l->link.is_outgoing ? advance_outgoing(x, l, end) : advance_incoming(x, l, end));
@@ -232,7 +240,8 @@ static void pack_whole(const stow_exchange *x, stow_device_part *part) {
 stow_status stow_devices_begin(stow_exchange *x) {
     stow_device_exchange *d = x->devices;
     d->status = STOW_OK;
-    d->may_be_busy = true;
+    d->is_under_way = true;
+    d->is_ending = false;
     STOW_FOR_EACH(part, d->parts) {
         join_queues(d, part);
         if (x->is_whole) pack_whole(x, part);
@@ -248,6 +257,12 @@ stow_status stow_devices_begin(stow_exchange *x) {
     return STOW_OK;
 }
 
+bool stow_exchange_uses_queue(const stow_exchange *x, const stow_queue *queue) {
+    for (int64_t i = 0; x->devices && i < x->devices->parts.count; i++)
+        if (x->devices->parts.items[i].queue == queue) return true;
+    return false;
+}
+
 stow_status stow_devices_end(stow_exchange *x, bool waits) {
     stow_device_exchange *d = x->devices;
     STOW_FOR_EACH(part, d->parts) {
@@ -256,7 +271,8 @@ stow_status stow_devices_end(stow_exchange *x, bool waits) {
         }
         if (waits) attempt(d, stow_queue_drain(part->queue, STOW_OK));
     }
-    d->may_be_busy = !waits;
+    d->is_under_way = false;
+    d->was_enqueued |= !waits;
     if (d->status == STOW_OK) return STOW_OK;
     STOW_FOR_EACH(part, d->parts) (void)stow_device_settle(part->device);
     return STOW_FAIL(d->status, "%s", d->failure);

@@ -48,7 +48,7 @@ static stow_status check_call(const stow_shelf *shelf, const stow_commit_options
 stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options *options) {
     stow_status status = stow_explain(
         stow_team_tell_failure(shelf->team),
-        "the arrays may be wrong (restore them, or call stow_team_finish() to go on regardless), "
+        "the arrays may be wrong (once they are right again, stow_team_finish() allows commits), "
         "since earlier work on a device failed");
     if (status == STOW_OK) status = check_call(shelf, options);
     uint64_t arrays = 0, values = 0;

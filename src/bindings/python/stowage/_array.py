@@ -146,19 +146,23 @@ class Array(ArrayBase):
             self._call(lib.stow_gather, view, root)
         return cells
 
-    def _total(self, function: Any, *arguments: Any) -> Any:
-        parts = ffi.new("double[2]")
-        self._call(function, *arguments, parts)
-        return complex(*parts) if self.dtype.kind == "c" else parts[0]
+    def _total(self, kind: int, other: Any) -> Any:
+        total = ffi.new("stow_reduced *")
+        check(lib.stow_reduce(kind, self._pointer(), other, total))
+        if self.dtype.kind in "biu":
+            unsigned = sum(word << 64 * i for i, word in enumerate(total.integer))
+            return unsigned - (unsigned >> 191 << 192)
+        return complex(total.value, total.imaginary) if self.dtype.kind == "c" else total.value
 
+    @alone
     def sum(self) -> Any:
-        """The exact sum, rounded once to a float or a complex, whatever the ranks and the splay."""
-        return self._total(lib.stow_sum_complex)
+        """The exact sum, whatever the ranks: an int, or rounded once to a float or a complex."""
+        return self._total(lib.STOW_REDUCE_SUM, ffi.NULL)
 
     @alone
     def dot(self, other: Array) -> Any:
-        """As numpy.vdot, with the products summed exactly."""
-        return self._total(lib.stow_dot_complex, checked_array(other)._pointer())
+        """As numpy.vdot, with the products summed exactly. That of integers is an int."""
+        return self._total(lib.STOW_REDUCE_DOT, checked_array(other)._pointer())
 
     @alone
     def norm(self, ord: float = 2) -> float:
