@@ -32,15 +32,15 @@ static bool is_large(const stow_team *team, int64_t bytes) {
 }
 
 stow_status stow_arena_open(stow_team *team) {
-    team->arena.bids = calloc((size_t)team->size, sizeof *team->arena.bids);
-    return team->arena.bids ? STOW_OK : STOW_NO_MEMORY();
+    team->arena.requests = calloc((size_t)team->size, sizeof *team->arena.requests);
+    return team->arena.requests ? STOW_OK : STOW_NO_MEMORY();
 }
 
 void stow_arena_close(stow_team *team) {
     for (int64_t i = 0; i < team->arena.windows.count; i++)
         stow_window_close(team, team->arena.windows.items[i]);
     free(team->arena.windows.items);
-    free(team->arena.bids);
+    free(team->arena.requests);
 }
 
 /* Makes every private allocation in advance, so that no rank's allocator can fall out of step. */
@@ -53,16 +53,16 @@ static bool prepare(stow_team *team, stow_block *block) {
     return ready;
 }
 
-static stow_status exchange_bids(stow_team *team, int64_t bytes) {
-    stow_bid *bids = team->arena.bids;
+static stow_status exchange_requests(stow_team *team, int64_t bytes) {
+    stow_arena_request *requests = team->arena.requests;
     int64_t room = team->local == 0 && is_shared(team) ? stow_shared_room() : STOW_MAX_BYTES;
-    bids[team->local] = (stow_bid){bytes, (int64_t)team->arena.history, room};
+    requests[team->local] = (stow_arena_request){bytes, (int64_t)team->arena.history, room};
     if (is_shared(team))
-        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bids, 3, MPI_INT64_T,
-                          team->node_comm));
+        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, requests, 3,
+                          MPI_INT64_T, team->node_comm));
     for (int local = 0; local < team->node_size; local++) {
-        if (bids[local].bytes < 0) return STOW_NO_MEMORY();
-        if (bids[local].history != bids[0].history)
+        if (requests[local].bytes < 0) return STOW_NO_MEMORY();
+        if (requests[local].history != requests[0].history)
             return STOW_FAIL(STOW_ERR_MISMATCH, "the ranks disagree on which arrays and plans "
                                                 "exist: every rank must destroy each one");
     }
@@ -81,7 +81,8 @@ static int64_t piece_alignment(const stow_demand *demand, int64_t bytes) {
 static order lay_out(const stow_team *team, const stow_demand *demand, char *start, char **pieces) {
     order o = {demand, 0, demand->alignment};
     for (int local = 0; local < team->node_size && o.bytes <= STOW_MAX_BYTES; local++) {
-        int64_t bytes = team->arena.bids[local].bytes, alignment = piece_alignment(demand, bytes);
+        int64_t bytes = team->arena.requests[local].bytes,
+                alignment = piece_alignment(demand, bytes);
         o.alignment = stow_max64(o.alignment, alignment);
         if (!demand->adjacent && bytes > 0 && o.bytes > 0)
             o.bytes = stow_round_up(o.bytes + STOW_RED_ZONE, alignment);
@@ -206,10 +207,11 @@ static stow_status populate(const stow_team *team, const order *o, stow_block *b
 
 stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_block *block) {
     *block = (stow_block){0};
-    STOW_TRY(exchange_bids(team, prepare(team, block) ? demand->bytes : -1));
+    STOW_TRY(exchange_requests(team, prepare(team, block) ? demand->bytes : -1));
     order o = lay_out(team, demand, NULL, NULL);
     if (o.bytes == 0) return STOW_OK;
-    bool is_easy = !is_large(team, o.bytes) && room_for_block(team, &o) <= team->arena.bids[0].room;
+    bool is_easy =
+        !is_large(team, o.bytes) && room_for_block(team, &o) <= team->arena.requests[0].room;
     if (is_easy && fit(&team->arena, &o, block)) return populate(team, &o, block);
     int lock = is_shared(team) && team->local == 0 ? stow_lock_room() : -1;
     stow_status status = find_room(team, &o, block);
@@ -229,7 +231,7 @@ static stow_extent pages_to_discard(const stow_team *team, stow_window *window, 
     return window->usable;
 }
 
-/* Reuse needs no barrier: every rank has left the block by the time it bids for the next one. */
+/* Reuse needs no barrier: every rank has left the block by the time it asks for the next one. */
 void stow_arena_release(stow_team *team, stow_block *block) {
     stow_window *window = block->window;
     if (window) {

@@ -8,15 +8,15 @@
 #include "team/window.h"
 
 /* What each rank tells the others when memory is taken. */
-typedef struct stow_bid {
+typedef struct stow_arena_request {
     int64_t bytes;   /* negative if the rank cannot go on */
     int64_t history; /* of its allocator, to notice ranks that have drifted apart */
     int64_t room;    /* free for shared memory; only the first rank looks */
-} stow_bid;
+} stow_arena_request;
 
 typedef struct stow_arena {
     STOW_LIST(stow_window *) windows;
-    stow_bid *bids; /* by position on the node */
+    stow_arena_request *requests; /* by position on the node */
     uint64_t blocks_ever, history;
 } stow_arena;
 

@@ -11,7 +11,7 @@
 #define LONGEST_MESSAGE STOW_GIB /* counts above 2^31 break in many places */
 
 static int solo_zero[1], solo_first[2] = {0, 1};
-static stow_bid solo_bid;
+static stow_arena_request solo_request;
 static stow_team solo = {
     .size = 1,
     .node_size = 1,
@@ -20,7 +20,7 @@ static stow_team solo = {
     .host_ranks = solo_zero,
     .max_message_bytes = LONGEST_MESSAGE,
     .references = 1,
-    .arena = {.bids = &solo_bid},
+    .arena = {.requests = &solo_request},
 };
 
 stow_team *stow_team_or_solo(stow_team *team) { return team ? team : &solo; }

@@ -10,7 +10,7 @@ function(shm_test topic)
         COMMAND ${ARGN} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:shm_${topic}>)
 endfunction()
 
-foreach(topic names lifetimes tending forks races kills limits damage named named_access packs merge)
+foreach(topic names lifetimes cleaning forks races kills limits damage named named_access packs merge)
     shm_test(${topic})
 endforeach()
 shm_test(full ${PROJECT_SOURCE_DIR}/tests/faults/with_mounts)

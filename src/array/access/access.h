@@ -27,7 +27,7 @@ struct stow_access {
 };
 
 /* An operation whose arguments have been checked, but for its indices. */
-typedef struct stow_errand {
+typedef struct stow_operation {
     const stow_array *array;
     stow_action action;
     const stow_access_options *options;
@@ -35,7 +35,7 @@ typedef struct stow_errand {
     bool is_scaled;
     stow_formula update;  /* of a cell by a value that the caller gave */
     stow_formula scaling; /* of such a value alone, if it is scaled */
-} stow_errand;
+} stow_operation;
 
 static inline stow_activity stow_activity_of(stow_action action) {
     return action == STOW_GETTING   ? STOW_GETTING_CELLS
@@ -50,17 +50,19 @@ static inline stow_activity stow_activity_of(stow_action action) {
 /* Refuses an array that cannot do this. */
 stow_status stow_access_check(const stow_array *array, stow_action action);
 
-/* Takes an errand with its array, action, options and op, and fills in the rest. An update has
+/* Takes an operation with its array, action, options and op, and fills in the rest. An update has
  * a `scale` of two parts. */
-stow_status stow_errand_check(stow_errand *errand, const stow_view *values, const double *scale);
+stow_status stow_operation_check(stow_operation *operation, const stow_view *values,
+                                 const double *scale);
 
-/* Ends an errand: waits for the request, which may be NULL, or gives it to the caller. */
-stow_status stow_errand_end(const stow_errand *errand, stow_request *request, stow_status status);
+/* Ends an operation: waits for the request, which may be NULL, or gives it to the caller. */
+stow_status stow_operation_end(const stow_operation *operation, stow_request *request,
+                               stow_status status);
 
-static inline bool stow_is_done_in_place(const stow_errand *errand, int owner) {
-    const stow_array *array = errand->array;
+static inline bool stow_is_done_in_place(const stow_operation *operation, int owner) {
+    const stow_array *array = operation->array;
     return !array->access->spans_nodes ||
-           (errand->action != STOW_UPDATING && stow_team_shares_node(array->team, owner));
+           (operation->action != STOW_UPDATING && stow_team_shares_node(array->team, owner));
 }
 
 static inline const stow_near_tile *stow_tile_of_owner(const stow_array *array, int owner) {

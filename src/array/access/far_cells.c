@@ -33,10 +33,10 @@ static void unload(void *context, bool delivers) {
     free(c->buffer);
 }
 
-static void load(const stow_errand *errand, const cargo *c) {
+static void load(const stow_operation *operation, const cargo *c) {
     stow_strided update = {0}, scaling = {0};
-    if (errand->action == STOW_UPDATING) stow_combine_singly(&update, &errand->update);
-    if (errand->is_scaled) stow_combine_singly(&scaling, &errand->scaling);
+    if (operation->action == STOW_UPDATING) stow_combine_singly(&update, &operation->update);
+    if (operation->is_scaled) stow_combine_singly(&scaling, &operation->scaling);
     for (int64_t i = 0, slot = -1; i < c->cells.count; i++) {
         slot += !repeats(c, i);
         char *to = c->buffer + slot * c->values.itemsize;
@@ -49,9 +49,9 @@ static void load(const stow_errand *errand, const cargo *c) {
     }
 }
 
-stow_status stow_far_cells_send(const stow_errand *errand, stow_far_cells cells,
+stow_status stow_far_cells_send(const stow_operation *operation, stow_far_cells cells,
                                 const stow_view *values, stow_request **request) {
-    if (!(*request = stow_request_create(errand, sizeof(cargo), unload))) {
+    if (!(*request = stow_request_create(operation, sizeof(cargo), unload))) {
         free(cells.items);
         return STOW_ERR_MEMORY;
     }
@@ -59,8 +59,8 @@ stow_status stow_far_cells_send(const stow_errand *errand, stow_far_cells cells,
     *c = (cargo){cells, *values, malloc((size_t)(cells.count * values->itemsize))};
     if (!c->buffer) return STOW_NO_MEMORY();
     qsort(cells.items, (size_t)cells.count, sizeof *cells.items, by_place);
-    if (errand->action != STOW_GETTING) load(errand, c);
-    stow_runs runs = {errand, *request, .buffer = c->buffer};
+    if (operation->action != STOW_GETTING) load(operation, c);
+    stow_runs runs = {operation, *request, .buffer = c->buffer};
     for (int64_t i = 0; i < cells.count; i++) {
         if (cells.items[i].owner != runs.owner) STOW_TRY(stow_runs_issue(&runs));
         runs.owner = cells.items[i].owner;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct job {
-    const stow_errand *errand;
+    const stow_operation *operation;
     const stow_view *values;
     const int64_t *indices;
     int64_t count;
@@ -14,7 +14,7 @@ typedef struct job {
 } job;
 
 STOW_INLINE bool all_are_inside(int ndim, const job *j) {
-    const int64_t *shape = j->errand->array->spec.shape;
+    const int64_t *shape = j->operation->array->spec.shape;
     bool is_outside = false;
     for (int64_t i = 0; i < j->count; i++)
         for (int a = 0; a < ndim; a++)
@@ -23,18 +23,18 @@ STOW_INLINE bool all_are_inside(int ndim, const job *j) {
 }
 
 static bool is_inside(const job *j) {
-    STOW_RETURN_BY_NDIM(j->errand->array->spec.ndim, all_are_inside, j)
+    STOW_RETURN_BY_NDIM(j->operation->array->spec.ndim, all_are_inside, j)
 }
 
 static stow_status wrap_indices(job *j) {
-    const stow_spec *spec = &j->errand->array->spec;
+    const stow_spec *spec = &j->operation->array->spec;
     if (!(j->wrapped = calloc((size_t)j->count, (size_t)spec->ndim * sizeof *j->wrapped)))
         return STOW_NO_MEMORY();
     for (int64_t i = 0; i < j->count; i++) {
         const int64_t *given = j->indices + i * spec->ndim;
         int64_t *index = j->wrapped + i * spec->ndim;
         for (int a = 0; a < spec->ndim; a++)
-            index[a] = j->errand->options->wraps[a] && spec->shape[a] > 0
+            index[a] = j->operation->options->wraps[a] && spec->shape[a] > 0
                            ? stow_wrap_index(spec, a, given[a])
                            : given[a];
         if (stow_check_index(spec->ndim, spec->shape, index) != STOW_OK)
@@ -62,7 +62,7 @@ enum { BATCH = 64 };
 
 STOW_INLINE void move_batch(const job *j, int64_t first, char *const *cells, int64_t count,
                             int64_t itemsize) {
-    const bool gets = j->errand->action == STOW_GETTING;
+    const bool gets = j->operation->action == STOW_GETTING;
     const int64_t stride = j->values->strides[0];
     char *values = stow_value_at(j->values, first);
     for (int64_t i = 0; i < count; i++) {
@@ -72,7 +72,7 @@ STOW_INLINE void move_batch(const job *j, int64_t first, char *const *cells, int
 }
 
 STOW_INLINE stow_status move_near_cells(int ndim, const job *j) {
-    const stow_array *array = j->errand->array;
+    const stow_array *array = j->operation->array;
     for (int64_t first = 0; first < j->count; first += BATCH) {
         const int64_t count = stow_min64(BATCH, j->count - first);
         const int64_t *index = j->indices + first * ndim;
@@ -115,7 +115,7 @@ static stow_status group_by_lock(const stow_array *array, locked_cell **cells, i
 }
 
 static stow_status update_near_cells(const job *j) {
-    const stow_array *array = j->errand->array;
+    const stow_array *array = j->operation->array;
     const int ndim = array->spec.ndim;
     locked_cell *cells = calloc((size_t)j->count, sizeof *cells);
     if (!cells) return STOW_NO_MEMORY();
@@ -127,7 +127,7 @@ static stow_status update_near_cells(const job *j) {
     }
     stow_status status = group_by_lock(array, &cells, j->count);
     stow_strided update;
-    stow_combine_singly(&update, &j->errand->update);
+    stow_combine_singly(&update, &j->operation->update);
     for (int64_t i = 0; i < j->count && status == STOW_OK;) {
         stow_lock *lock = cells[i].lock;
         stow_lock_take(array->team, lock);
@@ -140,24 +140,24 @@ static stow_status update_near_cells(const job *j) {
 }
 
 static stow_status send_far_cells(const job *j, stow_request **request) {
-    const stow_array *array = j->errand->array;
+    const stow_array *array = j->operation->array;
     stow_far_cells far = {0};
     if (!STOW_RESERVE(&far, j->count)) return STOW_NO_MEMORY();
     for (int64_t i = 0; i < j->count; i++) {
         const int64_t *index = j->indices + i * array->spec.ndim;
-        if (j->errand->action != STOW_UPDATING && near_tile(array, array->spec.ndim, index))
+        if (j->operation->action != STOW_UPDATING && near_tile(array, array->spec.ndim, index))
             continue;
         int owner = stow_owner_of(array, index);
         far.items[far.count++] =
             (stow_far_cell){owner, stow_window_offset(array, owner, index, NULL), i};
     }
-    if (far.count > 0) return stow_far_cells_send(j->errand, far, j->values, request);
+    if (far.count > 0) return stow_far_cells_send(j->operation, far, j->values, request);
     free(far.items);
     return STOW_OK;
 }
 
 static stow_status start(job *j, stow_request **request) {
-    const stow_array *array = j->errand->array;
+    const stow_array *array = j->operation->array;
     if (j->values->ndim != 1)
         return STOW_FAIL(STOW_ERR_MISMATCH, "the values need one dimension, but have shape %s",
                          stow_tuple_text(j->values->ndim, j->values->shape).text);
@@ -167,43 +167,43 @@ static stow_status start(job *j, stow_request **request) {
     STOW_TRY(stow_check_host_list(j->indices, j->count, "the list of indices"));
     if (!is_inside(j)) STOW_TRY(wrap_indices(j));
     if (array->access->spans_nodes) STOW_TRY(send_far_cells(j, request));
-    if (j->errand->action == STOW_UPDATING)
+    if (j->operation->action == STOW_UPDATING)
         return array->access->spans_nodes ? STOW_OK : update_near_cells(j);
     STOW_RETURN_BY_NDIM(array->spec.ndim, move_near_cells, j)
 }
 
-static stow_status run(stow_errand errand, const int64_t *indices, const stow_view *values,
+static stow_status run(stow_operation operation, const int64_t *indices, const stow_view *values,
                        const double *scale) {
     static const char *const verbs[] = {"get", "put", "accumulate into"};
-    STOW_TIME_ACCESS(errand.array, errand.action);
-    job j = {&errand, values, .indices = indices};
+    STOW_TIME_ACCESS(operation.array, operation.action);
+    job j = {&operation, values, .indices = indices};
     stow_request *request = NULL;
-    stow_status status = stow_errand_check(&errand, values, scale);
+    stow_status status = stow_operation_check(&operation, values, scale);
     if (status == STOW_OK) status = start(&j, &request);
     free(j.wrapped);
-    return stow_explain(stow_errand_end(&errand, request, status), "cannot %s the cells",
-                        verbs[errand.action]);
+    return stow_explain(stow_operation_end(&operation, request, status), "cannot %s the cells",
+                        verbs[operation.action]);
 }
 
 stow_status stow_get_cells(const stow_array *array, const int64_t *indices, const stow_view *to,
                            const stow_access_options *options) {
-    return run((stow_errand){array, STOW_GETTING, .options = options}, indices, to, NULL);
+    return run((stow_operation){array, STOW_GETTING, .options = options}, indices, to, NULL);
 }
 
 stow_status stow_put_cells(stow_array *array, const int64_t *indices, const stow_view *from,
                            const stow_access_options *options) {
-    return run((stow_errand){array, STOW_PUTTING, .options = options}, indices, from, NULL);
+    return run((stow_operation){array, STOW_PUTTING, .options = options}, indices, from, NULL);
 }
 
 stow_status stow_accumulate_cells(stow_array *array, const int64_t *indices, const stow_view *from,
                                   stow_op op, double scale, const stow_access_options *options) {
-    return run((stow_errand){array, STOW_UPDATING, options, .op = op}, indices, from,
+    return run((stow_operation){array, STOW_UPDATING, options, .op = op}, indices, from,
                (double[2]){scale});
 }
 
 stow_status stow_accumulate_cells_complex(stow_array *array, const int64_t *indices,
                                           const stow_view *from, const double scale[2],
                                           const stow_access_options *options) {
-    return run((stow_errand){array, STOW_UPDATING, options, .op = STOW_OP_SUM}, indices, from,
+    return run((stow_operation){array, STOW_UPDATING, options, .op = STOW_OP_SUM}, indices, from,
                scale);
 }

@@ -15,7 +15,7 @@ typedef struct stow_far_cell {
 typedef STOW_LIST(stow_far_cell) stow_far_cells;
 
 /* Takes over the list. A cell that is listed several times goes once. */
-stow_status stow_far_cells_send(const stow_errand *errand, stow_far_cells cells,
+stow_status stow_far_cells_send(const stow_operation *operation, stow_far_cells cells,
                                 const stow_view *values, stow_request **request);
 
 STOW_INLINE char *stow_value_at(const stow_view *values, int64_t position) {

@@ -9,7 +9,7 @@
 /* MPI keeps something for each call until it is flushed. */
 enum { MOST_CALLS_UNDER_WAY = 1 << 12 };
 
-stow_request *stow_request_create(const stow_errand *errand, size_t cargo_bytes,
+stow_request *stow_request_create(const stow_operation *operation, size_t cargo_bytes,
                                   void (*unload)(void *cargo, bool delivers)) {
     stow_request *request = calloc(1, sizeof *request);
     if (!request || !(request->cargo = calloc(1, cargo_bytes))) {
@@ -17,11 +17,11 @@ stow_request *stow_request_create(const stow_errand *errand, size_t cargo_bytes,
         (void)STOW_NO_MEMORY();
         return NULL;
     }
-    request->access = errand->array->access;
-    request->team = errand->array->team;
-    request->activity = stow_activity_of(errand->action);
+    request->access = operation->array->access;
+    request->team = operation->array->team;
+    request->activity = stow_activity_of(operation->action);
     request->unload = unload;
-    request->is_getting = errand->action == STOW_GETTING;
+    request->is_getting = operation->action == STOW_GETTING;
     LIST_INSERT_HEAD(&request->access->under_way, request, neighbours);
     atomic_thread_fence(memory_order_seq_cst); /* after what this rank has stored in place */
     return request;
@@ -96,8 +96,8 @@ MPI_Datatype stow_mpi_type(stow_dtype dtype) {
 
 /* A call for each run: accumulates with derived datatypes have given wrong sums in several MPIs. */
 static stow_status accumulate(const stow_runs *runs) {
-    stow_op op = runs->errand->op;
-    stow_dtype part = stow_dtype_part(runs->errand->array->spec.dtype);
+    stow_op op = runs->operation->op;
+    stow_dtype part = stow_dtype_part(runs->operation->array->spec.dtype);
     if (runs->request->access->uses_rdma && op != STOW_OP_SUM &&
         (part == STOW_U32 || part == STOW_U64))
         return stow_runs_swap_in_extremes(runs);
@@ -140,8 +140,8 @@ stow_status stow_runs_issue(stow_runs *runs) {
     if (runs->count == 0) return STOW_OK;
     if (request->calls >= MOST_CALLS_UNDER_WAY) STOW_TRY(drain(request));
     if (!request->is_getting) STOW_TRY(STOW_APPEND(&request->written, runs->owner));
-    STOW_TRY(runs->errand->action == STOW_UPDATING ? accumulate(runs)
-             : runs->count > 1                     ? move_scattered(runs)
+    STOW_TRY(runs->operation->action == STOW_UPDATING ? accumulate(runs)
+             : runs->count > 1                        ? move_scattered(runs)
                                : move(runs, runs->offsets[0], runs->bytes, MPI_BYTE));
     runs->buffer += runs->bytes;
     runs->count = runs->bytes = 0;
@@ -149,7 +149,7 @@ stow_status stow_runs_issue(stow_runs *runs) {
 }
 
 stow_status stow_runs_add(stow_runs *runs, int64_t offset, int64_t bytes) {
-    const stow_array *array = runs->errand->array;
+    const stow_array *array = runs->operation->array;
     int64_t unit = stow_dtype_alignment(array->spec.dtype);
     int64_t most = stow_max64(array->team->max_message_bytes / unit, 1) * unit;
     while (bytes > 0) {

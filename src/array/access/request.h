@@ -22,7 +22,7 @@ struct stow_request {
 };
 
 /* With a zeroed cargo. NULL, and a message, if there is no memory. */
-stow_request *stow_request_create(const stow_errand *errand, size_t cargo_bytes,
+stow_request *stow_request_create(const stow_operation *operation, size_t cargo_bytes,
                                   void (*unload)(void *cargo, bool delivers));
 
 /* These leave it for stow_request_wait(), which reports any failure. Abandoning calls no MPI. */
@@ -34,7 +34,7 @@ void stow_request_abandon(stow_request *request);
 enum { STOW_RUNS_PER_CALL = 256 };
 
 typedef struct stow_runs {
-    const stow_errand *errand;
+    const stow_operation *operation;
     stow_request *request;
     int owner;
     char *buffer; /* of the first run that has not been issued */

@@ -51,12 +51,13 @@ static stow_status settle_batch(const stow_runs *runs, attempt *batch, int count
     while (count > 0) {
         const attempt *end = batch + count;
         for (attempt *a = batch; a < end; a++)
-            STOW_TRY(stow_start_swap(runs->errand->array, runs->owner, a->offset, &a->value,
+            STOW_TRY(stow_start_swap(runs->operation->array, runs->owner, a->offset, &a->value,
                                      &a->expected, &a->found));
         STOW_TRY(STOW_MPI(MPI_Win_flush, runs->owner, window));
         count = 0;
         for (const attempt *a = batch; a < end; a++) {
-            bool wins = runs->errand->op == STOW_OP_MIN ? a->value < a->found : a->value > a->found;
+            bool wins =
+                runs->operation->op == STOW_OP_MIN ? a->value < a->found : a->value > a->found;
             if (wins && a->found != a->expected)
                 batch[count++] = (attempt){a->offset, a->value, .expected = a->found};
         }
@@ -66,7 +67,7 @@ static stow_status settle_batch(const stow_runs *runs, attempt *batch, int count
 
 /* The first attempt swaps a value for itself, and so only reads the cell. */
 stow_status stow_runs_swap_in_extremes(const stow_runs *runs) {
-    const int64_t itemsize = runs->errand->array->spec.itemsize;
+    const int64_t itemsize = runs->operation->array->spec.itemsize;
     const char *next = runs->buffer;
     attempt batch[BATCH];
     int count = 0;

@@ -24,9 +24,9 @@ static stow_status check_sendable(const stow_pack *pack) {
 /* The link went by name, and somebody may have deleted the pack's file and used the name again. */
 static stow_status check_parcel(const stow_place *parcel, const stow_pack *pack) {
     int descriptor = -1;
-    stow_sighting seen;
+    stow_segment_state seen;
     STOW_TRY(stow_segment_open_file(parcel, &descriptor));
-    stow_status status = stow_segment_sight(descriptor, parcel, &seen);
+    stow_status status = stow_segment_read_state(descriptor, parcel, &seen);
     close(descriptor);
     if (status != STOW_OK || seen.label.identity == pack->segment->label.identity) return status;
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "the file of the pack \"%s\" has been deleted",

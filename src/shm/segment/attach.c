@@ -16,7 +16,7 @@ typedef struct attempt {
     bool saw_creator; /* at work, in this attempt or an earlier one */
 } attempt;
 
-static stow_status check_state(const attempt *a, const stow_sighting *seen) {
+static stow_status check_state(const attempt *a, const stow_segment_state *seen) {
     const stow_label *label = &seen->label;
     if (seen->state == STOW_SHM_ABANDONED)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such segment, only a leftover");
@@ -60,11 +60,11 @@ static stow_status move_in(attempt *a) {
 /* It looks before it locks, so that one who only waits never keeps a leftover alive. */
 static stow_status look_and_enter(attempt *a) {
     stow_segment *segment = a->segment;
-    stow_sighting seen;
+    stow_segment_state seen;
     int probe = -1;
     STOW_TRY(stow_segment_open_file(a->found_at, &probe));
     segment->probe = probe;
-    STOW_TRY(stow_segment_sight(probe, a->found_at, &seen));
+    STOW_TRY(stow_segment_read_state(probe, a->found_at, &seen));
     a->saw_creator |= seen.state == STOW_SHM_STARTING && stow_has_header(&seen);
     STOW_TRY(check_state(a, &seen));
     segment->label = seen.label;

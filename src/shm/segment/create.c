@@ -70,7 +70,7 @@ static stow_status try_claiming(stow_segment *segment, const stow_header *header
     return status;
 }
 
-static stow_status name_is_taken(const stow_sighting *seen) {
+static stow_status name_is_taken(const stow_segment_state *seen) {
     if (seen->in_use) return STOW_FAIL(STOW_ERR_CONFLICT, "the name is in use");
     return STOW_FAIL(STOW_ERR_CONFLICT, "a segment of that name %s; attach to it, or remove it",
                      seen->lifetime == STOW_UNTIL_TAKEN ? "is waiting to be taken" : "is kept");
@@ -81,7 +81,7 @@ static stow_status claim(stow_segment *segment, const stow_header *header, int r
     for (;;) {
         STOW_TRY(try_claiming(segment, header, role));
         if (segment->header) return STOW_OK;
-        stow_sighting seen;
+        stow_segment_state seen;
         stow_outcome outcome;
         stow_status status = stow_reclaim(&segment->place, STOW_LEFTOVERS, &seen, &outcome);
         if (status == STOW_ERR_DAMAGED)

@@ -72,14 +72,15 @@ static stow_lifetime lifetime_of(const stow_header *header, const stow_place *pl
                                                                                : STOW_WHILE_USED;
 }
 
-static stow_shm_state state_of(const stow_sighting *seen, bool has_creator, bool was_orphaned) {
+static stow_shm_state state_of(const stow_segment_state *seen, bool has_creator,
+                               bool was_orphaned) {
     if (seen->lifetime != STOW_WHILE_USED) return STOW_SHM_LIVE;
     if (was_orphaned) return STOW_SHM_OWNER_DEAD;
     if (!seen->is_ready) return has_creator ? STOW_SHM_STARTING : STOW_SHM_ABANDONED;
     return seen->in_use ? STOW_SHM_LIVE : STOW_SHM_ABANDONED;
 }
 
-static stow_status check_size(int descriptor, stow_sighting *seen) {
+static stow_status check_size(int descriptor, stow_segment_state *seen) {
     struct stat about;
     if (fstat(descriptor, &about) != 0) return stow_io_error("examine", "it");
     seen->file_bytes = about.st_size;
@@ -91,14 +92,15 @@ static stow_status check_size(int descriptor, stow_sighting *seen) {
 
 /* A process locks before it writes the header and writes it before it unlocks, so the locks are
  * examined between two readings. */
-stow_status stow_segment_sight(int descriptor, const stow_place *place, stow_sighting *seen) {
+stow_status stow_segment_read_state(int descriptor, const stow_place *place,
+                                    stow_segment_state *seen) {
     stow_header before, after;
     int64_t bytes = pread(descriptor, &before, sizeof before, 0);
     stow_status status = bytes == 0 ? STOW_OK : check_header(&before, bytes);
     bool has_creator = stow_byte_holder(descriptor, STOW_CREATOR_BYTE) != STOW_FREE;
-    *seen = (stow_sighting){.state = STOW_SHM_UNREADABLE,
-                            .in_use =
-                                stow_byte_holder(descriptor, stow_use_byte(place)) == STOW_SHARED};
+    *seen = (stow_segment_state){.state = STOW_SHM_UNREADABLE,
+                                 .in_use = stow_byte_holder(descriptor, stow_use_byte(place)) ==
+                                           STOW_SHARED};
     (void)check_size(descriptor, seen);
     STOW_TRY(status);
     if (bytes == 0) {

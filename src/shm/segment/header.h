@@ -57,21 +57,24 @@ static inline bool stow_tenure_is(uint64_t tenure, const stow_place *place,
 }
 
 /* What can be told without attaching. */
-typedef struct stow_sighting {
+typedef struct stow_segment_state {
     stow_label label; /* zero if the file is empty or unreadable */
     stow_shm_state state;
     stow_lifetime lifetime;
     bool is_ready, in_use;
     int64_t file_bytes;
-} stow_sighting;
+} stow_segment_state;
 
-static inline bool stow_has_header(const stow_sighting *seen) { return seen->label.version != 0; }
+static inline bool stow_has_header(const stow_segment_state *seen) {
+    return seen->label.version != 0;
+}
 
 /* For reading and writing. Refuses a file that is not private to this user. */
 stow_status stow_segment_open_file(const stow_place *place, int *descriptor);
 
 /* After a failure the state is STOW_SHM_UNREADABLE. It takes no lock, and ignores its own. */
-stow_status stow_segment_sight(int descriptor, const stow_place *place, stow_sighting *seen);
+stow_status stow_segment_read_state(int descriptor, const stow_place *place,
+                                    stow_segment_state *seen);
 
 /* A private copy, verified, which the caller frees whatever the status. */
 stow_status stow_segment_read_table(int descriptor, const stow_label *label, char **table);

@@ -28,11 +28,11 @@ static bool is_stray(const stow_place *parcel) {
     return access(stow_place_path(&channel).text, F_OK) != 0 && errno == ENOENT;
 }
 
-static bool is_doomed(const stow_place *place, stow_zeal zeal, stow_status readability,
-                      const stow_sighting *seen) {
+static bool is_doomed(const stow_place *place, stow_clean_level level, stow_status readability,
+                      const stow_segment_state *seen) {
     if (stow_parcel_channel(place)) return is_stray(place);
     if (readability == STOW_OK && seen->lifetime == STOW_WHILE_USED) return true;
-    return zeal >= (readability == STOW_ERR_DAMAGED ? STOW_DAMAGED_TOO : STOW_EVERYTHING);
+    return level >= (readability == STOW_ERR_DAMAGED ? STOW_DAMAGED_TOO : STOW_EVERYTHING);
 }
 
 static stow_status check_table(int descriptor, const stow_label *label) {
@@ -42,16 +42,16 @@ static stow_status check_table(int descriptor, const stow_label *label) {
     return status;
 }
 
-static stow_status reclaim_file(int descriptor, const stow_place *place, stow_zeal zeal,
-                                stow_sighting *seen, stow_outcome *outcome) {
+static stow_status reclaim_file(int descriptor, const stow_place *place, stow_clean_level level,
+                                stow_segment_state *seen, stow_outcome *outcome) {
     bool is_alone = false;
     STOW_TRY(stow_byte_take(descriptor, stow_use_byte(place), STOW_ALONE, &is_alone));
-    stow_status readability = stow_segment_sight(descriptor, place, seen);
+    stow_status readability = stow_segment_read_state(descriptor, place, seen);
     if (!(is_alone || seen->in_use) || !stow_is_named(descriptor, place)) return STOW_OK;
     *outcome = STOW_SPARED;
-    if (zeal == STOW_DAMAGED_TOO && readability == STOW_OK && seen->lifetime != STOW_WHILE_USED)
+    if (level == STOW_DAMAGED_TOO && readability == STOW_OK && seen->lifetime != STOW_WHILE_USED)
         readability = check_table(descriptor, &seen->label);
-    if (!is_alone || !is_doomed(place, zeal, readability, seen)) return readability;
+    if (!is_alone || !is_doomed(place, level, readability, seen)) return readability;
     if (seen->label.kind == STOW_SHM_CHANNEL || readability != STOW_OK)
         (void)stow_places_visit(place, remove_parcel, (void *)place);
     if (unlink(stow_place_path(place).text) != 0) return stow_io_error("delete", "it");
@@ -59,15 +59,15 @@ static stow_status reclaim_file(int descriptor, const stow_place *place, stow_ze
     return STOW_OK;
 }
 
-stow_status stow_reclaim(const stow_place *place, stow_zeal zeal, stow_sighting *seen,
+stow_status stow_reclaim(const stow_place *place, stow_clean_level level, stow_segment_state *seen,
                          stow_outcome *outcome) {
     int descriptor = -1;
     *outcome = STOW_UNSETTLED;
-    *seen = (stow_sighting){0};
+    *seen = (stow_segment_state){0};
     stow_process_enter();
     stow_status status = stow_segment_open_file(place, &descriptor);
     if (status == STOW_OK) {
-        status = reclaim_file(descriptor, place, zeal, seen, outcome);
+        status = reclaim_file(descriptor, place, level, seen, outcome);
         close(descriptor);
     }
     stow_process_leave();
@@ -77,7 +77,7 @@ stow_status stow_reclaim(const stow_place *place, stow_zeal zeal, stow_sighting 
 void stow_reclaim_quietly(const stow_place *place) {
     char message[STOW_MESSAGE_BYTES];
     snprintf(message, sizeof message, "%s", stow_error_message());
-    stow_sighting seen;
+    stow_segment_state seen;
     stow_outcome outcome;
     (void)stow_reclaim(place, STOW_LEFTOVERS, &seen, &outcome);
     if (strcmp(message, stow_error_message()) != 0) stow_set_message("%s", message);

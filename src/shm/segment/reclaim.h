@@ -7,20 +7,20 @@
 /* How long to wait for another process to finish a removal, which takes microseconds. */
 #define STOW_REMOVAL_PATIENCE 10.0
 
-typedef enum stow_zeal {
+typedef enum stow_clean_level {
     STOW_LEFTOVERS, /* those that are neither kept nor handed over */
     STOW_DAMAGED_TOO,
     STOW_EVERYTHING
-} stow_zeal;
+} stow_clean_level;
 
 typedef enum stow_outcome {
     STOW_REMOVED,
-    STOW_SPARED,   /* the sighting says why */
+    STOW_SPARED,   /* the state says why */
     STOW_UNSETTLED /* it is absent, or another process is removing or replacing it */
 } stow_outcome;
 
 /* Never waits. `seen` is what the segment was. */
-stow_status stow_reclaim(const stow_place *place, stow_zeal zeal, stow_sighting *seen,
+stow_status stow_reclaim(const stow_place *place, stow_clean_level level, stow_segment_state *seen,
                          stow_outcome *outcome);
 
 /* The same for a leftover, when nobody needs to know. It leaves the error message alone. */

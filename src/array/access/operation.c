@@ -36,40 +36,42 @@ static stow_status check_op(stow_dtype dtype, stow_op op) {
                      stow_dtype_name(dtype));
 }
 
-static stow_status check_update(stow_errand *e, const double *alpha) {
+static stow_status check_update(stow_operation *o, const double *alpha) {
     static const stow_rule rules[] = {STOW_RULE_SUM, STOW_RULE_MIN, STOW_RULE_MAX};
     if (!alpha) return STOW_FAIL(STOW_ERR_ARGUMENT, "the scale is NULL");
     STOW_TRY(stow_check_host_memory(alpha, 2 * sizeof *alpha, "the scale"));
-    STOW_TRY(check_op(e->array->spec.dtype, e->op));
-    e->update = (stow_formula){.rule = rules[e->op], .dtype = e->array->spec.dtype};
-    e->is_scaled = alpha[0] != 1 || alpha[1] != 0;
-    if (!e->is_scaled) return STOW_OK;
-    if (e->op != STOW_OP_SUM)
+    STOW_TRY(check_op(o->array->spec.dtype, o->op));
+    o->update = (stow_formula){.rule = rules[o->op], .dtype = o->array->spec.dtype};
+    o->is_scaled = alpha[0] != 1 || alpha[1] != 0;
+    if (!o->is_scaled) return STOW_OK;
+    if (o->op != STOW_OP_SUM)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "only a sum can have a scale other than 1");
-    STOW_TRY(stow_formula_set(&e->update, alpha, (double[2]){1}));
-    e->scaling = e->update;
-    e->scaling.rule = STOW_RULE_SCALE;
-    e->update.rule = STOW_RULE_AXPBY;
+    STOW_TRY(stow_formula_set(&o->update, alpha, (double[2]){1}));
+    o->scaling = o->update;
+    o->scaling.rule = STOW_RULE_SCALE;
+    o->update.rule = STOW_RULE_AXPBY;
     return STOW_OK;
 }
 
-stow_status stow_errand_check(stow_errand *errand, const stow_view *values, const double *scale) {
+stow_status stow_operation_check(stow_operation *operation, const stow_view *values,
+                                 const double *scale) {
     static const stow_access_options defaults;
-    if (!errand->options) errand->options = &defaults;
-    STOW_TRY(stow_access_check(errand->array, errand->action));
-    STOW_TRY(STOW_CHECK_RESERVED(errand->options, "the options"));
+    if (!operation->options) operation->options = &defaults;
+    STOW_TRY(stow_access_check(operation->array, operation->action));
+    STOW_TRY(STOW_CHECK_RESERVED(operation->options, "the options"));
     STOW_TRY(stow_check_view(values));
-    if (!STOW_SAME_DTYPE(values, &errand->array->spec))
+    if (!STOW_SAME_DTYPE(values, &operation->array->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "the array is %s, but the view is %s",
-                         STOW_TYPE_TEXT(&errand->array->spec), STOW_TYPE_TEXT(values));
-    if (errand->array->team->profile)
-        stow_profile_bytes(errand->array->team, stow_activity_of(errand->action),
+                         STOW_TYPE_TEXT(&operation->array->spec), STOW_TYPE_TEXT(values));
+    if (operation->array->team->profile)
+        stow_profile_bytes(operation->array->team, stow_activity_of(operation->action),
                            stow_view_count(values) * values->itemsize);
-    return errand->action == STOW_UPDATING ? check_update(errand, scale) : STOW_OK;
+    return operation->action == STOW_UPDATING ? check_update(operation, scale) : STOW_OK;
 }
 
-stow_status stow_errand_end(const stow_errand *errand, stow_request *request, stow_status status) {
-    stow_request **callers = errand->options->request;
+stow_status stow_operation_end(const stow_operation *operation, stow_request *request,
+                               stow_status status) {
+    stow_request **callers = operation->options->request;
     if (request && status != STOW_OK) stow_request_fail(request, status);
     if (request && (status != STOW_OK || !callers)) status = stow_request_wait(&request);
     if (callers) *callers = request;

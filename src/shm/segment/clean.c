@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static stow_shm_info info_of(const stow_place *place, const stow_sighting *seen) {
+static stow_shm_info info_of(const stow_place *place, const stow_segment_state *seen) {
     bool is_known = seen->label.kind > 0 && seen->label.kind <= STOW_SHM_SNAPSHOT;
     stow_shm_info info = {.state = seen->state,
                           .kind = is_known ? (stow_shm_kind)seen->label.kind : STOW_SHM_UNKNOWN,
@@ -37,10 +37,10 @@ static void add_form(int descriptor, const stow_label *label, stow_shm_info *inf
 }
 
 static stow_status describe(const stow_place *place, stow_shm_info *info) {
-    stow_sighting seen = {.state = STOW_SHM_UNREADABLE};
+    stow_segment_state seen = {.state = STOW_SHM_UNREADABLE};
     int descriptor = -1;
     stow_status opened = stow_segment_open_file(place, &descriptor), status = opened;
-    if (opened == STOW_OK) status = stow_segment_sight(descriptor, place, &seen);
+    if (opened == STOW_OK) status = stow_segment_read_state(descriptor, place, &seen);
     if (opened == STOW_ERR_NOT_FOUND) seen.state = STOW_SHM_ABSENT;
     *info = info_of(place, &seen);
     if (status == STOW_OK && seen.is_ready) add_form(descriptor, &seen.label, info);
@@ -60,7 +60,7 @@ stow_status stow_shm_describe(const char *name, const stow_shm_options *options,
 typedef struct tour {
     const char *space; /* NULL: all */
     bool cleans;
-    stow_zeal zeal;
+    stow_clean_level level;
     stow_shm_visitor *visit;
     void *context;
 } tour;
@@ -72,9 +72,9 @@ static stow_status call_on(void *context, const stow_place *place) {
     STOW_TRY(describe(place, &info));
     bool is_told = info.state != STOW_SHM_ABSENT;
     if (r->cleans) {
-        stow_sighting seen;
+        stow_segment_state seen;
         stow_outcome outcome;
-        if (stow_reclaim(place, r->zeal, &seen, &outcome) == STOW_ERR_IO)
+        if (stow_reclaim(place, r->level, &seen, &outcome) == STOW_ERR_IO)
             return stow_segment_explain(STOW_ERR_IO, "remove", info.kind, place);
         is_told = outcome == STOW_REMOVED;
     }
@@ -97,7 +97,7 @@ stow_status stow_shm_list(const stow_shm_options *options, stow_shm_visitor *vis
 stow_status stow_shm_clean(bool everything, const stow_shm_options *options,
                            stow_shm_visitor *visit, void *context) {
     return make_tour(options, (tour){.cleans = true,
-                                     .zeal = everything ? STOW_EVERYTHING : STOW_DAMAGED_TOO,
+                                     .level = everything ? STOW_EVERYTHING : STOW_DAMAGED_TOO,
                                      .visit = visit,
                                      .context = context});
 }
@@ -145,7 +145,7 @@ static stow_status stop_keeping(const stow_place *place, uint64_t identity) {
 
 static stow_status remove_segment(const stow_place *place) {
     stow_deadline deadline = stow_deadline_after(STOW_REMOVAL_PATIENCE);
-    stow_sighting seen;
+    stow_segment_state seen;
     stow_outcome outcome;
     do STOW_TRY(stow_reclaim(place, STOW_EVERYTHING, &seen, &outcome));
     while (outcome != STOW_REMOVED && (outcome == STOW_UNSETTLED || !stow_has_header(&seen)) &&
