@@ -7,13 +7,22 @@
 #include "exchange/exchange.h"
 #include "team/profile.h"
 
+#include <sys/queue.h>
+
+typedef struct stow_copied_box {
+    stow_box box;
+    bool is_written;
+    SLIST_ENTRY(stow_copied_box) next; /* of the array's, while the copy is under way */
+} stow_copied_box;
+
 struct stow_plan {
     stow_exchange exchange;
     STOW_LIST(stow_array *) arrays;
     bool holds_arrays; /* false for an array's own ghost plan */
     bool is_under_way;
     stow_activity activity;
-    uint64_t resizes;  /* of its arrays together, when it was made */
+    stow_copied_box copied[2]; /* in its two arrays, if it is a copy */
+    uint64_t resizes;          /* of its arrays together, when it was made */
     stow_plan *sequel; /* its own, and run as it ends, on the same arrays; or NULL */
 };
 
@@ -101,6 +110,10 @@ stow_status stow_array_align(stow_array *array, const stow_array *model, stow_ar
 /* Collective. For an array that has its storage; close it whatever the status. */
 stow_status stow_access_open(stow_array *array);
 void stow_access_close(stow_array *array);
+
+/* For a plan that begins, and one that has ended: global access keeps off its cells in between. */
+void stow_access_guard_plan(stow_plan *plan);
+void stow_access_release_plan(stow_plan *plan);
 
 /* These do nothing without global access. The one completes this rank's operations, and is enough
  * before a call that agrees. The other is collective, and then also waits for all ranks'. */

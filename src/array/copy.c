@@ -53,6 +53,8 @@ static stow_status make_mapping(const stow_array *to, const stow_array *from,
 static stow_status describe_copy(stow_plan *plan, const void *context) {
     plan->activity = STOW_COPYING;
     const stow_box_map *mapping = context;
+    plan->copied[0] = (stow_copied_box){mapping->to, .is_written = true};
+    plan->copied[1] = (stow_copied_box){mapping->from, .is_written = false};
     const stow_array *to = plan->arrays.items[0], *from = plan->arrays.items[1];
     stow_route route = {&plan->exchange, {.array = to}, {.array = from}, .axes = mapping->axes};
     stow_planner planner = stow_route_planner(&route);

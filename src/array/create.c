@@ -1,5 +1,6 @@
 /* Creating arrays: first a design that the ranks agree on, then the storage. */
 #include "array/on_devices.h"
+#include "array/room.h"
 #include "array/spec.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
@@ -85,6 +86,7 @@ stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_statu
 static stow_status take_host_memory(stow_array *array) {
     stow_team *team = array->team;
     const stow_spec *spec = &array->spec;
+    STOW_TRY(stow_array_check_room(array));
     stow_demand demand = {.bytes = stow_tile_share(spec, &array->partition, team->rank),
                           .alignment = spec->alignment,
                           .adjacent = array->partition.by_node,

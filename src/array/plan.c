@@ -61,6 +61,7 @@ stow_status stow_plan_begin(stow_plan *plan) {
     STOW_TRY(settle(plan));
     for (int64_t i = 0; i < plan->arrays.count; i++) plan->arrays.items[i]->plans_under_way++;
     plan->is_under_way = true;
+    stow_access_guard_plan(plan);
     return stow_exchange_begin(&plan->exchange);
 }
 
@@ -97,6 +98,7 @@ stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;
     plan->is_under_way = false;
+    stow_access_release_plan(plan);
     for (int64_t i = 0; i < plan->arrays.count; i++) {
         stow_array *array = plan->arrays.items[i];
         if (--array->plans_under_way == 0 && array->is_destroyed) stow_array_release_storage(array);

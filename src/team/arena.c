@@ -2,15 +2,16 @@
 
 #include "core/base/hash.h"
 #include "core/os/pages.h"
+#include "core/os/room_lock.h"
 #include "team/poison.h"
 #include "team/team.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FIRST_WINDOW_BYTES (16 * STOW_MIB)
 #define LARGE_BYTES_PER_RANK (256 * STOW_KIB)
-#define MPI_HEADER_BYTES (256 * STOW_KIB) /* more than MPI keeps for itself in a window's file */
 
 /* Open MPI wants 5% more room than a window takes. Without it, one rank fails and the rest hang. */
 #define MPI_MARGIN_DIVISOR 16
@@ -22,6 +23,28 @@ typedef struct order {
     const stow_demand *demand;
     int64_t bytes, alignment; /* of the whole block */
 } order;
+
+/* Only the NULL team is shared by threads that know nothing of each other. */
+static pthread_mutex_t solo_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_solo(void) { pthread_mutex_lock(&solo_mutex); }
+static void unlock_solo(void) { pthread_mutex_unlock(&solo_mutex); }
+static void watch_forks(void) { pthread_atfork(lock_solo, unlock_solo, unlock_solo); }
+
+static bool is_solo(const stow_team *team) {
+    return team->size == 1 && team == stow_team_or_solo(NULL);
+}
+
+static void enter(const stow_team *team) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!is_solo(team)) return;
+    pthread_once(&once, watch_forks);
+    lock_solo();
+}
+
+static void leave(const stow_team *team) {
+    if (is_solo(team)) unlock_solo();
+}
 
 static bool is_shared(const stow_team *team) { return team->node_size > 1; }
 
@@ -56,10 +79,12 @@ static bool prepare(stow_team *team, stow_block *block) {
 static stow_status exchange_requests(stow_team *team, int64_t bytes) {
     stow_arena_request *requests = team->arena.requests;
     int64_t room = team->local == 0 && is_shared(team) ? stow_shared_room() : STOW_MAX_BYTES;
-    requests[team->local] = (stow_arena_request){bytes, (int64_t)team->arena.history, room};
+    int64_t allowance = team->local == 0 ? stow_memory_allowance() : 0;
+    requests[team->local] =
+        (stow_arena_request){bytes, (int64_t)team->arena.history, room, allowance};
     if (is_shared(team))
-        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, requests, 3,
-                          MPI_INT64_T, team->node_comm));
+        STOW_TRY(STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, requests,
+                          sizeof *requests / sizeof(int64_t), MPI_INT64_T, team->node_comm));
     for (int local = 0; local < team->node_size; local++) {
         if (requests[local].bytes < 0) return STOW_NO_MEMORY();
         if (requests[local].history != requests[0].history)
@@ -105,6 +130,7 @@ static stow_status no_shared_room(int64_t needed, int64_t room) {
 
 static bool fit(stow_arena *arena, const order *o, stow_block *block) {
     for (int64_t i = 0; i < arena->windows.count; i++) {
+        if (arena->windows.items[i]->is_dedicated && arena->windows.items[i]->blocks > 0) continue;
         int64_t offset = stow_window_take(arena->windows.items[i], o->bytes, o->alignment);
         if (offset < 0) continue;
         block->window = arena->windows.items[i];
@@ -139,7 +165,7 @@ static int64_t room_for_block(const stow_team *team, const order *o) {
 
 static int64_t room_for_window(const order *o) {
     int64_t least = o->bytes + o->alignment;
-    return least + least / MPI_MARGIN_DIVISOR + MPI_HEADER_BYTES;
+    return least + least / MPI_MARGIN_DIVISOR + STOW_WINDOW_HEADER_BYTES;
 }
 
 /* Each window doubles the arena, so their number grows only with the logarithm of its size. The
@@ -147,17 +173,23 @@ static int64_t room_for_window(const order *o) {
 static stow_status add_window(stow_team *team, const order *o, int64_t room) {
     int64_t least = o->bytes + o->alignment, needed = room_for_window(o);
     if (needed > room) return no_shared_room(needed, room);
-    int64_t most = (room - MPI_HEADER_BYTES) / (MPI_MARGIN_DIVISOR + 1) * MPI_MARGIN_DIVISOR;
+    int64_t most =
+        (room - STOW_WINDOW_HEADER_BYTES) / (MPI_MARGIN_DIVISOR + 1) * MPI_MARGIN_DIVISOR;
     int64_t roomy = stow_min64(stow_max64(close_unused_windows(team), FIRST_WINDOW_BYTES), most);
     stow_window *window = NULL;
-    STOW_TRY(stow_window_open(team, stow_max64(least, roomy), &window));
+    STOW_TRY(
+        stow_window_open(team, (stow_window_size){least, roomy, o->demand->alignment}, &window));
     team->arena.windows.items[team->arena.windows.count++] = window;
     return STOW_OK;
 }
 
+/* The first rank frees the pages, and each of the others must forget them. */
 static void discard(const stow_team *team, const stow_window *window, stow_extent unused) {
-    stow_pages_discard(stow_window_address(window, unused.first), unused.end - unused.first,
-                       is_shared(team));
+    char *start = stow_window_address(window, unused.first);
+    if (team->local == 0)
+        stow_pages_discard(start, unused.end - unused.first, is_shared(team));
+    else
+        stow_pages_forget(start, unused.end - unused.first);
 }
 
 static void discard_free_pages(const stow_team *team) {
@@ -168,26 +200,41 @@ static void discard_free_pages(const stow_team *team) {
     }
 }
 
+typedef struct free_room {
+    int64_t shared, memory, has_discarded;
+} free_room;
+
 /* The pages that released small blocks have kept are given up when room is short. */
-static void measure_room(const stow_team *team, const order *o, int64_t *shared, int64_t *memory) {
+static free_room measure_room(const stow_team *team, const order *o) {
     int64_t wanted = stow_max64(room_for_block(team, o), room_for_window(o));
-    for (int look = 0; look < 2; look++) {
-        if (look > 0) discard_free_pages(team);
-        *memory = stow_memory_room();
-        if (is_shared(team)) *shared = stow_shared_room();
-        if (wanted <= stow_min64(*shared, *memory)) return;
+    free_room room = {STOW_MAX_BYTES, stow_memory_allowance(), false};
+    for (;; room.has_discarded = true) {
+        if (room.has_discarded || wanted > room.memory) room.memory = stow_memory_room();
+        if (is_shared(team)) room.shared = stow_shared_room();
+        if (room.has_discarded || wanted <= stow_min64(room.shared, room.memory)) return room;
+        discard_free_pages(team);
     }
 }
 
 /* The first rank looks for all, so that all decide alike. */
 static stow_status find_room(stow_team *team, const order *o, stow_block *block) {
-    int64_t room[2] = {STOW_MAX_BYTES, STOW_MAX_BYTES}, *shared = &room[0], *memory = &room[1];
-    if (team->local == 0) measure_room(team, o, shared, memory);
-    if (is_shared(team)) STOW_TRY(STOW_MPI(MPI_Bcast, room, 2, MPI_INT64_T, 0, team->node_comm));
-    if (room_for_block(team, o) > *shared) return no_shared_room(room_for_block(team, o), *shared);
-    if (o->bytes > *memory) return stow_no_memory_room(o->bytes, *memory);
-    while (!fit(&team->arena, o, block)) STOW_TRY(add_window(team, o, *shared));
+    free_room room = team->local == 0 ? measure_room(team, o) : (free_room){0};
+    if (is_shared(team))
+        STOW_TRY(STOW_MPI(MPI_Bcast, &room, sizeof room / sizeof(int64_t), MPI_INT64_T, 0,
+                          team->node_comm));
+    if (room.has_discarded && team->local > 0) discard_free_pages(team);
+    if (room_for_block(team, o) > room.shared)
+        return no_shared_room(room_for_block(team, o), room.shared);
+    if (o->bytes > room.memory) return stow_no_memory_room(o->bytes, room.memory);
+    while (!fit(&team->arena, o, block)) STOW_TRY(add_window(team, o, room.shared));
     return STOW_OK;
+}
+
+/* Others may have taken the room since it was measured. */
+static stow_status no_pages(const stow_team *team, const order *o) {
+    int64_t shared = is_shared(team) ? stow_shared_room() : STOW_MAX_BYTES;
+    return o->bytes > shared ? no_shared_room(o->bytes, shared)
+                             : stow_no_memory_room(o->bytes, stow_memory_room());
 }
 
 static stow_status populate(const stow_team *team, const order *o, stow_block *block) {
@@ -198,27 +245,34 @@ static stow_status populate(const stow_team *team, const order *o, stow_block *b
         (uintptr_t)mine % (uintptr_t)o->demand->alignment != 0)
         return STOW_FAIL(STOW_ERR_UNSUPPORTED, "this system cannot align shared memory to more "
                                                "than a page; ask for less");
-    if (!stow_pages_populate(mine, o->demand->bytes, is_shared(team)))
-        return is_shared(team) ? no_shared_room(o->bytes, stow_shared_room())
-                               : stow_no_memory_room(o->bytes, stow_memory_room());
+    if (team->local == 0) stow_memory_spend(o->bytes);
+    if (!stow_pages_populate(mine, o->demand->bytes, is_shared(team))) return no_pages(team, o);
     if (o->demand->zeroed) memset(mine, 0, (size_t)o->demand->bytes);
     return STOW_OK;
 }
 
-stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_block *block) {
+static stow_status take(stow_team *team, const stow_demand *demand, stow_block *block) {
     *block = (stow_block){0};
     STOW_TRY(exchange_requests(team, prepare(team, block) ? demand->bytes : -1));
     order o = lay_out(team, demand, NULL, NULL);
     if (o.bytes == 0) return STOW_OK;
-    bool is_easy =
-        !is_large(team, o.bytes) && room_for_block(team, &o) <= team->arena.requests[0].room;
+    const stow_arena_request *first = &team->arena.requests[0];
+    bool is_easy = !is_large(team, o.bytes) && room_for_block(team, &o) <= first->room &&
+                   o.bytes <= first->allowance;
     if (is_easy && fit(&team->arena, &o, block)) return populate(team, &o, block);
-    int lock = is_shared(team) && team->local == 0 ? stow_lock_room() : -1;
+    int lock = is_shared(team) && team->local == 0 ? stow_lock_room(o.bytes) : -1;
     stow_status status = find_room(team, &o, block);
     if (status == STOW_OK) status = populate(team, &o, block);
     stow_status waited = stow_node_barrier(team);
     stow_unlock_room(lock);
     return status == STOW_OK ? waited : status;
+}
+
+stow_status stow_arena_take(stow_team *team, const stow_demand *demand, stow_block *block) {
+    enter(team);
+    stow_status status = take(team, demand, block);
+    leave(team);
+    return status;
 }
 
 /* A large block's own pages; or, once a window is empty, what many small ones have left there. */
@@ -231,15 +285,30 @@ static stow_extent pages_to_discard(const stow_team *team, stow_window *window, 
     return window->usable;
 }
 
+static void close_window(stow_team *team, stow_window *window) {
+    int64_t at = 0;
+    while (team->arena.windows.items[at] != window) at++;
+    STOW_DELETE(&team->arena.windows, at);
+    stow_window_close(team, window);
+}
+
 /* Reuse needs no barrier: every rank has left the block by the time it asks for the next one. */
-void stow_arena_release(stow_team *team, stow_block *block) {
+static void give_back(stow_team *team, const stow_block *block) {
     stow_window *window = block->window;
-    if (window) {
-        team->arena.history ^= block->identity;
-        stow_window_give_back(window, block->extent);
-        stow_extent unused = pages_to_discard(team, window, block->extent);
-        if (unused.end > 0 && stow_node_barrier(team) == STOW_OK && team->local == 0)
-            discard(team, window, unused);
+    team->arena.history ^= block->identity;
+    stow_window_give_back(window, block->extent);
+    stow_extent unused = pages_to_discard(team, window, block->extent);
+    if (unused.end > 0 && team->local > 0) discard(team, window, unused);
+    if (unused.end > 0 && stow_node_barrier(team) == STOW_OK && team->local == 0)
+        discard(team, window, unused);
+    if (window->is_dedicated) close_window(team, window);
+}
+
+void stow_arena_release(stow_team *team, stow_block *block) {
+    if (block->window) {
+        enter(team);
+        give_back(team, block);
+        leave(team);
     }
     stow_block_free_private(block);
     free(block->pieces);

@@ -1,7 +1,9 @@
 /* The node's shared memory, carved from a few large windows.
  *
  * Every rank of the node runs the same allocator on the same requests, so each knows where the
- * others' pieces lie, and an allocation costs one small collective call. */
+ * others' pieces lie, and an allocation costs one small collective call.
+ *
+ * Threads may use the arena of the NULL team at once. */
 #ifndef STOW_TEAM_ARENA_H
 #define STOW_TEAM_ARENA_H
 
@@ -11,7 +13,9 @@
 typedef struct stow_arena_request {
     int64_t bytes;   /* negative if the rank cannot go on */
     int64_t history; /* of its allocator, to notice ranks that have drifted apart */
-    int64_t room;    /* free for shared memory; only the first rank looks */
+    /* Only the first rank looks at these. */
+    int64_t room;      /* free for shared memory */
+    int64_t allowance; /* of memory, that can be taken without a closer look */
 } stow_arena_request;
 
 typedef struct stow_arena {

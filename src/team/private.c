@@ -1,5 +1,6 @@
 /* Blocks that belong to one rank. */
 #include "core/os/pages.h"
+#include "core/os/rlimits.h"
 #include "team/arena.h"
 
 #include <stdlib.h>
@@ -13,10 +14,19 @@ stow_status stow_block_borrow(void *memory, stow_block *block) {
     return STOW_OK;
 }
 
-static stow_status map_block(int64_t bytes, bool untouched, stow_block *block) {
-    int64_t room = stow_memory_room();
-    char *memory = bytes <= room ? stow_pages_map(NULL, bytes, 0) : NULL;
-    if (!memory) return stow_no_memory_room(bytes, room);
+/* Small mappings lie side by side, where the kernel counts them as one. */
+static char *map_pages(const stow_demand *demand) {
+    if (demand->bytes >= STOW_HUGE_PAGE || demand->alignment > stow_page_bytes())
+        return stow_pages_map(NULL, demand->bytes, 0);
+    char *memory = mmap(NULL, (size_t)demand->bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static stow_status map_block(const stow_demand *demand, bool untouched, stow_block *block) {
+    const int64_t bytes = demand->bytes;
+    char *memory = map_pages(demand);
+    if (!memory) return stow_cannot_map(bytes, true);
     *block = (stow_block){.pieces = block->pieces, .private_bytes = bytes, .is_mapped = true};
     block->pieces[0] = memory;
     /* A huge page would go wholly to the first thread that touched any of it. */
@@ -28,11 +38,11 @@ static stow_status map_block(int64_t bytes, bool untouched, stow_block *block) {
 stow_status stow_block_take_private(const stow_demand *demand, bool untouched, stow_block *block) {
     STOW_TRY(stow_block_borrow(NULL, block));
     if (demand->bytes == 0) return STOW_OK;
-    if (untouched || demand->bytes >= STOW_HUGE_PAGE)
-        return map_block(demand->bytes, untouched, block);
+    STOW_TRY(stow_memory_claim(demand->bytes));
+    if (untouched || demand->bytes >= STOW_HUGE_PAGE) return map_block(demand, untouched, block);
     void *memory = NULL;
     if (posix_memalign(&memory, (size_t)demand->alignment, (size_t)demand->bytes) != 0)
-        return STOW_NO_MEMORY();
+        return stow_cannot_map(demand->bytes + demand->alignment, true);
     if (demand->zeroed) memset(memory, 0, (size_t)demand->bytes);
     block->pieces[0] = memory;
     block->private_bytes = demand->bytes;

@@ -1,6 +1,7 @@
 #include "team/window.h"
 
 #include "core/os/pages.h"
+#include "core/os/rlimits.h"
 #include "team/poison.h"
 #include "team/team.h"
 
@@ -12,18 +13,31 @@
 #define WINDOW_CURE ""
 #endif
 
+/* Left free for what MPI allocates while it makes a window. */
+#define SPARE_ADDRESS_BYTES (8 * STOW_MIB)
+
+/* A window that is kept for later blocks takes at most this part of the free address space. */
+enum { ADDRESS_ROOM_DIVISOR = 8 };
+
+/* The tightest among the node's ranks. A rank that meets a limit inside MPI hangs the others. */
+typedef struct limits {
+    int64_t is_ready, address_room, largest_file, can_map, can_open;
+} limits;
+
 static stow_status open_private(stow_window *window, int64_t bytes) {
     window->base = stow_pages_map(NULL, bytes, 0);
     window->is_remapped = window->base != NULL;
     window->usable = (stow_extent){0, bytes};
-    if (window->base) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_MEMORY, "cannot map %" PRId64 " bytes of memory", bytes);
+    return window->base ? STOW_OK : stow_cannot_map(bytes, true);
 }
 
 /* MPI promises no alignment. A second mapping, at an address that agrees with the offset in the
  * window's file, gives every rank the same alignment and makes huge pages possible. */
-static stow_status open_shared(const stow_team *team, stow_window *window, int64_t bytes) {
-    MPI_Aint size = team->local == 0 ? (MPI_Aint)bytes : 0;
+static stow_status open_shared(const stow_team *team, stow_window *window, int64_t bytes,
+                               bool maps_twice) {
+    /* MPICH calls msync() on every page of a window whose size is a multiple of the page. */
+    const int64_t padding = bytes % stow_page_bytes() == 0 ? 64 : 0;
+    MPI_Aint size = team->local == 0 ? (MPI_Aint)(bytes + padding) : 0;
     int unit = 1;
     STOW_TRY(stow_explain(STOW_MPI(MPI_Win_allocate_shared, size, unit, MPI_INFO_NULL,
                                    team->node_comm, &window->base, &window->handle),
@@ -33,18 +47,51 @@ static stow_status open_shared(const stow_team *team, stow_window *window, int64
     int64_t phase = team->local == 0 ? stow_pages_phase(window->base) : 0;
     STOW_TRY(STOW_MPI(MPI_Bcast, &phase, 1, MPI_INT64_T, 0, team->node_comm));
     window->usable = (stow_extent){phase, phase + bytes};
-    char *aligned = stow_pages_map(window->base, bytes, phase);
+    char *aligned = maps_twice ? stow_pages_map(window->base, bytes, phase) : NULL;
     window->is_remapped = aligned != NULL;
     if (aligned) window->base = aligned;
     return STOW_OK;
 }
 
-static bool all_on_node(const stow_team *team, bool mine) {
-    int all = mine;
-    if (team->node_size > 1 &&
-        MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, team->node_comm) != MPI_SUCCESS)
-        return false;
-    return all;
+static stow_status find_limits(const stow_team *team, bool is_ready, limits *l) {
+    *l = (limits){is_ready, stow_address_room(team->node_size == 1), STOW_MAX_BYTES, true, true};
+    if (team->node_size == 1) return STOW_OK;
+    if (team->local == 0) l->largest_file = stow_largest_file();
+    l->can_map = stow_can_map();
+    l->can_open = stow_can_open();
+    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, l, sizeof *l / sizeof(int64_t), MPI_INT64_T,
+                    MPI_MIN, team->node_comm);
+}
+
+static stow_status check_limits(const limits *l, int64_t bytes, int mappings) {
+    const int64_t addresses = mappings * bytes + SPARE_ADDRESS_BYTES;
+    if (addresses > l->address_room)
+        return stow_explain(stow_no_address_room(addresses, l->address_room),
+                            "each rank maps all of its node's shared memory, unlike with "
+                            "STOW_MEMORY_PRIVATE");
+    if (bytes + STOW_WINDOW_HEADER_BYTES > l->largest_file)
+        return stow_explain(stow_no_file_room(bytes + STOW_WINDOW_HEADER_BYTES, l->largest_file),
+                            "MPI keeps a node's shared memory in a file");
+    if (!l->can_map) return stow_too_many_mappings();
+    if (l->can_open) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_IO,
+                     "a process on %s has too many open files (ulimit -n) to map shared memory",
+                     stow_host_text().text);
+}
+
+static stow_status map(const stow_team *team, stow_window *window, stow_window_size size,
+                       bool is_ready) {
+    limits l;
+    STOW_TRY(find_limits(team, is_ready, &l));
+    const int64_t share = l.address_room / ADDRESS_ROOM_DIVISOR;
+    const int64_t most = stow_min64(share, l.largest_file - STOW_WINDOW_HEADER_BYTES);
+    const int64_t bytes = stow_max64(size.least, stow_min64(size.wanted, most));
+    window->is_dedicated = bytes > share;
+    const bool maps_twice = !window->is_dedicated || size.alignment > stow_page_bytes();
+    if (team->node_size > 1) STOW_TRY(check_limits(&l, bytes, maps_twice ? 2 : 1));
+    if (!l.is_ready) return STOW_NO_MEMORY();
+    return team->node_size == 1 ? open_private(window, bytes)
+                                : open_shared(team, window, bytes, maps_twice);
 }
 
 static void unmap(const stow_team *team, stow_window *window) {
@@ -55,20 +102,18 @@ static void unmap(const stow_team *team, stow_window *window) {
     free(window->free.items);
 }
 
-stow_status stow_window_open(const stow_team *team, int64_t bytes, stow_window **out) {
+stow_status stow_window_open(const stow_team *team, stow_window_size size, stow_window **out) {
     stow_window window = {.handle = MPI_WIN_NULL};
     stow_window *handle = malloc(sizeof *handle);
     bool ready = handle && stow_window_prepare(&window);
-    stow_status status = !all_on_node(team, ready) || !ready ? STOW_NO_MEMORY()
-                         : team->node_size == 1              ? open_private(&window, bytes)
-                                                             : open_shared(team, &window, bytes);
-    if (status != STOW_OK) {
+    stow_status status = map(team, &window, size, ready);
+    if (status != STOW_OK || !ready) {
         unmap(team, &window);
         free(handle);
         return status;
     }
     window.free.items[window.free.count++] = window.usable;
-    STOW_POISON(window.base, bytes);
+    STOW_POISON(window.base, window.usable.end - window.usable.first);
     *handle = window;
     *out = handle;
     return STOW_OK;

@@ -17,14 +17,23 @@ typedef struct stow_window {
     MPI_Win handle;
     char *base; /* the address of offset usable.first */
     bool is_remapped;
+    bool is_dedicated; /* to one block, with which it goes, because address space is short */
     stow_extent usable;
     STOW_LIST(stow_extent) free; /* ascending, and never adjacent */
     int64_t blocks;              /* how many are taken */
     int64_t idle_end;            /* released blocks may have kept pages up to this offset */
 } stow_window;
 
+/* More than MPI keeps for itself in a window's file. */
+#define STOW_WINDOW_HEADER_BYTES (256 * STOW_KIB)
+
+typedef struct stow_window_size {
+    int64_t least, wanted; /* it gets less than is wanted where a process's limits are near */
+    int64_t alignment;     /* that its first block cannot do without */
+} stow_window_size;
+
 /* Collective over the node, with the same result on its ranks. Touches no page. */
-stow_status stow_window_open(const stow_team *team, int64_t bytes, stow_window **out);
+stow_status stow_window_open(const stow_team *team, stow_window_size size, stow_window **out);
 void stow_window_close(const stow_team *team, stow_window *window);
 
 static inline char *stow_window_address(const stow_window *window, int64_t offset) {

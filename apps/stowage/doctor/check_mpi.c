@@ -66,8 +66,9 @@ static finding take_tasks(const exam *e, stow_tasks *tasks) {
 /* The library's message spells out the cure before it comes to MPI's own words. */
 static finding no_counter(void) {
     const char *message = stow_error_message(), *cause = strstr(message, ": MPI_Win_");
-    if (cause) return failure(RMA_CURE, "no task counter between the nodes%s", cause);
-    return failure(RMA_CURE, "%s", message);
+    const char *cure = strstr(message, "MPI_THREAD_MULTIPLE") ? LOWER_THREAD_LEVEL : RMA_CURE;
+    if (cause) return failure(cure, "no task counter between the nodes%s", cause);
+    return failure(cure, "%s", message);
 }
 
 finding check_rma(exam *e) {

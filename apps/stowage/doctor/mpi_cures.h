@@ -20,4 +20,7 @@
 #define OTHER_RMA ALLOW_RMA
 #endif
 
+#define LOWER_THREAD_LEVEL                                                                         \
+    "Open MPI 4 has no RMA over TCP under MPI_THREAD_MULTIPLE: unset OMPI_MPI_THREAD_LEVEL"
+
 #endif

@@ -16,6 +16,17 @@
 #define RMA_CURE "Try another network module: with MPICH, set MPIR_CVAR_CH4_NETMOD=ofi or ucx"
 #endif
 
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+#define THREAD_LEVEL_MATTERS true
+#else
+#define THREAD_LEVEL_MATTERS false
+#endif
+
+#define THREAD_CURE                                                                                \
+    "MPI was started with MPI_THREAD_MULTIPLE, under which Open MPI 4 has none over TCP. Ask for " \
+    "MPI_THREAD_SERIALIZED, which is enough for Stowage (in Python, set mpi4py.rc.thread_level = " \
+    "\"serialized\" before importing mpi4py.MPI). "
+
 static stow_status take_locks(const stow_array *array) {
     stow_access *access = array->access;
     stow_demand demand = {STOW_LOCKS_PER_RANK * sizeof(stow_lock), sizeof(stow_lock),
@@ -54,30 +65,53 @@ static stow_status start_epoch(MPI_Win window) {
                                            "model, but this MPI keeps a separate copy of a window");
 }
 
+static const char *thread_cure(void) {
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return THREAD_LEVEL_MATTERS && level == MPI_THREAD_MULTIPLE ? THREAD_CURE : "";
+}
+
 /* A window that only some ranks got cannot be freed, and is left to MPI. */
-static stow_status open_window(const stow_array *array) {
-    const stow_team *team = array->team;
-    stow_box box = stow_partition_tile(&array->partition, team->rank);
-    int64_t bytes = stow_tile_of(&array->spec, &box).bytes;
-    char *base = bytes > 0 ? array->storage.pieces[stow_array_piece(array, team->rank)] : NULL;
+static stow_status open_window(const stow_team *team, void *base, int64_t bytes, MPI_Win *out) {
     MPI_Win window = MPI_WIN_NULL;
     STOW_TRY(stow_explain(stow_agree(team, STOW_MPI(MPI_Win_create, base, (MPI_Aint)bytes, 1,
                                                     MPI_INFO_NULL, team->comm, &window)),
                           "global access between %d nodes needs a one-sided window, which MPI does "
-                          "not give here. " RMA_CURE,
-                          team->nodes.count));
-    array->access->window = window;
-    array->access->uses_rdma = stow_is_rdma_window(window);
+                          "not give here. %s" RMA_CURE,
+                          team->nodes.count, thread_cure()));
+    *out = window;
     return stow_agree(team, start_epoch(window));
 }
 
-static void allow_quick_ways(stow_access *access, const stow_spec *spec) {
-    if (spec->itemsize != 4 && spec->itemsize != 8) return;
-    access->quick_ndim[STOW_GETTING] = spec->ndim;
-    if (!access->is_writable) return;
-    access->quick_ndim[STOW_PUTTING] = spec->ndim;
-    if (!access->spans_nodes && stow_dtype_is_native(spec->dtype))
-        access->quick_ndim[STOW_UPDATING] = spec->ndim;
+static stow_status open_windows(const stow_array *array) {
+    const stow_team *team = array->team;
+    stow_access *access = array->access;
+    stow_box box = stow_partition_tile(&array->partition, team->rank);
+    int64_t bytes = stow_tile_of(&array->spec, &box).bytes;
+    char *base = bytes > 0 ? array->storage.pieces[stow_array_piece(array, team->rank)] : NULL;
+    STOW_TRY(open_window(team, base, bytes, &access->window));
+    access->uses_rdma = stow_window_is_served_by(access->window, "rdma");
+    access->uses_ucx = stow_window_is_served_by(access->window, "ucx");
+    if (!stow_swaps_need_lock(array)) return STOW_OK;
+    return open_window(team, &access->swap_lock, sizeof access->swap_lock, &access->swap_window);
+}
+
+static void close_window(MPI_Win *window) {
+    if (*window == MPI_WIN_NULL) return;
+    MPI_Win_unlock_all(*window);
+    MPI_Win_free(window);
+}
+
+void stow_access_choose_ways(const stow_array *array) {
+    stow_access *access = array->access;
+    const stow_spec *spec = &array->spec;
+    const bool is_quick = (spec->itemsize == 4 || spec->itemsize == 8) && !array->team->profile;
+    const bool writes = is_quick && access->is_writable && !stow_has_cells_in_transit(access);
+    const bool gets = is_quick && access->ghost_adds == 0 && SLIST_EMPTY(&access->copied);
+    const bool updates = writes && !access->spans_nodes && stow_dtype_is_native(spec->dtype);
+    access->quick_ndim[STOW_GETTING] = gets ? spec->ndim : 0;
+    access->quick_ndim[STOW_PUTTING] = writes ? spec->ndim : 0;
+    access->quick_ndim[STOW_UPDATING] = updates ? spec->ndim : 0;
 }
 
 stow_status stow_access_open(stow_array *array) {
@@ -89,14 +123,14 @@ stow_status stow_access_open(stow_array *array) {
         return status;
     }
     array->access = access;
-    access->window = MPI_WIN_NULL;
+    access->window = access->swap_window = MPI_WIN_NULL;
     access->spans_nodes = array->team->nodes.count > 1;
     access->is_writable =
         layout->kind != STOW_SPLAY_CLONE && !stow_box_set_find_clones(&layout->custom);
-    if (!array->team->profile) allow_quick_ways(access, &array->spec);
+    stow_access_choose_ways(array);
     status = take_locks(array);
     STOW_TRY(stow_agree(array->team, status == STOW_OK ? find_tiles(array) : status));
-    return access->spans_nodes ? open_window(array) : STOW_OK;
+    return access->spans_nodes ? open_windows(array) : STOW_OK;
 }
 
 void stow_access_close(stow_array *array) {
@@ -104,10 +138,8 @@ void stow_access_close(stow_array *array) {
     if (!access) return;
     if (stow_team_can_talk(array->team)) {
         (void)stow_array_settle(array); /* others may still be at this rank's cells */
-        if (access->window != MPI_WIN_NULL) {
-            MPI_Win_unlock_all(access->window);
-            MPI_Win_free(&access->window);
-        }
+        close_window(&access->swap_window);
+        close_window(&access->window);
     }
     while (!LIST_EMPTY(&access->under_way)) stow_request_abandon(LIST_FIRST(&access->under_way));
     stow_arena_release(array->team, &access->locks);

@@ -21,10 +21,23 @@ struct stow_access {
     stow_near_tile *tiles;             /* by piece of the storage */
     stow_block locks;
     MPI_Win window; /* over each rank's piece */
-    bool uses_rdma; /* see swaps.c */
+    /* For the faults of Open MPI's components: see swaps.c. */
+    bool uses_rdma, uses_ucx;
+    MPI_Win swap_window; /* over each rank's `swap_lock`, if swaps need that */
+    uint64_t swap_lock;
+    /* The plans that have begun: see transit.h. */
+    int ghost_updates, ghost_adds;
+    SLIST_HEAD(, stow_copied_box) copied;
     LIST_HEAD(, stow_request) under_way;
     stow_locator locator;
 };
+
+static inline bool stow_has_cells_in_transit(const stow_access *access) {
+    return access->ghost_updates > 0 || access->ghost_adds > 0 || !SLIST_EMPTY(&access->copied);
+}
+
+/* Sets `quick_ndim`. */
+void stow_access_choose_ways(const stow_array *array);
 
 /* An operation whose arguments have been checked, but for its indices. */
 typedef struct stow_operation {

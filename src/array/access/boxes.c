@@ -1,6 +1,7 @@
 /* Getting, putting and accumulating boxes: cut where they wrap, and then by owner. */
 #include "array/access/access.h"
 #include "array/access/buffers.h"
+#include "array/access/transit.h"
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
 
@@ -9,6 +10,7 @@
 
 typedef struct walk {
     const stow_operation *operation;
+    bool only_checks;
     bool does_in_place; /* or else it prepares the other pieces */
     stow_request *request;
     stow_view values; /* of a box that does not wrap, where they start */
@@ -75,6 +77,7 @@ static stow_status visit_stretches(walk *w, const stow_view *values, int axis) {
     if (axis == values->ndim) {
         w->values = *values;
         stow_box box = stow_view_box(values);
+        if (w->only_checks) return stow_check_not_in_transit(array, w->operation->action, &box);
         return stow_partition_visit_sources(&array->partition, array->team->rank, &box, visit_owner,
                                             w);
     }
@@ -124,6 +127,8 @@ static stow_status start(stow_operation *operation, const stow_box *box, const s
     stow_view values = *given;
     STOW_TRY(place(operation, box, &values));
     if (stow_view_count(&values) == 0) return STOW_OK;
+    if (stow_has_cells_in_transit(operation->array->access))
+        STOW_TRY(visit_stretches(&(walk){operation, .only_checks = true}, &values, 0));
     const stow_near_tile *tile = sole_tile(operation, &values);
     if (tile) {
         do_in_place(operation, tile, &values);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* Its axes are turned and ordered so that the cells go upwards through the owner'b window. */
+/* Its axes are turned and ordered so that the cells go upwards through the owner's window. */
 typedef struct buffer {
     int owner;
     stow_view values;

@@ -1,6 +1,7 @@
 /* Single elements. Each call first tries the case that needs no search and no MPI. */
 #include "array/access/lists.h"
 #include "array/access/swaps.h"
+#include "array/access/transit.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
 
@@ -48,7 +49,10 @@ static stow_status check(const stow_array *array, const int64_t *index, stow_dty
     if (dtype != array->spec.dtype)
         return STOW_FAIL(STOW_ERR_MISMATCH, "the array is %s, but the element is %s",
                          STOW_TYPE_TEXT(&array->spec), stow_dtype_name(dtype));
-    return stow_check_index(array->spec.ndim, array->spec.shape, index);
+    STOW_TRY(stow_check_index(array->spec.ndim, array->spec.shape, index));
+    if (!stow_has_cells_in_transit(array->access)) return STOW_OK;
+    stow_box box = stow_cell_box(array->spec.ndim, index);
+    return stow_check_not_in_transit(array, action, &box);
 }
 
 __attribute__((noinline)) static stow_status move_slowly(const stow_array *array,
@@ -138,14 +142,11 @@ static stow_status update_through_mpi(const stow_array *array, const int64_t *in
          wanted = load_word(expected ? expected : value, itemsize), before = {0};
     int owner = stow_owner_of(array, index);
     MPI_Aint offset = (MPI_Aint)stow_window_offset(array, owner, index, NULL);
-    MPI_Win window = array->access->window;
     STOW_TIME_AS_WAITING(array->team);
     atomic_thread_fence(memory_order_seq_cst);
-    STOW_TRY(expected
-                 ? stow_start_swap(array, owner, offset, &given.bits, &wanted.bits, &before.bits)
-                 : STOW_MPI(MPI_Fetch_and_op, &given, &before, stow_mpi_type(array->spec.dtype),
-                            owner, offset, MPI_SUM, window));
-    STOW_TRY(STOW_MPI(MPI_Win_flush, owner, window));
+    STOW_TRY(expected ? stow_swap_through_mpi(array, owner, offset, &given.bits, &wanted.bits,
+                                              &before.bits)
+                      : stow_add_through_mpi(array, owner, offset, &given.bits, &before.bits));
     if (owner == array->team->rank) stow_team_progress(array->team);
     atomic_thread_fence(memory_order_seq_cst);
     if (old) stow_copy_item(old, &before, itemsize);

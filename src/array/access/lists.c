@@ -1,6 +1,7 @@
 /* Gathering, scattering and adding by lists of indices. */
 #include "array/access/lists.h"
 
+#include "array/access/transit.h"
 #include "core/os/pointers.h"
 
 #include <stdlib.h>
@@ -156,6 +157,15 @@ static stow_status send_far_cells(const job *j, stow_request **request) {
     return STOW_OK;
 }
 
+static stow_status check_not_in_transit(const job *j) {
+    const stow_array *array = j->operation->array;
+    for (int64_t i = 0; i < j->count; i++) {
+        stow_box box = stow_cell_box(array->spec.ndim, j->indices + i * array->spec.ndim);
+        STOW_TRY(stow_check_not_in_transit(array, j->operation->action, &box));
+    }
+    return STOW_OK;
+}
+
 static stow_status start(job *j, stow_request **request) {
     const stow_array *array = j->operation->array;
     if (j->values->ndim != 1)
@@ -166,6 +176,7 @@ static stow_status start(job *j, stow_request **request) {
     if (!j->indices) return STOW_FAIL(STOW_ERR_ARGUMENT, "the indices are NULL");
     STOW_TRY(stow_check_host_list(j->indices, j->count, "the list of indices"));
     if (!is_inside(j)) STOW_TRY(wrap_indices(j));
+    if (stow_has_cells_in_transit(array->access)) STOW_TRY(check_not_in_transit(j));
     if (array->access->spans_nodes) STOW_TRY(send_far_cells(j, request));
     if (j->operation->action == STOW_UPDATING)
         return array->access->spans_nodes ? STOW_OK : update_near_cells(j);

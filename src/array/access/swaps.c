@@ -1,16 +1,17 @@
-/* Compare-and-swap through MPI, and the ways round two faults of Open MPI's one-sided component
- * rdma. That is the component which a team of several nodes on one host gets by default. */
+/* Atomic updates of one element through MPI, and the ways round the faults of Open MPI's one-sided
+ * components. A team of several nodes on one host gets rdma by default, and InfiniBand gets ucx. */
 #include "array/access/swaps.h"
 
 #include "array/access/lists.h"
+#include "team/wait.h"
 
 enum { BATCH = 256 };
 
-bool stow_is_rdma_window(MPI_Win window) {
+bool stow_window_is_served_by(MPI_Win window, const char *component) {
     char name[MPI_MAX_OBJECT_NAME] = "";
     int length = 0;
     MPI_Win_get_name(window, name, &length);
-    return strstr(name, "rdma window") == name;
+    return strstr(name, component) == name && strstr(name, " window") == name + strlen(component);
 }
 
 /* On one host, Open MPI 4 crashes if a rank swaps 8 bytes of its own. The owner's CPU also does the
@@ -25,8 +26,9 @@ static bool swaps_in_place(const stow_array *array, int owner) {
 #endif
 }
 
-stow_status stow_start_swap(const stow_array *array, int owner, MPI_Aint offset,
-                            const uint64_t *desired, const uint64_t *expected, uint64_t *found) {
+/* Complete once the owner has been flushed. */
+static stow_status start_swap(const stow_array *array, int owner, MPI_Aint offset,
+                              const uint64_t *desired, const uint64_t *expected, uint64_t *found) {
     static const stow_dtype of_size[] = {
         [1] = STOW_U8, [2] = STOW_U16, [4] = STOW_U32, [8] = STOW_U64};
     if (!swaps_in_place(array, owner))
@@ -39,7 +41,63 @@ stow_status stow_start_swap(const stow_array *array, int owner, MPI_Aint offset,
     return STOW_OK;
 }
 
-/* ---- Minima and maxima of uint32 and uint64, which the component compares as signed. ---- */
+/* The component ucx ignores a swap of 1 or 2 bytes. One of the whole word around it could undo a
+ * put to the neighbours. But swaps need be atomic only with each other, so a lock will do. */
+bool stow_swaps_need_lock(const stow_array *array) {
+    return array->access->uses_ucx && array->access->is_writable && array->spec.itemsize < 4;
+}
+
+static stow_status set_swap_lock(const stow_array *array, int owner, uint64_t is_held) {
+    MPI_Win window = array->access->swap_window;
+    const uint64_t expected = !is_held;
+    for (int64_t polls = 0;; stow_pause(array->team, &polls)) {
+        uint64_t found = is_held;
+        STOW_TRY(STOW_MPI(MPI_Compare_and_swap, &is_held, &expected, &found, MPI_UINT64_T, owner, 0,
+                          window));
+        STOW_TRY(STOW_MPI(MPI_Win_flush, owner, window));
+        if (found == expected) return STOW_OK;
+    }
+}
+
+static stow_status swap_under_lock(const stow_array *array, int owner, MPI_Aint offset,
+                                   const uint64_t *desired, const uint64_t *expected,
+                                   uint64_t *found) {
+    MPI_Win window = array->access->window;
+    const int bytes = (int)array->spec.itemsize;
+    STOW_TRY(STOW_MPI(MPI_Get, found, bytes, MPI_BYTE, owner, offset, bytes, MPI_BYTE, window));
+    STOW_TRY(STOW_MPI(MPI_Win_flush, owner, window));
+    if (memcmp(found, expected, (size_t)bytes) != 0) return STOW_OK;
+    STOW_TRY(STOW_MPI(MPI_Put, desired, bytes, MPI_BYTE, owner, offset, bytes, MPI_BYTE, window));
+    return STOW_MPI(MPI_Win_flush, owner, window);
+}
+
+stow_status stow_swap_through_mpi(const stow_array *array, int owner, MPI_Aint offset,
+                                  const uint64_t *desired, const uint64_t *expected,
+                                  uint64_t *found) {
+    if (!stow_swaps_need_lock(array)) {
+        STOW_TRY(start_swap(array, owner, offset, desired, expected, found));
+        return STOW_MPI(MPI_Win_flush, owner, array->access->window);
+    }
+    STOW_TRY(set_swap_lock(array, owner, true));
+    stow_status status = swap_under_lock(array, owner, offset, desired, expected, found);
+    stow_status released = set_swap_lock(array, owner, false);
+    return status == STOW_OK ? released : status;
+}
+
+/* In the component ucx, MPI_Fetch_and_op() adds any 4 or 8 bytes as an integer and ignores fewer.
+ * The general call goes the way of MPI_Accumulate(), and so is also atomic with that. */
+stow_status stow_add_through_mpi(const stow_array *array, int owner, MPI_Aint offset,
+                                 const uint64_t *value, uint64_t *found) {
+    MPI_Win window = array->access->window;
+    MPI_Datatype type = stow_mpi_type(array->spec.dtype);
+    STOW_TRY(array->access->uses_ucx
+                 ? STOW_MPI(MPI_Get_accumulate, value, 1, type, found, 1, type, owner, offset, 1,
+                            type, MPI_SUM, window)
+                 : STOW_MPI(MPI_Fetch_and_op, value, found, type, owner, offset, MPI_SUM, window));
+    return STOW_MPI(MPI_Win_flush, owner, window);
+}
+
+/* ---- Minima and maxima of uint32 and uint64, which rdma compares as signed. ---- */
 
 typedef struct attempt {
     MPI_Aint offset;
@@ -51,8 +109,8 @@ static stow_status settle_batch(const stow_runs *runs, attempt *batch, int count
     while (count > 0) {
         const attempt *end = batch + count;
         for (attempt *a = batch; a < end; a++)
-            STOW_TRY(stow_start_swap(runs->operation->array, runs->owner, a->offset, &a->value,
-                                     &a->expected, &a->found));
+            STOW_TRY(start_swap(runs->operation->array, runs->owner, a->offset, &a->value,
+                                &a->expected, &a->found));
         STOW_TRY(STOW_MPI(MPI_Win_flush, runs->owner, window));
         count = 0;
         for (const attempt *a = batch; a < end; a++) {

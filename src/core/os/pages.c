@@ -1,13 +1,16 @@
 #include "core/os/pages.h"
 
+#include "core/os/cgroup.h"
+#include "core/os/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Linux 5.14 and 6.1. The C library's headers may be older than the kernel. */
@@ -19,7 +22,18 @@
 #define MADV_COLLAPSE 25
 #endif
 
-enum { LOCK_ATTEMPTS = 10000, LOCK_RETRY_MICROSECONDS = 1000 };
+/* The allowances of all the processes of a host must fit in its room together. */
+#define ALLOWANCE_DIVISOR 256
+#define LARGEST_ALLOWANCE (16 * STOW_MIB)
+#define ALLOWANCE_SECONDS 0.02
+
+/* Page tables count against a control group too, and it kills at its limit. */
+#define GROUP_MARGIN_DIVISOR 128
+
+static _Thread_local struct {
+    int64_t bytes;
+    double expiry;
+} allowance;
 
 int64_t stow_page_bytes(void) { return sysconf(_SC_PAGESIZE); }
 
@@ -42,7 +56,7 @@ int64_t stow_shared_room(void) {
     return (int64_t)(info.f_bavail * info.f_frsize);
 }
 
-int64_t stow_memory_room(void) {
+static int64_t host_room(void) {
     FILE *file = fopen("/proc/meminfo", "re");
     if (!file) return STOW_MAX_BYTES;
     int64_t available = STOW_MAX_BYTES / STOW_KIB, swap = 0;
@@ -54,26 +68,45 @@ int64_t stow_memory_room(void) {
     return (available + swap) * STOW_KIB;
 }
 
+static int64_t group_room(void) {
+    int64_t room = stow_cgroup_room("");
+    return room == STOW_MAX_BYTES ? room : room - room / GROUP_MARGIN_DIVISOR;
+}
+
+int64_t stow_memory_room(void) {
+    int64_t room = stow_min64(host_room(), group_room());
+    allowance.bytes = stow_min64(room / ALLOWANCE_DIVISOR, LARGEST_ALLOWANCE);
+    allowance.expiry = stow_seconds() + ALLOWANCE_SECONDS;
+    return room;
+}
+
+int64_t stow_memory_allowance(void) {
+    return stow_seconds() < allowance.expiry ? allowance.bytes : 0;
+}
+
+void stow_memory_spend(int64_t bytes) { allowance.bytes = stow_max64(allowance.bytes - bytes, 0); }
+
+stow_status stow_memory_claim(int64_t bytes) {
+    int64_t room = bytes <= stow_memory_allowance() ? bytes : stow_memory_room();
+    if (bytes > room) return stow_no_memory_room(bytes, room);
+    stow_memory_spend(bytes);
+    return STOW_OK;
+}
+
 stow_status stow_no_memory_room(int64_t needed, int64_t room) {
+    if (needed <= room)
+        return STOW_FAIL(STOW_ERR_MEMORY,
+                         "the kernel of %s gives no pages for %" PRId64 " bytes, although memory "
+                         "is free; see whether a cpuset or a NUMA policy confines the process",
+                         stow_host_text().text, needed);
     return STOW_FAIL(STOW_ERR_MEMORY,
                      "%s is short of memory: %" PRId64 " bytes needed, %" PRId64
-                     " bytes free; use more nodes",
-                     stow_host_text().text, needed, room);
-}
-
-int stow_lock_room(void) {
-    int lock = open(stow_shared_directory(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (int attempt = 0; lock >= 0 && attempt < LOCK_ATTEMPTS; attempt++) {
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
-        usleep(LOCK_RETRY_MICROSECONDS);
-    }
-    return lock;
-}
-
-void stow_unlock_room(int lock) {
-    if (lock < 0) return;
-    flock(lock, LOCK_UN); /* a forked child may hold a copy of the descriptor */
-    close(lock);
+                     " bytes free%s use more nodes",
+                     stow_host_text().text, needed, room,
+                     group_room() < host_room()
+                         ? " under the limit of the control group (cgroup); raise that limit, "
+                           "which Slurm's --mem sets, or"
+                         : ";");
 }
 
 /* For older kernels: a page fault inside read() comes back as an error, not as a signal. */
@@ -118,6 +151,8 @@ void stow_pages_discard(char *start, int64_t bytes, bool shared) {
     if (whole > 0) madvise(start + skipped, (size_t)whole, shared ? MADV_REMOVE : MADV_DONTNEED);
 }
 
+void stow_pages_forget(char *start, int64_t bytes) { stow_pages_discard(start, bytes, false); }
+
 int64_t stow_pages_phase(const char *address) {
     int64_t phase = past_page(address);
     FILE *maps = fopen("/proc/self/maps", "re");
@@ -135,8 +170,9 @@ int64_t stow_pages_phase(const char *address) {
     return phase;
 }
 
-static char *reserve(int64_t length, int64_t phase) {
-    char *wide = mmap(NULL, (size_t)(length + STOW_HUGE_PAGE), PROT_READ | PROT_WRITE,
+/* A place that is only to be mapped over is inaccessible, so that `ulimit -d` does not count it. */
+static char *reserve(int64_t length, int64_t phase, int protection) {
+    char *wide = mmap(NULL, (size_t)(length + STOW_HUGE_PAGE), protection,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (wide == MAP_FAILED) return NULL;
     int64_t lead = (short_of(wide, STOW_HUGE_PAGE) + phase) % STOW_HUGE_PAGE;
@@ -147,22 +183,30 @@ static char *reserve(int64_t length, int64_t phase) {
 
 char *stow_pages_map_file(int descriptor, int64_t bytes, bool writable) {
     int64_t length = stow_round_up(bytes, stow_page_bytes());
-    char *place = bytes >= STOW_HUGE_PAGE ? reserve(length, 0) : NULL;
+    char *place = bytes >= STOW_HUGE_PAGE ? reserve(length, 0, PROT_NONE) : NULL;
     char *start = mmap(place, (size_t)length, PROT_READ | (writable ? PROT_WRITE : 0),
                        MAP_SHARED | (place ? MAP_FIXED : 0), descriptor, 0);
     if (start == MAP_FAILED && place) munmap(place, (size_t)length);
     return start == MAP_FAILED ? NULL : start;
 }
 
+/* By the system call, because UCX up to 1.14 hooks mremap() and drops its fifth argument. */
+static bool map_again(char *original, int64_t length, char *place) {
+    long got =
+        syscall(SYS_mremap, original, 0L, length, (long)(MREMAP_MAYMOVE | MREMAP_FIXED), place);
+    if (got == (long)place) return true;
+    if (got != -1) syscall(SYS_munmap, got, length);
+    return false;
+}
+
 char *stow_pages_map(char *original, int64_t bytes, int64_t phase) {
     int64_t before = past_page(original);
     int64_t length = stow_round_up(before + bytes, stow_page_bytes());
-    char *start = reserve(length, phase - before);
+    char *start = reserve(length, phase - before, original ? PROT_NONE : PROT_READ | PROT_WRITE);
     if (!start) return NULL;
     if (!original) {
         madvise(start, (size_t)length, MADV_HUGEPAGE);
-    } else if (mremap(original - before, 0, (size_t)length, MREMAP_MAYMOVE | MREMAP_FIXED, start) ==
-               MAP_FAILED) {
+    } else if (!map_again(original - before, length, start)) {
         munmap(start, (size_t)length);
         return NULL;
     }

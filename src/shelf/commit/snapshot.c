@@ -1,6 +1,5 @@
 #include "shelf/commit/snapshot.h"
 
-#include "core/os/cgroup.h"
 #include "core/os/pages.h"
 #include "team/agree.h"
 
@@ -14,10 +13,16 @@ void stow_snapshot_free(stow_snapshot *snapshot) {
     *snapshot = (stow_snapshot){0};
 }
 
-static int64_t bytes_on_node(const stow_lanes *lanes) {
+static bool shares_host(const stow_team *team, int rank) {
+    for (int i = 0; i < team->host_size; i++)
+        if (team->host_ranks[i] == rank) return true;
+    return false;
+}
+
+static int64_t bytes_near(const stow_lanes *lanes, bool (*is_near)(const stow_team *, int rank)) {
     int64_t bytes = 0;
     for (int i = 0; i < lanes->count; i++)
-        if (stow_team_shares_node(lanes->team, lanes->lanes[i].rank))
+        if (is_near(lanes->team, lanes->lanes[i].rank))
             bytes += stow_lane_measure(lanes, i).window_bytes;
     return bytes;
 }
@@ -26,7 +31,7 @@ static int64_t bytes_on_node(const stow_lanes *lanes) {
 static int64_t with_margin(int64_t bytes) { return bytes + bytes / 16; }
 
 static stow_status check_room(int64_t needed) {
-    int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room("")) / 100 * PERCENT_OF_ROOM;
+    int64_t room = stow_memory_room() / 100 * PERCENT_OF_ROOM;
     return needed <= room ? STOW_OK : stow_no_memory_room(needed, room);
 }
 
@@ -44,10 +49,12 @@ static stow_status grow(stow_snapshot *snapshot, const stow_lanes *lanes, int64_
                         int64_t most_on_a_node) {
     const stow_team *team = lanes->team;
     stow_snapshot_free(snapshot);
-    int64_t needed = bytes_on_node(lanes);
+    int64_t needed = bytes_near(lanes, stow_team_shares_node);
     bool is_allowed = most_on_a_node == 0 || needed <= most_on_a_node;
     STOW_TRY(stow_agree(team, is_allowed ? STOW_OK : stow_no_memory_room(needed, most_on_a_node)));
-    STOW_TRY(stow_agree(team, bytes > 0 ? check_room(with_margin(needed)) : STOW_OK));
+    /* The nodes that a host was split into draw on the same memory. */
+    STOW_TRY(stow_agree(team, bytes > 0 ? check_room(with_margin(bytes_near(lanes, shares_host)))
+                                        : STOW_OK));
     return stow_agree(team, take_pages(snapshot, most_on_a_node ? bytes : with_margin(bytes)));
 }
 

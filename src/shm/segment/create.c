@@ -1,7 +1,7 @@
 /* Creating a segment. The name is claimed first, so that the losers of a race spend no memory. */
 #include "core/base/hash.h"
-#include "core/os/cgroup.h"
 #include "core/os/pages.h"
+#include "core/os/rlimits.h"
 #include "shm/deadline.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/process.h"
@@ -15,14 +15,12 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Asking the kernel about memory takes about as long as filling this much. */
-#define LEAST_CHECKED_MEMORY STOW_MIB
-
 static stow_status no_room(const stow_segment *segment) {
-    return STOW_FAIL(STOW_ERR_MEMORY,
-                     "there is no room for its %" PRId64
-                     " bytes in %s; see `stowage shm ls`, or set STOW_SHM_DIR",
-                     stow_segment_file_bytes(&segment->label), segment->place.directory);
+    return STOW_FAIL(
+        STOW_ERR_MEMORY,
+        "there is no room for its %" PRId64
+        " bytes in %s; see `stowage shm ls` and `stowage shm clean`, or set STOW_SHM_DIR",
+        stow_segment_file_bytes(&segment->label), segment->place.directory);
 }
 
 static stow_status write_failed(const stow_segment *segment) {
@@ -100,9 +98,7 @@ static stow_status check_room(const stow_segment *segment) {
     if (statfs(segment->place.directory, &about) != 0) return STOW_OK;
     int64_t blocks = stow_divide_up(bytes, about.f_bsize) - (segment->header ? 1 : 0);
     if (about.f_blocks > 0 && blocks > (int64_t)about.f_bavail) return no_room(segment);
-    if (about.f_type != TMPFS_MAGIC || bytes < LEAST_CHECKED_MEMORY) return STOW_OK;
-    int64_t room = stow_min64(stow_memory_room(), stow_cgroup_room(""));
-    return bytes <= room ? STOW_OK : stow_no_memory_room(bytes, room);
+    return about.f_type == TMPFS_MAGIC ? stow_memory_claim(bytes) : STOW_OK;
 }
 
 static stow_status write_pieces(stow_segment *segment, const stow_contents *contents) {
@@ -149,6 +145,13 @@ static stow_label label_for(const stow_place *place, const stow_contents *conten
     return label;
 }
 
+/* A file that grows past the limit raises a fatal signal. */
+static stow_status check_file_limit(const stow_segment *segment) {
+    int64_t bytes = stow_segment_file_bytes(&segment->label), largest = stow_largest_file();
+    return bytes <= largest || largest == STOW_MAX_BYTES ? STOW_OK
+                                                         : stow_no_file_room(bytes, largest);
+}
+
 stow_status stow_segment_make(const stow_place *place, const stow_contents *contents,
                               const stow_shm_options *options, stow_segment **out) {
     options = stow_shm_options_or_defaults(options);
@@ -163,7 +166,8 @@ stow_status stow_segment_make(const stow_place *place, const stow_contents *cont
     stow_sweep_if_due(place);
     if (check_room(segment) != STOW_OK) stow_sweep(place);
     stow_header header = {.label = segment->label, .tenure = stow_tenure(place, options->lifetime)};
-    stow_status status = claim(segment, &header, contents->role);
+    stow_status status = check_file_limit(segment);
+    if (status == STOW_OK) status = claim(segment, &header, contents->role);
     if (status == STOW_OK) status = reserve(segment, contents);
     if (status == STOW_OK)
         *out = segment;

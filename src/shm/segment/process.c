@@ -1,6 +1,7 @@
 #include "shm/segment/process.h"
 
 #include "core/os/pages.h"
+#include "core/os/rlimits.h"
 #include "shm/segment/reclaim.h"
 
 #include <errno.h>
@@ -41,15 +42,13 @@ void stow_process_leave(void) {
     if (--nesting == 0) pthread_mutex_unlock(&mutex);
 }
 
-static stow_status cannot_map(void) {
-    int error = errno;
-    stow_status status = stow_io_error("map", "it");
-    return error == ENOMEM ? STOW_ERR_MEMORY : status;
+static stow_status cannot_map(int64_t bytes) {
+    return errno == ENOMEM ? stow_cannot_map(bytes, false) : stow_io_error("map", "it");
 }
 
 stow_status stow_segment_anchor(stow_segment *segment, int descriptor) {
     void *page = mmap(NULL, sizeof(stow_header), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (page == MAP_FAILED) return cannot_map();
+    if (page == MAP_FAILED) return cannot_map(sizeof(stow_header));
     madvise(page, sizeof(stow_header), MADV_DONTFORK);
     segment->header = page;
     segment->fork_depth = stow_fork_depth;
@@ -71,7 +70,7 @@ static stow_status find_or_map(stow_segment *segment, mapping wanted) {
     mapping *found = segment->is_creator ? NULL : find_mapping(&wanted);
     if (!found) {
         wanted.start = stow_pages_map_file(segment->probe, wanted.bytes, wanted.writable);
-        if (!wanted.start) return cannot_map();
+        if (!wanted.start) return cannot_map(wanted.bytes);
         if (!(found = malloc(sizeof *found))) {
             stow_pages_unmap(wanted.start, wanted.bytes);
             return STOW_NO_MEMORY();
@@ -99,7 +98,7 @@ stow_status stow_segment_map(stow_segment *segment, bool writable) {
 
 stow_status stow_segment_protect(stow_segment *segment) {
     mapping *m = segment->mapping;
-    if (mprotect(m->start, (size_t)m->bytes, PROT_READ) != 0) return cannot_map();
+    if (mprotect(m->start, (size_t)m->bytes, PROT_READ) != 0) return cannot_map(0);
     stow_process_enter();
     m->writable = false;
     stow_process_leave();

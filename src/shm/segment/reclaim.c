@@ -31,7 +31,9 @@ static bool is_stray(const stow_place *parcel) {
 static bool is_doomed(const stow_place *place, stow_clean_level level, stow_status readability,
                       const stow_segment_state *seen) {
     if (stow_parcel_channel(place)) return is_stray(place);
-    if (readability == STOW_OK && seen->lifetime == STOW_WHILE_USED) return true;
+    const bool can_be_salvaged = seen->state == STOW_SHM_OWNER_DEAD && seen->is_ready;
+    if (readability == STOW_OK && seen->lifetime == STOW_WHILE_USED)
+        return level >= STOW_LEFTOVERS || !can_be_salvaged;
     return level >= (readability == STOW_ERR_DAMAGED ? STOW_DAMAGED_TOO : STOW_EVERYTHING);
 }
 
@@ -74,25 +76,33 @@ stow_status stow_reclaim(const stow_place *place, stow_clean_level level, stow_s
     return status;
 }
 
-void stow_reclaim_quietly(const stow_place *place) {
+static void reclaim_quietly(const stow_place *place, stow_clean_level level) {
     char message[STOW_MESSAGE_BYTES];
     snprintf(message, sizeof message, "%s", stow_error_message());
     stow_segment_state seen;
     stow_outcome outcome;
-    (void)stow_reclaim(place, STOW_LEFTOVERS, &seen, &outcome);
+    (void)stow_reclaim(place, level, &seen, &outcome);
     if (strcmp(message, stow_error_message()) != 0) stow_set_message("%s", message);
 }
 
-static stow_status sweep_one(void *count, const stow_place *place) {
-    ++*(int64_t *)count;
-    stow_reclaim_quietly(place);
+void stow_reclaim_quietly(const stow_place *place) { reclaim_quietly(place, STOW_LEFTOVERS); }
+
+typedef struct sweep {
+    const char *space;
+    int64_t count;
+} sweep;
+
+static stow_status sweep_one(void *context, const stow_place *place) {
+    sweep *s = context;
+    s->count++;
+    reclaim_quietly(place, strcmp(place->space, s->space) == 0 ? STOW_LEFTOVERS : STOW_WORTHLESS);
     return STOW_OK;
 }
 
 void stow_sweep(const stow_place *within) {
-    int64_t count = 0;
-    (void)stow_places_visit(within, sweep_one, &count);
-    sweep_debt = count;
+    sweep s = {within->space, 0};
+    (void)stow_places_visit(within, sweep_one, &s);
+    sweep_debt = s.count;
 }
 
 void stow_sweep_if_due(const stow_place *within) {

@@ -8,6 +8,7 @@
 #define STOW_REMOVAL_PATIENCE 10.0
 
 typedef enum stow_clean_level {
+    STOW_WORTHLESS, /* leftovers that nobody can salvage */
     STOW_LEFTOVERS, /* those that are neither kept nor handed over */
     STOW_DAMAGED_TOO,
     STOW_EVERYTHING
@@ -26,7 +27,8 @@ stow_status stow_reclaim(const stow_place *place, stow_clean_level level, stow_s
 /* The same for a leftover, when nobody needs to know. It leaves the error message alone. */
 void stow_reclaim_quietly(const stow_place *place);
 
-/* Reclaims this user's leftovers in the directory, of every namespace. */
+/* Reclaims this user's leftovers in the directory, but leaves to another namespace what can be
+ * salvaged there. */
 void stow_sweep(const stow_place *within);
 
 /* The same, but among many segments only now and then, so that it costs each call little. */
