@@ -8,6 +8,8 @@
  *   Any other two accesses to a cell, of which one writes, must not be under way at once.
  * - A collective call on the array's cells, such as stow_array_sync(), comes after every rank's
  *   earlier operations on them and before the later ones.
+ * - Between the halves of a ghost update or a plan, a write to a cell that it reads, or any access
+ *   to one that it writes, gives STOW_ERR_STATE.
  *
  * Indices are global, and ghosts are never touched. A view has the array's dtype and any strides,
  * and must not overlap the cells that the call reaches. Arrays with clones can only be read. A call

@@ -37,8 +37,8 @@ typedef struct stow_shm_options {
     int64_t reserved[12];
 } stow_shm_options;
 
-/* Every call that creates a segment reserves its memory, reclaims what killed processes left, and
- * may give:
+/* Every call that creates a segment reserves its memory, reclaims what killed processes left
+ * (unless another namespace can still salvage it), and may give:
  *   STOW_ERR_CONFLICT    the name is in use, kept, or waiting to be taken
  *   STOW_ERR_MEMORY      there is no room
  *

@@ -6,9 +6,10 @@
 
 #include <stowage/copy.h>
 #include <stowage/shelf.h>
+#include <string.h>
 
 static int windows_asked, windows_freed;
-static bool refuses_windows;
+static bool refuses_windows, claims_thread_multiple;
 
 /* The names of the parameters are not those of any one MPI.
  * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -22,6 +23,11 @@ int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm 
 int MPI_Win_free(MPI_Win *window) {
     windows_freed++;
     return PMPI_Win_free(window);
+}
+
+int MPI_Query_thread(int *level) {
+    *level = MPI_THREAD_MULTIPLE;
+    return claims_thread_multiple ? MPI_SUCCESS : PMPI_Query_thread(level);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
@@ -110,6 +116,17 @@ TEST(every_rank_is_told_the_cure) {
     remove_scratch(path);
 }
 
+TEST(and_the_thread_level_where_that_is_the_cause) {
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+    assert_names_the_cure(create_refused(board_spec));
+    assert_null(strstr(stow_error_message(), "THREAD"));
+    claims_thread_multiple = true;
+    assert_refused(create_refused(board_spec), STOW_ERR_MPI, "MPI_THREAD_MULTIPLE",
+                   "MPI_THREAD_SERIALIZED", "mpi4py.rc.thread_level");
+    claims_thread_multiple = false;
+#endif
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest with_rma[] = {
         cmocka_unit_test(arrays_without_the_flag_get_no_window),
@@ -118,6 +135,7 @@ int main(int argc, char **argv) {
     };
     const struct CMUnitTest without_rma[] = {
         cmocka_unit_test(every_rank_is_told_the_cure),
+        cmocka_unit_test(and_the_thread_level_where_that_is_the_cause),
         cmocka_unit_test(arrays_without_the_flag_get_no_window),
         cmocka_unit_test(nor_do_teams_of_one_node),
     };

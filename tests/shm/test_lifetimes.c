@@ -121,6 +121,22 @@ TEST(one_whose_last_user_was_killed_is_absent_and_any_creator_reclaims_it) {
     stow_segment_close(live);
 }
 
+TEST(only_its_own_namespace_reclaims_what_can_be_salvaged) {
+    peer creator = puppet_after("create a");
+    int64_t mark = creator.pid;
+    kill_peer(&creator);
+    stow_segment *huge = NULL;
+    assert_ok(try_creating("b", WITH(.space = "another job")));
+    assert_refused(stow_segment_create("b", (int64_t)1 << 57, WITH(.space = "another job"), &huge),
+                   STOW_ERR_MEMORY, "\"b\"");
+    assert_state("a", STOW_SHM_OWNER_DEAD);
+    assert_int_equal(read_mark("a", WITH(.salvage = true)), mark);
+    creator = puppet_after("create a");
+    kill_peer(&creator);
+    assert_ok(try_creating("b", NULL));
+    assert_state("a", STOW_SHM_ABSENT);
+}
+
 TEST(one_that_is_handed_over_waits_for_one_attach_however_its_creator_ends) {
     void (*const endings[])(peer *) = {finish_peer, kill_peer};
     for (int i = 0; i < COUNT_OF(endings); i++) {
@@ -211,6 +227,7 @@ int main(int argc, char **argv) {
         SHM_TEST(writes_are_seen_both_ways),
         SHM_TEST(users_outlive_a_killed_creator_and_keep_the_name_until_they_leave),
         SHM_TEST(one_whose_last_user_was_killed_is_absent_and_any_creator_reclaims_it),
+        SHM_TEST(only_its_own_namespace_reclaims_what_can_be_salvaged),
         SHM_TEST(one_that_is_handed_over_waits_for_one_attach_however_its_creator_ends),
         SHM_TEST(one_that_is_kept_outlasts_all_users_until_it_is_removed),
         SHM_TEST(a_user_whose_file_was_deleted_spares_its_successor),

@@ -25,7 +25,7 @@
 #define THREAD_CURE                                                                                \
     "MPI was started with MPI_THREAD_MULTIPLE, under which Open MPI 4 has none over TCP. Ask for " \
     "MPI_THREAD_SERIALIZED, which is enough for Stowage (in Python, set mpi4py.rc.thread_level = " \
-    "\"serialized\" before importing mpi4py.MPI). "
+    "\"serialized\" before importing mpi4py.MPI). If it still fails then: "
 
 static stow_status take_locks(const stow_array *array) {
     stow_access *access = array->access;
