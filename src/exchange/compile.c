@@ -1,4 +1,5 @@
 /* Giving an exchange its buffers and counters, and taking them back. */
+#include "core/os/pages.h"
 #include "exchange/device/device.h"
 #include "team/agree.h"
 
@@ -15,6 +16,7 @@ static stow_status allocate_remote_buffers(stow_exchange *x) {
     for (int64_t i = 0; i < x->links.count; i++)
         if (x->links.items[i].is_remote) total += buffer_bytes(&x->links.items[i]);
     if (total == 0) return STOW_OK;
+    STOW_TRY(stow_memory_claim(total));
     char *next = x->remote_buffers = malloc((size_t)total);
     if (!next)
         return STOW_FAIL(STOW_ERR_MEMORY, "no memory for %" PRId64 " bytes of messages", total);

@@ -298,9 +298,7 @@ static void give_back(stow_team *team, const stow_block *block) {
     team->arena.history ^= block->identity;
     stow_window_give_back(window, block->extent);
     stow_extent unused = pages_to_discard(team, window, block->extent);
-    if (unused.end > 0 && team->local > 0) discard(team, window, unused);
-    if (unused.end > 0 && stow_node_barrier(team) == STOW_OK && team->local == 0)
-        discard(team, window, unused);
+    if (unused.end > 0 && stow_node_barrier(team) == STOW_OK) discard(team, window, unused);
     if (window->is_dedicated) close_window(team, window);
 }
 

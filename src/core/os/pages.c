@@ -1,7 +1,6 @@
 #include "core/os/pages.h"
 
 #include "core/os/cgroup.h"
-#include "core/os/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Linux 5.14 and 6.1. The C library's headers may be older than the kernel. */
@@ -24,7 +24,7 @@
 
 /* The allowances of all the processes of a host must fit in its room together. */
 #define ALLOWANCE_DIVISOR 256
-#define LARGEST_ALLOWANCE (16 * STOW_MIB)
+#define LARGEST_ALLOWANCE (64 * STOW_MIB)
 #define ALLOWANCE_SECONDS 0.02
 
 /* Page tables count against a control group too, and it kills at its limit. */
@@ -68,6 +68,13 @@ static int64_t host_room(void) {
     return (available + swap) * STOW_KIB;
 }
 
+/* Good to a few milliseconds, and several times cheaper than the exact clock. */
+static double coarse_seconds(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static int64_t group_room(void) {
     int64_t room = stow_cgroup_room("");
     return room == STOW_MAX_BYTES ? room : room - room / GROUP_MARGIN_DIVISOR;
@@ -76,12 +83,12 @@ static int64_t group_room(void) {
 int64_t stow_memory_room(void) {
     int64_t room = stow_min64(host_room(), group_room());
     allowance.bytes = stow_min64(room / ALLOWANCE_DIVISOR, LARGEST_ALLOWANCE);
-    allowance.expiry = stow_seconds() + ALLOWANCE_SECONDS;
+    allowance.expiry = coarse_seconds() + ALLOWANCE_SECONDS;
     return room;
 }
 
 int64_t stow_memory_allowance(void) {
-    return stow_seconds() < allowance.expiry ? allowance.bytes : 0;
+    return coarse_seconds() < allowance.expiry ? allowance.bytes : 0;
 }
 
 void stow_memory_spend(int64_t bytes) { allowance.bytes = stow_max64(allowance.bytes - bytes, 0); }
