@@ -53,6 +53,7 @@
 #include <stowage/publish.h>
 #include <stowage/ragged.h>
 #include <stowage/reduce.h>
+#include <stowage/settings.h>
 #include <stowage/shelf.h>
 #include <stowage/shelf_pack.h>
 #include <stowage/shm.h>

@@ -16,9 +16,6 @@ typedef struct stow_job_deadline {
 stow_status stow_deadline_find(const stow_job_options *options, double now,
                                stow_job_deadline *deadline);
 
-/* Seconds, MM:SS, HH:MM:SS or D-HH:MM:SS. */
-bool stow_read_duration(const char *text, double *seconds);
-
 /* Asks squeue how long the job has left, which may be infinite. */
 bool stow_slurm_time_left(const char *job, double *seconds);
 

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stowage/settings.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,7 +54,7 @@ static bool find_time(int input, const char *job, double *seconds) {
             const char *left = line.text + length + 1;
             *seconds = strcmp(left, "UNLIMITED") == 0 ? INFINITY : 0; /* INVALID: past its limit */
             return isinf(*seconds) || strcmp(left, "INVALID") == 0 ||
-                   stow_read_duration(left, seconds);
+                   stow_duration_parse("the time left", left, seconds) == STOW_OK;
         }
     return false;
 }

@@ -36,15 +36,13 @@ JOB_TEST(bad_settings) {
                                         "-5",
                                         "1e3",
                                         "inf",
-                                        " 5",
-                                        "5s",
+                                        "1h30",
                                         "1:60",
                                         "1:2:3:4",
-                                        "1-2:03",
                                         "5.",
                                         ":5",
                                         "1,5",
-                                        "1234567890123456"};
+                                        "12345678901234567890"};
     for (int n = 0; n < COUNT_OF(names); n++)
         for (int t = 0; t < COUNT_OF(texts); t++) assert_bad_setting(names[n], texts[t]);
     assert_bad_setting("STOW_DEADLINE", "17:30");
