@@ -30,4 +30,12 @@ STOW_CHECKED stow_status stow_count_parse(const char *name, const char *text, in
 STOW_CHECKED stow_status stow_choice_parse(const char *name, const char *text, const char *choices,
                                            int *index);
 
+/* Where `text` begins once the blanks and a pair of quotes around it are taken off, and its length
+ * from there. NULL counts as "". */
+STOW_API const char *stow_setting_trim(const char *text, size_t *length);
+
+/* Checks $STOW_ISA, which is read where nothing can fail. Creating a team, and any call that names
+ * a segment of shared memory, checks it too. Until then a bad value counts as none. */
+STOW_CHECKED stow_status stow_settings_check(void);
+
 #endif

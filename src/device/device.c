@@ -1,6 +1,7 @@
 /* Finding devices. */
 #include "device/device.h"
 
+#include "core/base/settings.h"
 #include "core/base/text.h"
 #include "device/affinity/machine.h"
 
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* What a back end had to say when it was first asked. */
 typedef struct census {
@@ -63,12 +63,11 @@ static const census *take_census(stow_backend backend) {
 static stow_status resolve_backend(stow_backend *backend) {
     if ((unsigned)*backend > STOW_OPENCL)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a back end", (int)*backend);
-    const char *wanted = getenv("STOW_BACKEND");
-    if (*backend != STOW_ANY_BACKEND || !wanted || !*wanted) return STOW_OK;
-    for (*backend = STOW_CUDA; *backend <= STOW_OPENCL; ++*backend)
-        if (strcasecmp(wanted, censuses[*backend].name) == 0) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_ARGUMENT, "STOW_BACKEND is \"%s\", and must be cuda or opencl",
-                     stow_printable(wanted).text);
+    int named = -1;
+    if (*backend == STOW_ANY_BACKEND)
+        STOW_TRY(stow_read_choice("STOW_BACKEND", "cuda|opencl", &named));
+    if (named >= 0) *backend = named == 0 ? STOW_CUDA : STOW_OPENCL;
+    return STOW_OK;
 }
 
 /* CUDA's driver says that there is no device also when a mask or a control group hides them all,

@@ -10,15 +10,45 @@
 #include <time.h>
 
 #define LARGEST_DEFAULT_MARGIN 30.0
+#define EARLIEST_DEADLINE 1e9 /* in 2001 */
+#define LATEST_DEADLINE 1e10  /* in 2286 */
 
-/* Leaves `seconds` alone if it is not set. "17:30" and "2h" are no moments in 1970. */
-static stow_status read_moment(const char *variable, double *seconds) {
-    const stow_text text = stow_trimmed(getenv(variable));
-    if (text.text[strspn(text.text, "0123456789.")] == '\0')
-        return stow_read_duration(variable, seconds);
+/* As `date +%s` prints them. "17:30" and "2h" are no moments in 1970. */
+static bool read_seconds(const char *text, double *moment) {
+    return text[strspn(text, "0123456789.")] == '\0' &&
+           stow_duration_parse("the time", text, moment) == STOW_OK;
+}
+
+/* ISO 8601, to the minute or the second. With no zone it is local time, as for Slurm's --deadline.
+ */
+static bool read_date(const char *text, double *moment) {
+    struct tm given = {.tm_isdst = -1};
+    const char *at = strptime(text, "%Y-%m-%d", &given);
+    if (at) at = *at && strchr("Tt ", *at) ? strptime(at + 1, "%H:%M", &given) : NULL;
+    if (at && *at == ':') at = strptime(at + 1, "%S", &given);
+    const bool has_zone = at && *at;
+    if (has_zone) at = strptime(strcmp(at, "z") == 0 ? "Z" : at, "%z", &given);
+    if (!at || *at) return false;
+    struct tm found = given;
+    *moment = (double)(has_zone ? timegm(&found) - given.tm_gmtoff : mktime(&found));
+    return found.tm_mday == given.tm_mday && found.tm_hour == given.tm_hour; /* not 30 February */
+}
+
+/* Leaves `moment` alone if it is not set. A number out of range is a slip, such as 1700 for five
+ * o'clock or milliseconds for seconds, which would stop the job at once or never. */
+static stow_status read_deadline(double *moment) {
+    const stow_text given = stow_trimmed(getenv("STOW_DEADLINE"));
+    if (!*given.text || read_date(given.text, moment)) return STOW_OK;
+    const bool is_number = read_seconds(given.text, moment);
+    if (is_number && *moment >= EARLIEST_DEADLINE && *moment < LATEST_DEADLINE) return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT,
-                     "%s is \"%s\", but must be seconds since 1970, as `date +%%s` prints",
-                     variable, stow_printable(text.text).text);
+                     "STOW_DEADLINE is \"%s\", %s: give a date and a time, such as "
+                     "2027-03-01T17:00, or what `date -d 17:00 +%%s` prints. For a duration there "
+                     "is STOW_TIME_LIMIT",
+                     stow_printable(given.text).text,
+                     !is_number                    ? "which names no one moment"
+                     : *moment < EARLIEST_DEADLINE ? "which as seconds since 1970 is decades ago"
+                                                   : "which as seconds since 1970 is ages away");
 }
 
 static double seconds_since_1970(void) {
@@ -29,10 +59,10 @@ static double seconds_since_1970(void) {
 
 /* An end that has passed may have been put off since, or be that of the job that submitted this. */
 static double slurm_deadline(void) {
-    const char *job = getenv("SLURM_JOB_ID");
+    const char *job = getenv("SLURM_JOB_ID"), *end = getenv("SLURM_JOB_END_TIME");
     double seconds = 0;
     if (!job || !*job) return INFINITY;
-    bool has_end = read_moment("SLURM_JOB_END_TIME", &seconds) == STOW_OK && seconds > 0;
+    bool has_end = end && read_seconds(end, &seconds) && seconds > 0;
     double left = has_end ? seconds - seconds_since_1970() : INFINITY;
     if ((!has_end || left <= 0) && stow_slurm_time_left(job, &seconds)) left = seconds;
     return stow_seconds() + left;
@@ -43,7 +73,7 @@ stow_status stow_deadline_find(const stow_job_options *options, double now,
     double limit = INFINITY, end = INFINITY, margin = -1;
     STOW_TRY(stow_read_duration("STOW_TIME_LIMIT", &limit));
     STOW_TRY(stow_read_duration("STOW_MARGIN", &margin));
-    STOW_TRY(read_moment("STOW_DEADLINE", &end));
+    STOW_TRY(read_deadline(&end));
     if (options->time_limit > 0) limit = fmin(limit, options->time_limit);
     if (options->margin > 0) margin = options->margin;
     double by_clock = stow_seconds() + end - seconds_since_1970();

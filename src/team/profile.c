@@ -1,5 +1,6 @@
 #include "team/profile.h"
 
+#include "core/base/settings.h"
 #include "team/agree.h"
 
 #include <stdio.h>
@@ -25,8 +26,11 @@ static const char *const names[STOW_ACTIVITIES] = {[STOW_MAKING_ARRAYS] = "creat
 
 /* A launcher may pass the variable to only some hosts. */
 stow_status stow_profile_start(stow_team *team) {
-    const char *wish = getenv("STOW_PROFILE");
-    int64_t is_wanted = wish && *wish && strcmp(wish, "0") != 0;
+    bool is_on = false;
+    stow_status status = stow_settings_check();
+    if (status == STOW_OK) status = stow_read_switch("STOW_PROFILE", &is_on);
+    STOW_TRY(stow_agree(team, status));
+    int64_t is_wanted = is_on;
     STOW_TRY(stow_team_reduce(team, &is_wanted, 1, MPI_MAX));
     if (!is_wanted) return STOW_OK;
     team->profile = calloc(1, sizeof *team->profile);

@@ -73,6 +73,19 @@ JOB_TEST(each_form_of_duration) {
     }
 }
 
+/* The clock says 2033-05-18T03:33:20Z. */
+JOB_TEST(each_form_of_deadline) {
+    static const char *const forms[] = {" \"2000000400\"\r",         "2033-05-18T03:40:00Z",
+                                        "2033-05-18t03:40z",         "2033-05-18 09:10+05:30",
+                                        "2033-05-17 20:40:00 -0700", "2033-05-18T05:40"};
+    set("TZ", "CET-1CEST,M3.5.0,M10.5.0/3");
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        set("STOW_DEADLINE", forms[i]);
+        assert_left(NULL, 0, 400);
+    }
+    unsetenv("TZ");
+}
+
 JOB_TEST(the_earliest_counts) {
     set("STOW_DEADLINE", "2000000400");
     assert_left(NULL, 500, 400);
@@ -155,7 +168,7 @@ JOB_TEST(a_deadline_that_has_passed_stops_the_first_step) {
 }
 
 SUITE(deadline_tests, cmocka_unit_test(the_option), cmocka_unit_test(each_form_of_duration),
-      cmocka_unit_test(the_earliest_counts), cmocka_unit_test(slurms_end_time),
-      cmocka_unit_test(what_squeue_may_say), cmocka_unit_test(a_squeue_that_hangs_is_ended),
-      cmocka_unit_test(the_margin),
+      cmocka_unit_test(each_form_of_deadline), cmocka_unit_test(the_earliest_counts),
+      cmocka_unit_test(slurms_end_time), cmocka_unit_test(what_squeue_may_say),
+      cmocka_unit_test(a_squeue_that_hangs_is_ended), cmocka_unit_test(the_margin),
       cmocka_unit_test(a_deadline_that_has_passed_stops_the_first_step));

@@ -84,7 +84,8 @@ def test_a_signal_before_the_job_is_kept():
 
 
 def test_a_run_that_is_told_to_stop_at_its_last_step_has_finished():
-    printed = run(*ALONE, "STOW_DEADLINE=1", *HEAT, "--shelf", "s", "--steps", 1).stdout
+    passed = "STOW_DEADLINE=2020-01-01T00:00"
+    printed = run(*ALONE, passed, *HEAT, "--shelf", "s", "--steps", 1).stdout
     assert printed.startswith("step=1 sum=")
 
 

@@ -45,7 +45,16 @@ JOB_TEST(bad_settings) {
                                         "12345678901234567890"};
     for (int n = 0; n < COUNT_OF(names); n++)
         for (int t = 0; t < COUNT_OF(texts); t++) assert_bad_setting(names[n], texts[t]);
-    assert_bad_setting("STOW_DEADLINE", "17:30");
+    static const char *const moments[] = {"17:30",
+                                          "1700",
+                                          "2h",
+                                          "20270301",
+                                          "2000000400000",
+                                          "2027-03-01",
+                                          "2027-02-30T17:00",
+                                          "2027-03-01T25:00",
+                                          "2027-03-01T5:00pm"};
+    for (int m = 0; m < COUNT_OF(moments); m++) assert_bad_setting("STOW_DEADLINE", moments[m]);
 }
 
 JOB_TEST(null_pointers_and_a_read_only_shelf) {

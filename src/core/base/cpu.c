@@ -1,15 +1,20 @@
 #include "core/base/cpu.h"
 
+#include "core/base/settings.h"
+
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { DETECTED = 1, AVX2 = 2, STREAMS_WELL = 4, AVX512 = 8 };
 
-static bool is_wished(const char *isa) {
-    const char *wish = getenv("STOW_ISA");
-    return wish && strcmp(wish, isa) == 0;
+/* AVX-512 is the widest that there is, so a limit to it is no limit. */
+enum { ISA_AUTO, ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_STREAMED, ISA_UNSTREAMED };
+
+static stow_status read_isa(int *isa) {
+    *isa = ISA_AUTO;
+    return stow_read_choice("STOW_ISA", "auto|portable|avx2|avx512|streamed|unstreamed", isa);
 }
+
+stow_status stow_settings_check(void) { return read_isa(&(int){0}); }
 
 #ifdef STOW_HAVE_AVX2
 #include <cpuid.h>
@@ -23,15 +28,16 @@ static bool is_model_85(void) {
 #endif
 
 static int detect(void) {
-    int features = DETECTED;
+    int features = DETECTED, isa = ISA_AUTO;
+    (void)read_isa(&isa); /* stow_settings_check() reports a failure */
 #ifdef STOW_HAVE_AVX2
     if (__builtin_cpu_supports("avx2")) features |= AVX2;
-    if (__builtin_cpu_supports("avx512f") && !is_wished("avx2")) features |= AVX512;
+    if (__builtin_cpu_supports("avx512f") && isa != ISA_AVX2) features |= AVX512;
     if (!is_model_85()) features |= STREAMS_WELL;
 #endif
-    if (is_wished("portable")) return DETECTED;
-    if (is_wished("streamed")) return features | STREAMS_WELL;
-    return is_wished("unstreamed") ? features & ~STREAMS_WELL : features;
+    if (isa == ISA_PORTABLE) return DETECTED;
+    if (isa == ISA_STREAMED) return features | STREAMS_WELL;
+    return isa == ISA_UNSTREAMED ? features & ~STREAMS_WELL : features;
 }
 
 static bool has(int feature) {

@@ -39,6 +39,12 @@ static span bare(const char *text) {
     return is_quoted ? without_blanks((span){s.start + 1, s.length - 2}) : s;
 }
 
+const char *stow_setting_trim(const char *text, size_t *length) {
+    const span s = bare(text ? text : "");
+    if (length) *length = s.length;
+    return s.start;
+}
+
 stow_text stow_trimmed(const char *text) {
     const span s = bare(text ? text : "");
     stow_text out = {""};

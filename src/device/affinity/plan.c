@@ -1,6 +1,7 @@
 /* Putting a plan together. */
 #include "device/affinity/plan.h"
 
+#include "core/base/settings.h"
 #include "core/base/text.h"
 
 #include <stdlib.h>
@@ -67,22 +68,26 @@ stow_status stow_affinity_add_ranks(stow_affinity *plan, int count) {
 }
 
 const char *stow_wanted_devices(const char *option) {
-    if (!option) option = getenv("STOW_DEVICES");
+    if (!option) option = stow_setting("STOW_DEVICES");
     return option ? option : "";
 }
 
 stow_status stow_affinity_restrict(stow_affinity *plan, int rank, const char *devices) {
     stow_claimant *c = &plan->ranks[rank];
     c->allowed = c->visible;
-    devices = stow_wanted_devices(devices);
-    if (!*devices) return STOW_OK;
+    size_t length = 0;
+    devices = stow_setting_trim(stow_wanted_devices(devices), &length);
+    if (length == 0) return STOW_OK;
     c->takes_all = stow_list_length(devices) > 1;
-    char *item = stow_list_item(devices, rank, true);
+    char *list = strndup(devices, length), *item = list ? stow_list_item(list, rank, true) : NULL;
     stow_status status =
         item ? stow_parse_devices(plan, &c->visible, item, &c->allowed) : STOW_NO_MEMORY();
+    if (item)
+        stow_explain(status, "the devices \"%s\", for the node's rank %d",
+                     stow_printable(list).text, rank);
     free(item);
-    return stow_explain(status, "the devices \"%s\", for the node's rank %d",
-                        stow_printable(devices).text, rank);
+    free(list);
+    return status;
 }
 
 bool stow_selection_has(const stow_selection *selection, int member) {

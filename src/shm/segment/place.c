@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stowage/settings.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,9 +19,14 @@ const stow_shm_options *stow_shm_options_or_defaults(const stow_shm_options *opt
     return options ? options : &defaults;
 }
 
-static const char *setting(const char *given, const char *variable, const char *otherwise) {
-    const char *value = getenv(variable);
-    return given ? given : value && *value ? value : otherwise;
+/* What the program gives is taken as it is. A value that is cut short is too long for any use. */
+static stow_path setting(const char *given, const char *variable, const char *otherwise) {
+    size_t length = 0;
+    const char *value = stow_setting_trim(getenv(variable), &length);
+    if (given || length == 0) length = strlen(value = given ? given : otherwise);
+    stow_path out;
+    snprintf(out.text, sizeof out.text, "%.*s", (int)length, value);
+    return out;
 }
 
 static stow_status set_space(stow_place *place, const char *space) {
@@ -58,8 +64,9 @@ stow_status stow_place_of_options(const stow_shm_options *options, stow_place *p
     STOW_TRY(stow_check_timeout(options->timeout));
     if ((unsigned)options->lifetime > STOW_UNTIL_REMOVED)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a lifetime", (int)options->lifetime);
-    STOW_TRY(set_space(place, setting(options->space, "STOW_SHM_NAMESPACE", "")));
-    return set_directory(place, setting(options->directory, "STOW_SHM_DIR", "/dev/shm"));
+    STOW_TRY(stow_settings_check());
+    STOW_TRY(set_space(place, setting(options->space, "STOW_SHM_NAMESPACE", "").text));
+    return set_directory(place, setting(options->directory, "STOW_SHM_DIR", "/dev/shm").text);
 }
 
 stow_status stow_place_of_name(const char *name, const stow_shm_options *options,
