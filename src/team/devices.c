@@ -1,4 +1,5 @@
 /* Dealing a host's devices to a team's ranks there. All of them work out the same plan. */
+#include "core/base/settings.h"
 #include "core/os/system.h"
 #include "device/affinity/plan.h"
 #include "team/agree.h"
@@ -79,8 +80,7 @@ static stow_status check_options(const stow_affinity_options *o) {
 static stow_status settle_backend(meeting *m, stow_backend asked) {
     m->backend = asked;
     if (m->team->size == 1) return STOW_OK;
-    const char *named = getenv("STOW_BACKEND");
-    bool is_open = asked == STOW_ANY_BACKEND && !(named && *named);
+    bool is_open = asked == STOW_ANY_BACKEND && !stow_setting("STOW_BACKEND");
     int has_cuda = is_open && stow_devices_find(STOW_CUDA, &m->devices) == STOW_OK;
     STOW_TRY(STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, &has_cuda, 1, MPI_INT, MPI_MAX, m->team->comm));
     if (is_open && has_cuda) m->backend = STOW_CUDA;

@@ -1,5 +1,6 @@
 #include "team/transports.h"
 
+#include "core/base/settings.h"
 #include "core/base/text.h"
 #include "team/agree.h"
 
@@ -16,7 +17,8 @@ const char *stow_transport_name(stow_transport transport) {
 }
 
 static stow_status read_setting(int64_t *allowed) {
-    const char *list = getenv("STOW_TRANSPORTS"), *at = list ? list + strspn(list, SEPARATORS) : "";
+    const stow_text list = stow_trimmed(getenv("STOW_TRANSPORTS"));
+    const char *at = list.text + strspn(list.text, SEPARATORS);
     for (int t = 0; t < STOW_TRANSPORTS; t++) allowed[t] = !*at;
     for (size_t length; (length = strcspn(at, SEPARATORS)) > 0;) {
         int t = 0;
@@ -25,7 +27,7 @@ static stow_status read_setting(int64_t *allowed) {
         if (t == STOW_TRANSPORTS)
             return STOW_FAIL(STOW_ERR_ARGUMENT,
                              "STOW_TRANSPORTS is \"%s\", and may list peer, ipc, mpi and pinned",
-                             stow_printable(list).text);
+                             stow_printable(list.text).text);
         allowed[t] = true;
         at += length + strspn(at + length, SEPARATORS);
     }

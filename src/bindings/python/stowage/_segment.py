@@ -26,14 +26,21 @@ LIFETIMES = {
 }
 
 
+def _setting(variable: str) -> str:
+    """Trimmed as stow_setting_trim() does, so that C and Python mean the same place."""
+    text = os.environ.get(variable, "").strip(" \t\r\n")
+    is_quoted = len(text) >= 2 and text[0] == text[-1] and text[0] in "\"'"
+    return text[1:-1].strip(" \t\r\n") if is_quoted else text
+
+
 class Place:
     """A directory and a namespace, spelt out for a process with another environment."""
 
     def __init__(self, directory: Path | None, space: str | None) -> None:
         if directory is None:
-            directory = os.environ.get("STOW_SHM_DIR") or "/dev/shm"
+            directory = _setting("STOW_SHM_DIR") or "/dev/shm"
         self.directory = os.path.abspath(directory)
-        self.space = os.environ.get("STOW_SHM_NAMESPACE", "") if space is None else space
+        self.space = _setting("STOW_SHM_NAMESPACE") if space is None else space
         self._texts = {
             "directory": ffi.new("char[]", c_path(self.directory)),
             "space": ffi.new("char[]", c_text(self.space)),
