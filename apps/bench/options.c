@@ -1,13 +1,14 @@
 #include "options.h"
 
-#include <stdio.h>
-#include <string.h>
+#include "command_line.h"
 
-static bool complain(options *o, const char *problem, const char *argument) {
-    snprintf(o->complaint, sizeof o->complaint, "%s '%.100s'; see --help and --list", problem,
-             argument);
-    return false;
-}
+#include <stdio.h>
+#include <stowage/settings.h>
+
+static const flag flags[MOST_FLAGS] = {
+    {"json", .kind = AS_SWITCH},  {"quick", .kind = AS_SWITCH},
+    {"hosts", .kind = AS_SWITCH}, {"devices", .kind = AS_SWITCH},
+    {"list", .kind = AS_SWITCH},  {"dir", AS_TYPED, .needs = "a directory"}};
 
 static void choose(options *o, const bench_case *c) {
     for (int i = 0; i < o->chosen_count; i++)
@@ -17,41 +18,38 @@ static void choose(options *o, const bench_case *c) {
 
 static bool choose_by_name(options *o, const char *name) {
     for (int i = 0; i < case_count; i++)
-        if (strcmp(cases[i].name, name) == 0) {
+        if (stow_choice_parse("the case", name, cases[i].name, &(int){0}) == STOW_OK) {
             choose(o, &cases[i]);
             return true;
         }
-    return complain(o, name[0] == '-' ? "unknown option" : "unknown case", name);
-}
-
-static bool *switch_named(options *o, const char *name) {
-    if (strcmp(name, "--json") == 0) return &o->json;
-    if (strcmp(name, "--quick") == 0) return &o->quick;
-    if (strcmp(name, "--hosts") == 0) return &o->hosts;
-    if (strcmp(name, "--devices") == 0) return &o->devices;
-    if (strcmp(name, "--list") == 0) return &o->list;
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return &o->help;
-    return NULL;
+    return false;
 }
 
 static bool is_wanted(const options *o, const bench_case *c) {
     return !o->devices || c->on_one_device || c->obstacle == upload_obstacle;
 }
 
+static bool take_flags(command_line *line, options *o) {
+    const char *directory = flag_text(line, "dir");
+    *o = (options){.directory = directory ? directory : ".",
+                   .hosts = flag_text(line, "hosts") != NULL,
+                   .devices = flag_text(line, "devices") != NULL,
+                   .json = flag_text(line, "json") != NULL,
+                   .quick = flag_text(line, "quick") != NULL,
+                   .list = flag_text(line, "list") != NULL,
+                   .help = line->wants_help};
+    for (int i = 0; i < line->count; i++)
+        if (!choose_by_name(o, line->operands[i]))
+            return refuse_line(line, "unknown case '%.100s'", line->operands[i]);
+    return !o->hosts || !o->devices || refuse_line(line, "--hosts does not go with '--devices'");
+}
+
 bool parse_options(int argc, char **argv, options *o) {
-    *o = (options){.directory = "."};
-    for (int i = 1; i < argc; i++) {
-        bool *flag = switch_named(o, argv[i]);
-        if (flag) {
-            *flag = true;
-        } else if (strcmp(argv[i], "--dir") == 0) {
-            if (++i == argc || !argv[i][0]) return complain(o, "no directory after", "--dir");
-            o->directory = argv[i];
-        } else if (!choose_by_name(o, argv[i])) {
-            return false;
-        }
+    command_line line = {.flags = flags};
+    if (!read_command_line(&line, argc, argv) || !take_flags(&line, o)) {
+        snprintf(o->complaint, sizeof o->complaint, "%.200s; see --help and --list", line.problem);
+        return false;
     }
-    if (o->hosts && o->devices) return complain(o, "--hosts does not go with", "--devices");
     const bool takes_all = o->chosen_count == 0;
     for (int i = 0; i < case_count && takes_all; i++)
         if (cases[i].spans_hosts == o->hosts && is_wanted(o, &cases[i])) choose(o, &cases[i]);

@@ -1,25 +1,11 @@
 #include "words.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <stowage/shelf.h>
+#include <stowage/settings.h>
 #include <string.h>
 #include <sys/stat.h>
 
-bool read_number(char **text, int64_t least, int64_t *number) {
-    if (**text < '0' || **text > '9') return false;
-    errno = 0;
-    *number = strtoll(*text, text, 10);
-    return errno == 0 && *number >= least;
-}
-
-bool read_count(char *text, int64_t least, int64_t *number) {
-    return read_number(&text, least, number) && *text == '\0';
-}
-
-bool read_keep(char *text, int64_t *keep) {
-    *keep = STOW_KEEP_ALL;
-    return strcmp(text, "all") == 0 || read_count(text, 1, keep);
+bool read_count(const char *text, int64_t least, int64_t *number) {
+    return stow_count_parse("the number", text, number) == STOW_OK && *number >= least;
 }
 
 static bool names_file(char *text, char *end) {

@@ -1,6 +1,6 @@
 #include "flags.h"
 
-#include <getopt.h>
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,48 +18,42 @@ static const char usage[] =
     "  --steps S            stop at step S, counted from the first run\n"
     "  --shelf DIR          commit /u and /step there at the end; resume from there if possible\n"
     "  --every K            also commit every K steps\n"
-    "  --every-seconds T    also commit T seconds after the last commit\n"
-    "  --time-limit T       commit and stop within T seconds, or within Slurm's limit\n"
+    "  --every-seconds T    also commit T after the last commit\n"
+    "  --time-limit T       commit and stop within T, or within Slurm's limit\n"
     "  --async              go on computing while a commit is written\n"
     "  --keep N|all         how many generations stay (default: as before, or 2)\n"
     "  --grain rank|node    one tile for each rank (default) or for each node\n"
     "  --devices            compute on the accelerators; STOW_BACKEND may say cuda or opencl\n"
     "  --publish NAME       let \"stowage watch NAME\" look at the field as it evolves\n"
     "\n"
+    "T is seconds, or a duration such as 1h30m or 1:30:00.\n"
     "With a shelf, USR1, USR2, TERM and \"stowage stop\" make it commit, and exit with 75.\n"
     "\n"
     "example: mpirun -n 4 stowage-heat --size 256,256,256 --steps 1000 --shelf run.shelf\n";
 
-static bool read_size(char *text, heat_flags *flags) {
-    for (flags->ndim = 0; flags->ndim < HEAT_MAX_DIMS; text++) {
-        if (!read_number(&text, 1, &flags->size[flags->ndim++])) return false;
-        if (*text != ',') return *text == '\0';
-    }
-    return false;
-}
+#define SIZE_NEEDS "1 to 3 positive numbers, such as 64,64"
+#define INIT_NEEDS "FILE:DATASET or FILE.npy"
 
-/* Returns what the value should have been, or NULL if it is fine. */
-static const char *take_value(int letter, char *value, heat_flags *flags) {
-    switch (letter) {
-    case 'n': return read_size(value, flags) ? NULL : "1 to 3 positive numbers, such as 64,64";
-    case 'i':
-        flags->init_file = value;
-        flags->init_dataset = split_dataset(value);
-        return *value ? NULL : "FILE:DATASET or FILE.npy";
-    case 'a': flags->asynchronous = true; return NULL;
-    case 'v': flags->on_devices = true; return NULL;
-    case 'k': return read_keep(value, &flags->keep) ? NULL : "a positive whole number or all";
-    case 's': return read_count(value, 0, &flags->steps) ? NULL : "a whole number";
-    case 'e': return read_count(value, 1, &flags->every) ? NULL : "a positive whole number";
-    case 'E': return read_count(value, 1, &flags->every_seconds) ? NULL : "whole seconds, from 1";
-    case 't': return read_count(value, 1, &flags->time_limit) ? NULL : "whole seconds, from 1";
-    case 'd': flags->shelf = value; return *value ? NULL : "a directory";
-    case 'p': flags->publish = value; return *value ? NULL : "a name";
-    default:
-        flags->grain = strcmp(value, "node") == 0 ? STOW_GRAIN_NODE : STOW_GRAIN_RANK;
-        return flags->grain == STOW_GRAIN_NODE || strcmp(value, "rank") == 0 ? NULL
-                                                                             : "rank or node";
-    }
+static const flag table[MOST_FLAGS] = {
+    {"size", AS_LIST, .needs = SIZE_NEEDS},
+    {"init", AS_TYPED, .needs = INIT_NEEDS},
+    {"steps", AS_COUNT, .needs = "a whole number"},
+    {"shelf", AS_TYPED, .needs = "a directory"},
+    {"every", AS_COUNT, .needs = "a positive whole number", .least = 1},
+    {"every-seconds", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
+    {"time-limit", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
+    {"async", .kind = AS_SWITCH},
+    {"keep", AS_KEEP, .needs = "a positive whole number or all", .least = 1},
+    {"grain", AS_CHOICE, .needs = "rank or node", .choices = "rank|node"},
+    {"devices", .kind = AS_SWITCH},
+    {"publish", AS_TYPED, .needs = "a name"}};
+
+static bool read_size(const char *text, heat_flags *flags) {
+    char copy[256], *rest = copy;
+    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy) return false;
+    while (rest && flags->ndim < HEAT_MAX_DIMS)
+        if (!read_count(strsep(&rest, ","), 1, &flags->size[flags->ndim++])) return false;
+    return !rest;
 }
 
 static const char *check_together(const heat_flags *flags) {
@@ -74,43 +68,36 @@ static const char *check_together(const heat_flags *flags) {
     return NULL;
 }
 
+static bool take_flags(command_line *line, heat_flags *flags) {
+    char *size = flag_text(line, "size"), *init = flag_text(line, "init");
+    *flags =
+        (heat_flags){.init_file = init,
+                     .init_dataset = init ? split_dataset(init) : NULL,
+                     .shelf = flag_text(line, "shelf"),
+                     .publish = flag_text(line, "publish"),
+                     .steps = flag_whole(line, "steps", -1),
+                     .every = flag_whole(line, "every", 0),
+                     .every_seconds = flag_real(line, "every-seconds", 0),
+                     .time_limit = flag_real(line, "time-limit", 0),
+                     .keep = flag_whole(line, "keep", 0),
+                     .asynchronous = flag_text(line, "async") != NULL,
+                     .on_devices = flag_text(line, "devices") != NULL,
+                     .grain = flag_whole(line, "grain", 0) ? STOW_GRAIN_NODE : STOW_GRAIN_RANK};
+    if (size && !read_size(size, flags))
+        return refuse_line(line, "--size needs " SIZE_NEEDS ", not \"%s\"", size);
+    if (init && !*init) return refuse_line(line, "--init needs " INIT_NEEDS);
+    if (line->count > 0) return refuse_line(line, "unexpected argument \"%s\"", line->operands[0]);
+    const char *conflict = check_together(flags);
+    return !conflict || refuse_line(line, "%s", conflict);
+}
+
 bool parse_flags(int argc, char **argv, bool speaks, heat_flags *flags, int *exit_status) {
-    static const struct option options[] = {{"size", required_argument, NULL, 'n'},
-                                            {"init", required_argument, NULL, 'i'},
-                                            {"steps", required_argument, NULL, 's'},
-                                            {"shelf", required_argument, NULL, 'd'},
-                                            {"every", required_argument, NULL, 'e'},
-                                            {"grain", required_argument, NULL, 'g'},
-                                            {"async", no_argument, NULL, 'a'},
-                                            {"keep", required_argument, NULL, 'k'},
-                                            {"devices", no_argument, NULL, 'v'},
-                                            {"publish", required_argument, NULL, 'p'},
-                                            {"every-seconds", required_argument, NULL, 'E'},
-                                            {"time-limit", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
-    *flags = (heat_flags){.steps = -1};
-    char problem[512] = "";
-    for (int letter, which = 0, at = optind;
-         !*problem && (letter = getopt_long(argc, argv, "+:h", options, &which)) != -1;
-         at = optind) {
-        const char *wanted = NULL;
-        if (letter == 'h') {
-            if (speaks) fputs(usage, stdout);
-            *exit_status = EXIT_SUCCESS;
-            return false;
-        }
-        if (letter == '?' || letter == ':')
-            snprintf(problem, sizeof problem, "%s %s", argv[at],
-                     letter == ':' ? "needs a value" : "is not an option");
-        else if ((wanted = take_value(letter, optarg, flags)))
-            snprintf(problem, sizeof problem, "--%s needs %s, not \"%s\"", options[which].name,
-                     wanted, optarg);
-    }
-    if (!*problem && optind < argc)
-        snprintf(problem, sizeof problem, "unexpected argument \"%s\"", argv[optind]);
-    const char *complaint = *problem ? problem : check_together(flags);
-    if (complaint && speaks) fprintf(stderr, "stowage-heat: %s (see --help)\n", complaint);
-    *exit_status = complaint ? EXIT_USAGE : EXIT_SUCCESS;
-    return !complaint;
+    command_line line = {.flags = table};
+    *flags = (heat_flags){0};
+    const bool is_fine =
+        read_command_line(&line, argc, argv) && (line.wants_help || take_flags(&line, flags));
+    if (speaks && line.wants_help) fputs(usage, stdout);
+    if (speaks && !is_fine) fprintf(stderr, "stowage-heat: %s (see --help)\n", line.problem);
+    *exit_status = is_fine ? EXIT_SUCCESS : EXIT_USAGE;
+    return is_fine && !line.wants_help;
 }

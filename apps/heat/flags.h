@@ -15,9 +15,9 @@ typedef struct heat_flags {
     const char *shelf;
     const char *publish; /* the live view's name */
     int64_t steps;
-    int64_t every;                     /* 0: only at the end */
-    int64_t every_seconds, time_limit; /* 0: none */
-    int64_t keep;                      /* 0: the shelf's default */
+    int64_t every;                    /* 0: only at the end */
+    double every_seconds, time_limit; /* 0: none */
+    int64_t keep;                     /* 0: the shelf's default */
     bool asynchronous, on_devices;
     stow_grain grain;
 } heat_flags;

@@ -1,6 +1,7 @@
 ! The command line, which is a part of stowage-heat's.
 module heat_flags
-    use, intrinsic :: iso_fortran_env, only: error_unit
+    use, intrinsic :: iso_fortran_env, only: error_unit, real64
+    use heat_settings, only: choice, duration, last_complaint, whole_number
     use stowage, only: STOW_GRAIN_NODE, STOW_GRAIN_RANK
     implicit none
     private
@@ -8,7 +9,8 @@ module heat_flags
 
     type, public :: flags_type
         integer, allocatable :: extents(:)  ! the reverse of --size
-        integer :: steps = -1, every = 0, time_limit = 0, grain = STOW_GRAIN_RANK
+        integer :: steps = -1, every = 0, grain = STOW_GRAIN_RANK
+        real(real64) :: time_limit = 0
         character(:), allocatable :: shelf
         logical :: in_background = .false.
     end type flags_type
@@ -68,14 +70,18 @@ contains
             flags%every = whole_number(text)
             ok = flags%every > 0
         case ("--time-limit")
-            flags%time_limit = whole_number(text)
+            flags%time_limit = duration(option, text)
             ok = flags%time_limit > 0
+            if (flags%time_limit < 0) then
+                problem = last_complaint()
+                return
+            end if
         case ("--shelf")
             flags%shelf = text
             ok = text /= ""
         case ("--grain")
-            flags%grain = merge(STOW_GRAIN_NODE, STOW_GRAIN_RANK, text == "node")
-            ok = text == "node" .or. text == "rank"
+            flags%grain = merge(STOW_GRAIN_NODE, STOW_GRAIN_RANK, choice(text, "node") == 0)
+            ok = choice(text, "rank|node") >= 0
         case default
             problem = option // " is not an option"
             return
@@ -102,15 +108,6 @@ contains
         allocate (character(length) :: text)
         if (length > 0) call get_command_argument(i, text)
     end function argument
-
-    ! -1 if it is none.
-    integer function whole_number(text)
-        character(*), intent(in) :: text
-        integer :: failure
-        failure = 1
-        if (verify(text, "0123456789") == 0) read (text, *, iostat=failure) whole_number
-        if (failure /= 0) whole_number = -1
-    end function whole_number
 
     recursive function numbers_in_reverse(text) result(numbers)
         character(*), intent(in) :: text

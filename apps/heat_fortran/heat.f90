@@ -47,7 +47,7 @@ contains
         call stow_job_ignore_signals()
         call stow_shelf_open(team, flags%shelf, shelf)
         call stow_job_create(shelf, job, catches_signals=.true., every_steps=flags%every, &
-                             time_limit=real(flags%time_limit, real64))
+                             time_limit=flags%time_limit)
         call stow_shelf_add(shelf, "u", u)
         call stow_shelf_value(shelf, "step", step)
         call stow_shelf_restore(shelf, resumed)

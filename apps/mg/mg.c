@@ -1,13 +1,14 @@
 /* The command line, the shelf and the outer iteration. */
 #include "mg.h"
 
+#include "command_line.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { ITERATIONS = 4, EXIT_USAGE = 2 };
+enum { ITERATIONS = 4 };
 
 #define TOLERANCE 1e-8
 
@@ -21,14 +22,18 @@ static const char usage[] =
     "  --stop-after ITERATIONS  stop early, counting from the first run\n";
 
 typedef struct problem {
-    const char *class_name;
     int64_t side;
     double published_norm;
 } problem;
 
-static const problem problems[] = {{"S", 32, 0.5307707005734e-04},
-                                   {"W", 128, 0.6467329375339e-05},
-                                   {"A", 256, 0.2433365309069e-05}};
+static const flag flags[MOST_FLAGS] = {
+    {"class", AS_CHOICE, .needs = "S, W or A", .choices = "s|w|a"},
+    {"shelf", AS_TYPED, .needs = "a directory"},
+    {"stop-after", AS_COUNT, .needs = "a whole number"}};
+
+/* In the order of the classes. */
+static const problem problems[] = {
+    {32, 0.5307707005734e-04}, {128, 0.6467329375339e-05}, {256, 0.2433365309069e-05}};
 
 typedef struct run {
     const problem *problem;
@@ -42,39 +47,23 @@ typedef struct run {
     int64_t iteration;
 } run;
 
-/* Returns what is wrong with the flag, or NULL. `value` is NULL at the end of the line. */
-static const char *take_flag(run *r, const char *flag, const char *value) {
-    if (strcmp(flag, "--class") == 0) {
-        r->problem = NULL;
-        for (size_t i = 0; value && i < sizeof problems / sizeof *problems; i++)
-            if (strcmp(value, problems[i].class_name) == 0) r->problem = &problems[i];
-        return r->problem ? NULL : "needs S, W or A";
-    }
-    if (strcmp(flag, "--shelf") == 0) {
-        r->shelf_path = value;
-        return value && *value ? NULL : "needs a directory";
-    }
-    if (strcmp(flag, "--stop-after") != 0) return "is not an option";
-    if (!value || !*value || value[strspn(value, "0123456789")]) return "needs a whole number";
-    r->last_iteration = strtoll(value, NULL, 10);
-    if (r->last_iteration > ITERATIONS) r->last_iteration = ITERATIONS;
-    return NULL;
+static bool take_flags(run *r, command_line *line) {
+    if (line->count > 0) return refuse_line(line, "%s is not an option", line->operands[0]);
+    if (!flag_text(line, "class")) return refuse_line(line, "--class is required");
+    r->problem = &problems[flag_whole(line, "class", 0)];
+    r->shelf_path = flag_text(line, "shelf");
+    const int64_t last = flag_whole(line, "stop-after", ITERATIONS);
+    r->last_iteration = last < ITERATIONS ? last : ITERATIONS;
+    return true;
 }
 
 static bool parse_flags(run *r, int argc, char **argv) {
-    const char *flag = NULL, *complaint = NULL;
-    for (int i = 1; i < argc && !complaint; i++) {
-        flag = argv[i];
-        r->wants_help = strcmp(flag, "--help") == 0 || strcmp(flag, "-h") == 0;
-        if (r->wants_help) return true;
-        char *equals = strchr(argv[i], '=');
-        if (equals) *equals = '\0';
-        complaint = take_flag(r, flag, equals ? equals + 1 : argv[++i]);
-    }
-    if (!complaint && !r->problem) flag = "--class", complaint = "is required";
-    if (complaint && r->speaks)
-        fprintf(stderr, "stowage-mg: %s %s (see --help)\n", flag, complaint);
-    return !complaint;
+    command_line line = {.flags = flags};
+    const bool is_fine =
+        read_command_line(&line, argc, argv) && (line.wants_help || take_flags(r, &line));
+    r->wants_help = line.wants_help;
+    if (!is_fine && r->speaks) fprintf(stderr, "stowage-mg: %s (see --help)\n", line.problem);
+    return is_fine;
 }
 
 static stow_status resume(run *r) {
@@ -126,7 +115,7 @@ int main(int argc, char **argv) {
     int rank = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    run r = {.last_iteration = ITERATIONS, .speaks = rank == 0};
+    run r = {.speaks = rank == 0};
     int exit_status = parse_flags(&r, argc, argv) ? EXIT_SUCCESS : EXIT_USAGE;
     if (r.wants_help && r.speaks) fputs(usage, stdout);
     if (exit_status == EXIT_SUCCESS && !r.wants_help) exit_status = solve_and_report(&r);

@@ -4,7 +4,7 @@ if(NOT PNG_FOUND)
 endif()
 
 add_library(command_parts STATIC
-    flags.c allocate.c say.c text.c json.c progress.c outfile.c stopping.c place.c segments.c
+    command.c allocate.c say.c text.c json.c progress.c outfile.c stopping.c place.c segments.c
     item.c element.c selection.c slabs.c statistics.c comparison.c showing.c live.c
     picture.c colours.c draw_terminal.c draw_png.c
     export_npy.c export_xdmf.c xdmf_grids.c hosts.c hosts_json.c draw_hosts.c

@@ -157,20 +157,18 @@ static void diff_shelves(differ *d, char *const *names, int count) {
     }
 }
 
-static bool read_tolerance(const arguments *given, const char *name, tolerance *allowed,
-                           double *number) {
-    allowed->is_given |= flag_value(given, name) != NULL;
-    return read_real_flag(given, name, "1e-12", number);
+static tolerance read_tolerance(const command_line *line) {
+    return (tolerance){.is_given = flag_text(line, "atol") || flag_text(line, "tolerance") ||
+                                   flag_text(line, "rtol"),
+                       .absolute = flag_real(line, "atol", flag_real(line, "tolerance", 0)),
+                       .relative = flag_real(line, "rtol", 0)};
 }
 
 static int run(const arguments *given) {
-    differ d = {.json = given->json};
-    if (flag_value(given, "atol") && flag_value(given, "tolerance"))
+    differ d = {.json = given->json, .allowed = read_tolerance(&given->line)};
+    if (flag_text(&given->line, "atol") && flag_text(&given->line, "tolerance"))
         return misuse(given, "--tolerance is another name for --atol; give one of them");
-    if (!read_tolerance(given, "atol", &d.allowed, &d.allowed.absolute) ||
-        !read_tolerance(given, "tolerance", &d.allowed, &d.allowed.absolute) ||
-        !read_tolerance(given, "rtol", &d.allowed, &d.allowed.relative) ||
-        !read_place(given, A, &d.places[A]) || !read_place(given, B, &d.places[B]))
+    if (!read_place(given, A, &d.places[A]) || !read_place(given, B, &d.places[B]))
         return EXIT_USAGE;
     d.shelves[A] = open_for_reading(&d.places[A]);
     d.shelves[B] = d.shelves[A] ? open_for_reading(&d.places[B]) : NULL;
@@ -190,9 +188,12 @@ const command diff_command = {
         "equals NaN. Attributes are not compared. Exits with 1 if anything differs.\n",
     .examples = "  stowage diff straight.shelf resumed.shelf\n"
                 "  stowage diff run.shelf@41 run.shelf@42 u --rtol 1e-12\n",
-    .flags = {{"atol", "X", "the absolute tolerance"},
-              {"tolerance", "X", "the same"},
-              {"rtol", "X", "the tolerance relative to B's value"},
+    .flags = {{"atol", AS_REAL, "X", .help = "the absolute tolerance",
+               .needs = "a number from 0 up, such as 1e-12"},
+              {"tolerance", AS_REAL, "X", .help = "the same",
+               .needs = "a number from 0 up, such as 1e-12"},
+              {"rtol", AS_REAL, "X", .help = "the tolerance relative to B's value",
+               .needs = "a number from 0 up, such as 1e-12"},
               JSON_FLAG},
     .least_operands = 2,
     .most_operands = ANY_NUMBER,

@@ -11,7 +11,7 @@
 
 #define CHECK_ROW "%-7s  %-14s  %s%s"
 
-enum { DEFAULT_MIB = 64, MOST_MIB = 1 << 30, DEFAULT_SECONDS = 60, MOST_SECONDS = 86400 };
+enum { DEFAULT_BYTES = 64 << 20, DEFAULT_SECONDS = 60 };
 
 static void print_finding(const chart *c, check_id id) {
     static const char *const words[] = {"skipped", "ok", "warning", "FAILED"};
@@ -60,13 +60,6 @@ static void json_chart(const chart *c) {
     json_bool("ok", is_healthy(c));
 }
 
-static bool read_limited(const arguments *given, const char *name, int most, int64_t *number) {
-    char *text = flag_value(given, name);
-    if (!text || (read_count(text, 1, number) && *number <= most)) return true;
-    misuse(given, "--%s needs a whole number from 1 to %d, not \"%s\"", name, most, text);
-    return false;
-}
-
 /* Only one task speaks or fails, since a launcher ends the job when any task fails. */
 STOW_NORETURN static void conclude(const arguments *given, chart *c) {
     if (c->speaks && given->json) {
@@ -80,10 +73,7 @@ STOW_NORETURN static void conclude(const arguments *given, chart *c) {
 }
 
 static int run(const arguments *given) {
-    int64_t mib = DEFAULT_MIB, seconds = DEFAULT_SECONDS;
-    if (!read_limited(given, "size", MOST_MIB, &mib) ||
-        !read_limited(given, "timeout", MOST_SECONDS, &seconds))
-        return EXIT_USAGE;
+    const int64_t bytes = flag_whole(&given->line, "size", DEFAULT_BYTES);
     chart *c = mmap(NULL, sizeof *c, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (c == MAP_FAILED) {
         fail("cannot map memory: %s", strerror(errno));
@@ -92,8 +82,8 @@ static int run(const arguments *given) {
     const launcher l = find_launcher();
     *c = (chart){.launcher = l,
                  .directory = given->count > 0 ? given->operands[0] : ".",
-                 .bytes = mib << 20,
-                 .patience = (double)seconds,
+                 .bytes = bytes - bytes % (int64_t)sizeof(uint64_t),
+                 .patience = flag_real(&given->line, "timeout", DEFAULT_SECONDS),
                  .speaks = l.task == 0,
                  .ranks = 1,
                  .nodes = 1};
@@ -108,7 +98,7 @@ static int run(const arguments *given) {
 const command doctor_command = {
     .name = "doctor",
     .summary = "try what a site can get wrong, and say the cure",
-    .usage = "[DIRECTORY] [--size MIB] [--timeout SECONDS] [--json]\n",
+    .usage = "[DIRECTORY] [--size SIZE] [--timeout TIME] [--json]\n",
     .description =
         "Checks the launcher, shared memory, RMA between nodes, binding, devices and the ways\n"
         "between them. Then checks that DIRECTORY, by default the current one, is fit for a\n"
@@ -116,9 +106,13 @@ const command doctor_command = {
         "Start it as you would start your job. It exits with 1 if a check has FAILED.\n",
     .examples = "  stowage doctor runs\n"
                 "  mpirun -n 8 stowage doctor runs --json\n"
-                "  srun -N 2 -n 8 stowage doctor runs --size 4096\n",
-    .flags = {{"size", "MIB", "how much all ranks together commit and read; by default 64"},
-              {"timeout", "SECONDS", "give up on a check after so long; by default 60"},
+                "  srun -N 2 -n 8 stowage doctor runs --size 4G\n",
+    .flags = {{"size", AS_MEBIBYTES, "SIZE",
+               .help = "what all ranks commit and read, in MiB or as 4G; by default 64",
+               .needs = "a size from 1 KiB to 1 PiB", .least = 0x1p10, .most = 0x1p50},
+              {"timeout", AS_DURATION, "TIME",
+               .help = "give up on a check after so long; by default 60s",
+               .needs = "a duration from a second to a day", .least = 1, .most = 86400},
               JSON_FLAG},
     .most_operands = 1,
     .run = run,

@@ -137,7 +137,8 @@ static bool import_all(importer *im, const place *where, stow_shelf *shelf) {
 static int run(const arguments *given) {
     place where;
     if (!read_whole_shelf(given, 0, &where)) return EXIT_USAGE;
-    importer im = {.json = given->json, .file = given->operands[1], .as = flag_value(given, "as")};
+    importer im = {
+        .json = given->json, .file = given->operands[1], .as = flag_text(&given->line, "as")};
     const char *wanted = split_dataset(given->operands[1]);
     if (im.as && im.as[0] == '/' && im.as[1]) im.as++;
     if (im.json) {
@@ -174,7 +175,8 @@ const command import_command = {
     .examples = "  stowage import run.shelf mesh.npy\n"
                 "  stowage import run.shelf input.h5:/fields/density --as rho\n"
                 "  stowage import run.shelf ocean.nc --as ocean\n",
-    .flags = {{"as", "NAME", "the name on the shelf; for several datasets, a group to put them in"},
+    .flags = {{"as", AS_TYPED, "NAME",
+               .help = "the name on the shelf; for several datasets, a group to put them in"},
               JSON_FLAG},
     .least_operands = 2,
     .most_operands = 2,

@@ -4,7 +4,7 @@
 
 static int run(const arguments *given) {
     place where;
-    bool pins = !flag_value(given, "remove");
+    bool pins = !flag_text(&given->line, "remove");
     if (!read_place(given, 0, &where)) return EXIT_USAGE;
     if (!check_place(&where)) return EXIT_FAILURE;
     /* While it is open, a running job does not prune it. */
@@ -28,7 +28,7 @@ const command pin_command = {
         "deletes it. This works while a job writes to the shelf.\n",
     .examples = "  stowage pin run.shelf\n"
                 "  stowage pin run.shelf@41 --remove\n",
-    .flags = {{"remove", NULL, "take the pin out"}},
+    .flags = {{"remove", AS_SWITCH, .help = "take the pin out"}},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

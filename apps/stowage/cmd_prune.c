@@ -29,13 +29,11 @@ static void json_fate(void *dry_run, int64_t generation, stow_fate fate) {
 
 static int run(const arguments *given) {
     place where;
-    stow_prune_options options = {.dry_run = flag_value(given, "dry-run") != NULL,
+    stow_prune_options options = {.dry_run = flag_text(&given->line, "dry-run") != NULL,
+                                  .keep = flag_whole(&given->line, "keep", 0),
                                   .visit = given->json ? json_fate : print_fate,
                                   .context = &options.dry_run,
                                   .progress = progress_hook()};
-    char *keep = flag_value(given, "keep");
-    if (keep && !read_keep(keep, &options.keep))
-        return misuse(given, "--keep needs a positive whole number or all, not \"%s\"", keep);
     if (!read_whole_shelf(given, 0, &where)) return EXIT_USAGE;
     if (!check_place(&where)) return EXIT_FAILURE;
     if (given->json) {
@@ -58,8 +56,10 @@ const command prune_command = {
         "shelf.\n",
     .examples = "  stowage prune run.shelf --keep 3 --dry-run\n"
                 "  stowage prune run.shelf --keep 1\n",
-    .flags = {{"keep", "N", "a number, or all; by default what the latest commit kept"},
-              {"dry-run", NULL, "say what would be deleted, and delete nothing"},
+    .flags = {{"keep", AS_KEEP, "N",
+               .help = "a number, or all; by default what the latest commit kept",
+               .needs = "a positive whole number or all", .least = 1},
+              {"dry-run", AS_SWITCH, .help = "say what would be deleted, and delete nothing"},
               JSON_FLAG},
     .least_operands = 1,
     .most_operands = 1,

@@ -67,7 +67,7 @@ static int run(const arguments *given) {
     if (!read_place(given, 0, &where)) return EXIT_USAGE;
     if (given->count == 1 && where.generation == 0)
         return misuse(given, "say what to remove: names, or a generation as %s@N", where.path);
-    bool is_forced = flag_value(given, "force") != NULL;
+    bool is_forced = flag_text(&given->line, "force") != NULL;
     if (given->count == 1) return delete_generation(&where, is_forced);
     if (where.generation > 0)
         return misuse(given, "a generation never changes, so give either @N or names");
@@ -92,7 +92,8 @@ const command rm_command = {
         "Where locks work, both are refused while a job writes to the shelf.\n",
     .examples = "  stowage rm run.shelf scratch fields/old\n"
                 "  stowage rm run.shelf@41\n",
-    .flags = {{"force", NULL, "delete generation N although no whole one will be left"}},
+    .flags = {{"force", AS_SWITCH,
+               .help = "delete generation N although no whole one will be left"}},
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .run = run,

@@ -18,7 +18,7 @@ static int list(const arguments *given, const stow_shm_options *options) {
 /* It tells what went, also before a failure. */
 static int clean(const arguments *given, const stow_shm_options *options) {
     segments gone = {0};
-    bool everything = flag_value(given, "all") != NULL;
+    bool everything = flag_text(&given->line, "all") != NULL;
     bool is_done = succeeded(stow_shm_clean(everything, options, add_segment, &gone));
     int64_t bytes = 0;
     for (int64_t i = 0; i < gone.count; i++) bytes += gone.items[i].bytes;
@@ -54,7 +54,8 @@ static int run(const arguments *given) {
     bool cleans = strcmp(verb, "clean") == 0, removes = strcmp(verb, "rm") == 0;
     if (!cleans && !removes && strcmp(verb, "ls") != 0)
         return misuse(given, "\"%s\" is none of ls, clean and rm", verb);
-    if (!cleans && flag_value(given, "all")) return misuse(given, "only shm clean takes --all");
+    if (!cleans && flag_text(&given->line, "all"))
+        return misuse(given, "only shm clean takes --all");
     if (removes && given->json) return misuse(given, "--json is not an option of shm rm");
     if (removes && given->count == 1) return misuse(given, "say which segments to remove");
     if (!removes && given->count > 1)
@@ -78,7 +79,8 @@ const command shm_command = {
     .examples = "  stowage shm ls\n"
                 "  stowage shm clean --all --namespace job-4711\n"
                 "  stowage shm rm weights mesh\n",
-    .flags = {{"all", NULL, "also clean away unused segments that are kept or handed over"},
+    .flags = {{"all", AS_SWITCH,
+               .help = "also clean away unused segments that are kept or handed over"},
               DIR_FLAG,
               NAMESPACE_FLAG,
               JSON_FLAG},

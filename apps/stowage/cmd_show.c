@@ -65,7 +65,7 @@ static int run(const arguments *given) {
     subscript wanted;
     if (!read_slice_flag(given, &wanted) || !read_place(given, 0, &where)) return EXIT_USAGE;
     stow_shelf *shelf = open_for_reading(&where);
-    showing s = {.png_path = flag_value(given, "png")};
+    showing s = {.png_path = flag_text(&given->line, "png")};
     int status = EXIT_FAILURE;
     if (shelf && find_item(shelf, given->operands[1], &s.it))
         status = show(given, &where, &s, &wanted);
@@ -85,7 +85,8 @@ const command show_command = {
                 "  stowage show run.shelf@41 u --slice 10,:,: --png u.png\n"
                 "  stowage show run.shelf u --slice -1,::4,16:48\n",
     .flags = {SLICE_FLAG,
-              {"png", "FILE", "draw into a PNG file, a pixel for each cell, not in the terminal"},
+              {"png", AS_TYPED, "FILE",
+               .help = "draw into a PNG file, a pixel for each cell, not in the terminal"},
               JSON_FLAG},
     .least_operands = 2,
     .most_operands = 2,

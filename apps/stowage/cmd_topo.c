@@ -7,24 +7,19 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+_Static_assert(STOW_MAX_NODE_RANKS == 1024, "the complaint about --ranks names it");
+
 static int read_options(const arguments *given, stow_affinity_options *options) {
-    char *ranks = flag_value(given, "ranks"), *backend = flag_value(given, "backend");
-    int64_t count = 0;
-    if (ranks && (!read_count(ranks, 1, &count) || count > STOW_MAX_NODE_RANKS))
-        return misuse(given, "--ranks needs a number from 1 to %d, not \"%s\"", STOW_MAX_NODE_RANKS,
-                      ranks);
-    *options = (stow_affinity_options){.devices = flag_value(given, "devices"),
-                                       .xml = flag_value(given, "xml"),
-                                       .ranks = (int)count,
-                                       .cpus = flag_value(given, "cpus"),
-                                       .bindings = flag_value(given, "bindings"),
-                                       .visible = flag_value(given, "visible")};
-    if (!backend) return 0;
+    *options = (stow_affinity_options){.devices = flag_text(&given->line, "devices"),
+                                       .xml = flag_text(&given->line, "xml"),
+                                       .ranks = (int)flag_whole(&given->line, "ranks", 0),
+                                       .cpus = flag_text(&given->line, "cpus"),
+                                       .bindings = flag_text(&given->line, "bindings"),
+                                       .visible = flag_text(&given->line, "visible")};
+    if (!flag_text(&given->line, "backend")) return 0;
     if (options->xml)
         return misuse(given, "--backend does not go with --xml, which asks no driver");
-    if (strcmp(backend, "cuda") != 0 && strcmp(backend, "opencl") != 0)
-        return misuse(given, "--backend needs cuda or opencl, not \"%s\"", backend);
-    options->backend = strcmp(backend, "cuda") == 0 ? STOW_CUDA : STOW_OPENCL;
+    options->backend = flag_whole(&given->line, "backend", 0) == 0 ? STOW_CUDA : STOW_OPENCL;
     return 0;
 }
 
@@ -39,7 +34,7 @@ static void show(const arguments *given, const char *bytes, size_t size) {
     if (given->json)
         json_hosts(&all);
     else
-        draw_hosts(&all, flag_value(given, "xml"));
+        draw_hosts(&all, flag_text(&given->line, "xml"));
     free_hosts(&all);
 }
 
@@ -124,15 +119,20 @@ const command topo_command = {
                 "  mpirun -n 4 --bind-to numa stowage topo\n"
                 "  stowage topo --xml node.xml --ranks 8 --json\n"
                 "  stowage topo --xml node.xml --bindings '0-7;8-15' --visible '0,1;2,3'\n",
-    .flags = {{"xml", "FILE", "plan for the machine that `lstopo FILE.xml` described"},
-              {"ranks", "N", "plan for N ranks on the node; by default one for each device"},
-              {"cpus", "CPUS", "the CPUs that the job may use"},
-              {"bindings", "LIST", "each rank's CPUs, as '0-7;8-15'; by default none is bound"},
-              {"visible", "LIST",
-               "the devices that each rank can see, as '0;1' for --gpus-per-task=1"},
-              {"devices", "LIST",
-               "deal out only 0,2, or give ranks exactly '1;0;2,3'; as $STOW_DEVICES"},
-              {"backend", "NAME", "cuda or opencl; as $STOW_BACKEND"},
+    .flags = {{"xml", AS_TYPED, "FILE",
+               .help = "plan for the machine that `lstopo FILE.xml` described"},
+              {"ranks", AS_COUNT, "N",
+               .help = "plan for N ranks on the node; by default one for each device",
+               .needs = "a number from 1 to 1024", .least = 1, .most = STOW_MAX_NODE_RANKS},
+              {"cpus", AS_LIST, "CPUS", .help = "the CPUs that the job may use"},
+              {"bindings", AS_LIST, "LIST",
+               .help = "each rank's CPUs, as '0-7;8-15'; by default none is bound"},
+              {"visible", AS_LIST, "LIST",
+               .help = "the devices that each rank can see, as '0;1' for --gpus-per-task=1"},
+              {"devices", AS_LIST, "LIST",
+               .help = "deal out only 0,2, or give ranks exactly '1;0;2,3'; as $STOW_DEVICES"},
+              {"backend", AS_CHOICE, "NAME", .help = "cuda or opencl; as $STOW_BACKEND",
+               .needs = "cuda or opencl", .choices = "cuda|opencl"},
               JSON_FLAG},
     .run = run,
 };

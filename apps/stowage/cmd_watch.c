@@ -20,17 +20,15 @@ typedef struct watcher {
 } watcher;
 
 static int read_flags(const arguments *given, watcher *w) {
-    char *frames = flag_value(given, "frames");
-    w->npy_path = flag_value(given, "npy");
-    bool is_once = w->npy_path || flag_value(given, "once");
-    w->frames = is_once ? 1 : INT64_MAX;
-    if (frames && is_once) return misuse(given, "--frames does not go with --once or --npy");
-    if (frames && !read_count(frames, 1, &w->frames))
-        return misuse(given, "--frames needs a positive whole number, not \"%s\"", frames);
-    bool is_read = read_slice_flag(given, &w->wanted) &&
-                   read_real_flag(given, "interval", "0.5", &w->interval) &&
-                   read_real_flag(given, "wait", "60", &w->wait);
-    return is_read ? EXIT_SUCCESS : EXIT_USAGE;
+    const command_line *line = &given->line;
+    w->npy_path = flag_text(line, "npy");
+    const bool is_once = w->npy_path || flag_text(line, "once");
+    if (flag_text(line, "frames") && is_once)
+        return misuse(given, "--frames does not go with --once or --npy");
+    w->frames = flag_whole(line, "frames", is_once ? 1 : INT64_MAX);
+    w->interval = flag_real(line, "interval", w->interval);
+    w->wait = flag_real(line, "wait", w->wait);
+    return read_slice_flag(given, &w->wanted) ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
 /* With no --slice, those in the bounding box of the node's tiles. */
@@ -46,7 +44,7 @@ static int choose_cells(const arguments *given, watcher *w) {
         fail("this node holds no cells of \"%s\"; watch on another of the job's", s->it.name);
         return EXIT_FAILURE;
     }
-    bool is_sliced = flag_value(given, "slice") != NULL;
+    bool is_sliced = flag_text(&given->line, "slice") != NULL;
     if (!is_sliced) s->cells = bounds;
     phrase blanks = {""};
     if (is_sliced || held < selected_count(&bounds))
@@ -113,8 +111,8 @@ static int run(const arguments *given) {
 const command watch_command = {
     .name = "watch",
     .summary = "draw the array that a running simulation publishes, or save a snapshot",
-    .usage = "NAME [--slice SLICE] [--interval SECONDS] [--frames N | --once] [--wait SECONDS]\n"
-             "NAME --once --npy FILE [--slice SLICE] [--wait SECONDS]\n",
+    .usage = "NAME [--slice SLICE] [--interval TIME] [--frames N | --once] [--wait TIME]\n"
+             "NAME --once --npy FILE [--slice SLICE] [--wait TIME]\n",
     .description =
         "Draws snapshots of a live view as show does, until the simulation ends. It runs on one "
         "of\n"
@@ -125,11 +123,15 @@ const command watch_command = {
                 "  stowage watch heat --slice 10,:,: --interval 2 --wait 600\n"
                 "  stowage watch heat --once --npy now.npy\n",
     .flags = {SLICE_FLAG,
-              {"interval", "SECONDS", "from one frame to the next; by default 0.5"},
-              {"frames", "N", "stop after N frames"},
-              {"once", NULL, "stop after one"},
-              {"npy", "FILE", "save one snapshot instead of drawing it, and print step=K"},
-              {"wait", "SECONDS", "how long to wait for the name to appear; by default 5"},
+              {"interval", AS_DURATION, "TIME",
+               .help = "from one frame to the next; by default 0.5s"},
+              {"frames", AS_COUNT, "N", .help = "stop after N frames",
+               .needs = "a positive whole number", .least = 1},
+              {"once", AS_SWITCH, .help = "stop after one"},
+              {"npy", AS_TYPED, "FILE",
+               .help = "save one snapshot instead of drawing it, and print step=K"},
+              {"wait", AS_DURATION, "TIME",
+               .help = "how long to wait for the name to appear; by default 5s"},
               DIR_FLAG,
               NAMESPACE_FLAG},
     .least_operands = 1,

@@ -8,16 +8,10 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_FLAGS = 8, ANY_NUMBER = INT_MAX };
-
-typedef struct flag {
-    const char *name;
-    const char *value; /* what the help calls it; NULL for a switch */
-    const char *help;
-} flag;
+enum { ANY_NUMBER = INT_MAX };
 
 #define JSON_FLAG                                                                                  \
-    { "json", NULL, "print one JSON object" }
+    { "json", AS_SWITCH, .help = "print one JSON object" }
 
 typedef struct arguments arguments;
 
@@ -36,8 +30,8 @@ struct arguments {
     const command *command;
     char **operands;
     int count;
-    char *values[MOST_FLAGS];
-    bool wants_help, json;
+    command_line line;
+    bool json;
 };
 
 extern const command checkpoint_command, stop_command, diff_command, doctor_command, export_command,
@@ -46,13 +40,6 @@ extern const command checkpoint_command, stop_command, diff_command, doctor_comm
 
 /* argv[0] is the subcommand. Flags may stand anywhere before "--". Returns 0 or EXIT_USAGE. */
 int parse_arguments(const command *c, int argc, char **argv, arguments *given);
-
-/* NULL if the flag was not given; "" for a switch that was. */
-char *flag_value(const arguments *given, const char *name);
-
-/* Sets `number`, from 0 up, if the flag was given. After false the subcommand returns EXIT_USAGE.
- */
-bool read_real_flag(const arguments *given, const char *name, const char *example, double *number);
 
 /* Complains of the command line, and returns EXIT_USAGE. */
 __attribute__((format(printf, 2, 3))) int misuse(const arguments *given, const char *format, ...);

@@ -28,8 +28,8 @@ static void add_live_view(void *names, const stow_shm_info *info) {
 }
 
 static bool fail_as_absent(const live *view, double seconds) {
-    const char *chosen = view->options.space ? view->options.space : getenv("STOW_SHM_NAMESPACE");
-    char *names = NULL, *where = chosen && *chosen ? formatted(" in namespace %s", chosen) : NULL;
+    const char *chosen = view->options.space;
+    char *names = NULL, *where = chosen ? formatted(" in namespace %s", chosen) : NULL;
     unsetenv("STOW_SHM_NAMESPACE"); /* or only that one would be listed */
     stow_shm_options everywhere = {.directory = view->options.directory};
     if (succeeded(stow_shm_list(&everywhere, add_live_view, &names)))

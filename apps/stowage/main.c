@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stowage/settings.h>
 #include <stowage/version.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +32,7 @@ static void print_overview(FILE *to) {
         fprintf(to, "  %-10s  %s\n", (*c)->name, (*c)->summary);
     fputs("\n"
           "SHELF is a shelf's directory, and SHELF@N is its generation N.\n"
+          "TIME is seconds, or a duration such as 1h30m or 1:30:00.\n"
           "Exit status: 0 for success, 1 for a finding or a failure, 2 for bad usage.\n"
           "\n"
           "examples:\n"
@@ -78,10 +80,10 @@ static int dispatch(int argc, char **argv) {
     const command *c = find_command(argv[0]);
     arguments given;
     if (!c || parse_arguments(c, argc, argv, &given) != 0) return EXIT_USAGE;
-    if (given.wants_help) return help(c->name);
+    if (given.line.wants_help) return help(c->name);
     /* A progress line would overwrite JSON's unfinished lines. */
     progress_allow(isatty(STDERR_FILENO) && !(given.json && isatty(STDOUT_FILENO)));
-    int status = c->run(&given);
+    int status = succeeded(stow_settings_check()) ? c->run(&given) : EXIT_FAILURE;
     progress_clear();
     if (given.json && status != EXIT_USAGE) json_finish(first_failure());
     return status;

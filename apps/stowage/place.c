@@ -16,9 +16,11 @@ bool read_place(const arguments *given, int operand, place *out) {
     struct stat about;
     *out = (place){.path = word};
     if (!at || at == word || (stat(word, &about) == 0 && S_ISDIR(about.st_mode))) return true;
-    char *end = at + 1 + strspn(at + 1, "-0123456789"), *number = at + 1;
+    char *end = at + 1 + strspn(at + 1, "-0123456789");
     if (end[strspn(end, "/")] != '\0') return true;
-    if (!read_number(&number, 1, &out->generation) || number != end) {
+    phrase number = {""};
+    extend(&number, "%.*s", (int)(end - at - 1), at + 1);
+    if (!read_count(number.text, 1, &out->generation)) {
         misuse(given, "in %s, the @ needs a generation's number, from 1 up", word);
         return false;
     }

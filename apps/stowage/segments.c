@@ -23,11 +23,14 @@ static const char *const lifetimes[] = {[STOW_WHILE_USED] = "while_used",
                                         [STOW_UNTIL_REMOVED] = "until_removed"};
 
 stow_shm_options read_shm_flags(const arguments *given) {
-    const char *space = flag_value(given, "namespace");
+    static phrase from_variable;
+    const char *space = flag_text(&given->line, "namespace");
     /* For lists the library would pass over the variable. */
-    if (!space) space = getenv("STOW_SHM_NAMESPACE");
-    return (stow_shm_options){.directory = flag_value(given, "dir"),
-                              .space = space && *space ? space : NULL};
+    size_t length = 0;
+    const char *text = stow_setting_trim(getenv("STOW_SHM_NAMESPACE"), &length);
+    snprintf(from_variable.text, sizeof from_variable.text, "%.*s", (int)length, text);
+    if (!space && length > 0) space = from_variable.text;
+    return (stow_shm_options){.directory = flag_text(&given->line, "dir"), .space = space};
 }
 
 void add_segment(void *list, const stow_shm_info *info) {

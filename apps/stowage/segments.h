@@ -7,9 +7,12 @@
 #include <stowage/shm.h>
 
 #define DIR_FLAG                                                                                   \
-    { "dir", "DIR", "where the segments are; by default $STOW_SHM_DIR, or /dev/shm" }
+    {                                                                                              \
+        "dir", AS_TYPED, "DIR",                                                                    \
+            .help = "where the segments are; by default $STOW_SHM_DIR, or /dev/shm"                \
+    }
 #define NAMESPACE_FLAG                                                                             \
-    { "namespace", "NAME", "the job's namespace; by default $STOW_SHM_NAMESPACE" }
+    { "namespace", AS_TYPED, "NAME", .help = "the job's namespace; by default $STOW_SHM_NAMESPACE" }
 
 /* `space` is NULL if neither the flag nor the variable names one. */
 stow_shm_options read_shm_flags(const arguments *given);

@@ -8,7 +8,7 @@
 enum { LINES_OF_TEXT = 8, LONGEST_PNG_SIDE = 16384 };
 
 bool read_slice_flag(const arguments *given, subscript *wanted) {
-    const char *slice = flag_value(given, "slice");
+    const char *slice = flag_text(&given->line, "slice");
     *wanted = (subscript){0};
     if (!slice || read_subscript(slice, wanted)) return true;
     misuse(given, "--slice needs indices and ranges, such as 10,:,0:64:2, not \"%s\"", slice);

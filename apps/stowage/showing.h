@@ -10,7 +10,7 @@
 #include "statistics.h"
 
 #define SLICE_FLAG                                                                                 \
-    { "slice", "SLICE", "indices, ranges and \"...\", as in NumPy" }
+    { "slice", AS_LIST, "SLICE", .help = "indices, ranges and \"...\", as in NumPy" }
 
 typedef struct showing {
     const char *png_path;

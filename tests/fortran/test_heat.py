@@ -34,7 +34,7 @@ def test_a_chain_equals_an_uninterrupted_run(size, chain, tmp_path):
 
 def test_it_stops_for_the_deadline(tmp_path):
     flags = "--size", 9, "--steps", 10**9, "--shelf", tmp_path
-    printed = launch(2, "env", "STOW_DEADLINE=1", FORTRAN, *flags, status=75).stdout
+    printed = launch(2, "env", "STOW_DEADLINE=1000000000", FORTRAN, *flags, status=75).stdout
     assert printed == f"stopped step={committed(tmp_path)[0]} by the deadline\n"
     late = launch(1, FORTRAN, "--size", 9, "--steps", 0, "--shelf", tmp_path, status=1)
     assert "cannot run to --steps 0" in late.stderr

@@ -5,7 +5,6 @@
 #include "stowage/place.h"
 #include "stowage/selection.h"
 
-#include <getopt.h>
 #include <string.h>
 
 enum { MOST_WORDS = 16 };
@@ -31,7 +30,7 @@ static void check_slice(const char *text) {
 static void try_show(int argc, char **argv) {
     arguments given;
     place where;
-    if (parse_arguments(&show_command, argc, argv, &given) != 0 || given.wants_help) return;
+    if (parse_arguments(&show_command, argc, argv, &given) != 0 || given.line.wants_help) return;
     if (read_place(&given, 0, &where)) REQUIRE(*where.path && where.generation >= 0);
 }
 
@@ -52,9 +51,6 @@ static void with_words(const uint8_t *data, size_t size, void (*try)(int argc, c
     int argc = 1;
     for (size_t at = 0; at < size && argc < MOST_WORDS; at += strlen(text + at) + 1)
         argv[argc++] = text + at;
-    /* This makes getopt forget the last command line. */
-    optind = 0;
-    (void)getopt(1, argv, "-");
     try(argc, argv);
     free(text);
 }

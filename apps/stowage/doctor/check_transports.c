@@ -3,6 +3,7 @@
 #include "trial.h"
 
 #include <stdlib.h>
+#include <stowage/settings.h>
 
 #define DRIVER_CURE                                                                                \
     "see that the devices have free memory and that other programs work on them; "                 \
@@ -18,9 +19,10 @@
 enum { CL_TYPE = 0x1000, CL_TYPE_CPU = 2 };
 typedef int opencl_query(void *device, unsigned what, size_t bytes, void *answer, size_t *used);
 
-static const char *setting(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
+static bool is_set(const char *variable) {
+    size_t length = 0;
+    stow_setting_trim(getenv(variable), &length);
+    return length > 0;
 }
 
 static bool runs_on_cpus(const stow_device *device) {
@@ -34,7 +36,7 @@ static bool runs_on_cpus(const stow_device *device) {
 /* Collective. Why there is nothing to try, or NULL. */
 static const char *obstacle(const exam *e, const stow_device_list *seen) {
     if (reduced(e, MPI_MIN, seen->count) == 0) return "it takes a device for each rank";
-    if (reduced(e, MPI_MIN, runs_on_cpus(seen->devices[0]) && !setting("STOW_BACKEND")))
+    if (reduced(e, MPI_MIN, runs_on_cpus(seen->devices[0]) && !is_set("STOW_BACKEND")))
         return "OpenCL has only CPUs, and is slow to compile for them; STOW_BACKEND=opencl tries "
                "it";
     return NULL;
@@ -73,7 +75,7 @@ static phrase ways_text(stow_traffic traffic) {
 /* Collective. OpenCL has no direct way, so there pinned memory is no fault. */
 static finding judge(const exam *e, const trial *job, const trial *node, const char *ways) {
     const char *host = e->host.text;
-    const bool is_limited = reduced(e, MPI_MAX, setting("STOW_TRANSPORTS") != NULL);
+    const bool is_limited = reduced(e, MPI_MAX, is_set("STOW_TRANSPORTS"));
     const char *trouble = *job->trouble.text ? job->trouble.text : node->trouble.text;
     if (*trouble) return failure(DRIVER_CURE, "on %s, rank %d: %s", host, e->rank, trouble);
     if (node->is_cuda && node->traffic.bytes[STOW_BY_PINNED_MEMORY] > 0)
