@@ -1,9 +1,9 @@
 /* stowage: looks into shelves and shared memory, and looks after them. It is one process, and
  * starts MPI only for `topo` and `doctor` under a launcher. */
-#include "command.h"
-#include "json.h"
-#include "progress.h"
-#include "say.h"
+#include "commands/commands.h"
+#include "output/json.h"
+#include "output/progress.h"
+#include "output/say.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -27,8 +27,9 @@ fuzz_target(h5_header)
 fuzz_target(members)
 fuzz_target(npy)
 fuzz_target(segment)
-fuzz_target(text ${apps}/stowage/text.c)
+fuzz_target(text)
 fuzz_target(words ${apps}/heat/flags.c)
+target_link_libraries(fuzz_text PRIVATE command_parts)
 target_link_libraries(fuzz_words PRIVATE command_parts)
 
 # Where GNU libiconv lies beside MPI, as in a conda environment, its header hides the C library's.

@@ -1,7 +1,7 @@
 /* Names and other text, in the library and in the command, against the C library's iconv(). */
 #include "fuzz.h"
 #include "shelf/names.h"
-#include "stowage/text.h"
+#include "stowage/base/text.h"
 
 #include <iconv.h>
 #include <stdlib.h>

@@ -2,8 +2,9 @@
  * is words separated by NULs. Nothing is run. */
 #include "fuzz.h"
 #include "heat/flags.h"
-#include "stowage/place.h"
-#include "stowage/selection.h"
+#include "stowage/arguments/place.h"
+#include "stowage/cells/selection.h"
+#include "stowage/commands/commands.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Whether the tasks make one job, and whether its nodes reach each other's memory. */
 #include "exam.h"
 #include "mpi_cures.h"
-#include "say.h"
+#include "output/say.h"
 
 #include <stowage/access.h>
 #include <string.h>

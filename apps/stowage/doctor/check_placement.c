@@ -1,7 +1,7 @@
 /* Whether ranks have CPUs of their own, near their devices. */
 #include "exam.h"
-#include "hosts.h"
-#include "say.h"
+#include "hosts/hosts.h"
+#include "output/say.h"
 
 #include <stdlib.h>
 #include <stowage/on_devices.h>

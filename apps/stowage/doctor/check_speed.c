@@ -1,5 +1,5 @@
 /* A real commit to a shelf in the scratch folder, and a restore of it. */
-#include "say.h"
+#include "output/say.h"
 #include "scratch.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "exam.h"
 
 #include "mpi_cures.h"
-#include "say.h"
+#include "output/say.h"
 
 #include <math.h>
 #include <signal.h>

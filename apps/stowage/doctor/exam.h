@@ -5,7 +5,7 @@
 
 #include "finding.h"
 #include "launcher.h"
-#include "progress.h"
+#include "output/progress.h"
 
 #include <limits.h>
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
 #ifndef DOCTOR_FINDING_H
 #define DOCTOR_FINDING_H
 
-#include "allocate.h"
-#include "text.h"
+#include "base/allocate.h"
+#include "base/text.h"
 
 /* From best to worst. After a warning Stowage works, though slowly or with less protection. */
 typedef enum verdict { SKIPPED, OK, WARNING, FAILED } verdict;

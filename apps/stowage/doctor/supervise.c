@@ -1,8 +1,8 @@
 #include "supervise.h"
 
-#include "say.h"
+#include "base/stopping.h"
+#include "output/say.h"
 #include "scratch.h"
-#include "stopping.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #ifndef DOCTOR_TRIAL_H
 #define DOCTOR_TRIAL_H
 
-#include "text.h"
+#include "base/text.h"
 
 #include <stowage/on_devices.h>
 

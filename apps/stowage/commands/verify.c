@@ -1,0 +1,164 @@
+/* stowage verify: reads every generation, and names what is damaged. */
+#include "arguments/place.h"
+#include "cells/item.h"
+#include "commands/commands.h"
+#include "output/json.h"
+#include "output/progress.h"
+#include "output/say.h"
+
+typedef struct verifier {
+    bool json;
+    int64_t checked, unsound; /* generations */
+    int64_t generation;
+    const char *name;
+    bool has_blocks; /* some block of this array is damaged */
+    /* As text, neighbouring blocks share a line: a truncated file can lack millions. */
+    stow_damage first, last;
+    char *file; /* of those blocks; NULL while there are none */
+} verifier;
+
+static void print_blocks(verifier *v) {
+    if (!v->file) return;
+    phrase blocks = {""};
+    if (v->first.block == v->last.block)
+        extend(&blocks, "block %" PRId64, v->first.block);
+    else
+        extend(&blocks, "blocks %" PRId64 " to %" PRId64, v->first.block, v->last.block);
+    say("generation %" PRId64 ": \"%s\" is damaged in %s (its bytes %" PRId64 " to %" PRId64
+        "), in %s",
+        v->generation, v->name, blocks.text, v->first.first_byte,
+        v->last.first_byte + v->last.bytes - 1, v->file);
+    free(v->file);
+    v->file = NULL;
+}
+
+static void begin_json_array(const verifier *v) {
+    json_begin_object(NULL);
+    json_text("name", v->name);
+    json_begin_list("blocks");
+}
+
+static void note_block(void *context, const stow_damage *damage) {
+    verifier *v = context;
+    if (v->json) {
+        if (!v->has_blocks) begin_json_array(v);
+        json_begin_object(NULL);
+        json_integer("block", damage->block);
+        json_integer("first_byte", damage->first_byte);
+        json_integer("bytes", damage->bytes);
+        json_text("file", damage->file);
+        json_end();
+    } else {
+        if (damage->block != v->last.block + 1) print_blocks(v);
+        if (!v->file) {
+            v->first = *damage;
+            v->file = formatted("%s", damage->file);
+        }
+        v->last = *damage;
+    }
+    v->has_blocks = true;
+}
+
+static stow_status verify_array(verifier *v, const stow_shelf *shelf, const char *name) {
+    v->name = name;
+    v->has_blocks = false;
+    stow_status status = stow_shelf_verify(shelf, name, note_block, v);
+    if (status == STOW_OK) return status;
+    if (v->json) {
+        if (!v->has_blocks) begin_json_array(v);
+        json_end();
+        json_text("problem", stow_error_message());
+        json_end();
+    } else {
+        print_blocks(v);
+        if (!v->has_blocks || status != STOW_ERR_DAMAGED)
+            say("generation %" PRId64 ": %s", v->generation, stow_error_message());
+    }
+    return status;
+}
+
+/* An I/O error or a newer format is not damage: the data may be fine. */
+static const char *verdict(stow_status status) {
+    return status == STOW_OK ? "whole" : status == STOW_ERR_DAMAGED ? "damaged" : "unreadable";
+}
+
+static stow_status verify_arrays(verifier *v, const stow_shelf *shelf) {
+    int64_t count = stow_shelf_count(shelf), bytes = shelf_bytes(shelf), bad = 0;
+    stow_status worst = STOW_OK;
+    progress_begin("verifying", bytes);
+    for (int64_t i = 0; i < count; i++) {
+        stow_status status = verify_array(v, shelf, stow_shelf_name(shelf, i));
+        if (status != STOW_OK && worst != STOW_ERR_DAMAGED) worst = status;
+        bad += status != STOW_OK;
+    }
+    if (v->json) return worst;
+    say_part("generation %" PRId64 ": %s, ", v->generation, verdict(worst));
+    if (bad > 0) say_part("%" PRId64 " of ", bad);
+    say("%" PRId64 " array%s, %s", count, plural(count), size_text(bytes).text);
+    return worst;
+}
+
+static bool verify_generation(void *context, const place *where) {
+    verifier *v = context;
+    stow_shelf *shelf = NULL;
+    stow_status status = try_reading(where, &shelf);
+    if (status == STOW_ERR_NOT_FOUND) return false;
+    v->generation = where->generation;
+    if (v->json) {
+        json_begin_object(NULL);
+        json_integer("generation", v->generation);
+        json_text("problem", shelf ? NULL : stow_error_message());
+        json_begin_list("damaged");
+    } else if (!shelf) {
+        say("generation %" PRId64 ": %s: %s", v->generation, verdict(status), stow_error_message());
+    }
+    if (shelf) status = verify_arrays(v, shelf);
+    if (v->json) {
+        json_end();
+        json_text("status", verdict(status));
+        json_end();
+    }
+    stow_shelf_close(shelf);
+    v->checked++;
+    v->unsound += status != STOW_OK;
+    return true;
+}
+
+static int run(const arguments *given) {
+    place where;
+    verifier v = {.json = given->json};
+    if (!read_place(given, 0, &where)) return EXIT_USAGE;
+    if (!check_place(&where)) return EXIT_FAILURE;
+    if (v.json) {
+        json_text("shelf", where.path);
+        json_begin_list("generations");
+    }
+    if (where.generation == 0)
+        visit_generations(where.path, OLDEST_FIRST, verify_generation, &v);
+    else if (!verify_generation(&v, &where))
+        fail("%s", stow_error_message());
+    if (v.checked == 0) return EXIT_FAILURE;
+    if (v.json) {
+        json_end();
+        json_bool("whole", v.unsound == 0);
+    } else {
+        say("%s: %" PRId64 " of %" PRId64 " generation%s whole", where.path, v.checked - v.unsound,
+            v.checked, plural(v.checked));
+    }
+    return v.unsound == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .summary = "check every generation, and name what is damaged",
+    .usage = "SHELF[@N] [--json]\n",
+    .description =
+        "Reads all of every generation, or of generation N, and compares it with its checksums.\n"
+        "Names each damaged array and block, and its file. Exits with 1 unless all is whole.\n",
+    .examples = "  stowage verify run.shelf\n"
+                "  stowage verify run.shelf@42 --json\n",
+    .flags = {JSON_FLAG},
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};
