@@ -34,3 +34,25 @@ if(STOWAGE_MPI)
         endif()
     endforeach()
 endif()
+
+# A library that only the programs need, as the target apps_NAME.
+function(stowage_find_for_apps name variable header library title)
+    find_path(${variable}_INCLUDE_DIR ${header})
+    find_library(${variable}_LIBRARY ${library})
+    if(NOT ${variable}_INCLUDE_DIR OR NOT ${variable}_LIBRARY)
+        message(FATAL_ERROR "The programs need ${title}: install it, set CMAKE_PREFIX_PATH, or set "
+            "STOWAGE_APPS=OFF")
+    endif()
+    add_library(apps_${name} UNKNOWN IMPORTED)
+    set_target_properties(apps_${name} PROPERTIES IMPORTED_LOCATION ${${variable}_LIBRARY}
+        INTERFACE_INCLUDE_DIRECTORIES ${${variable}_INCLUDE_DIR})
+endfunction()
+
+if(STOWAGE_MPI AND STOWAGE_APPS)
+    find_package(PNG 1.6 QUIET)
+    if(NOT PNG_FOUND)
+        message(FATAL_ERROR "The stowage command needs libpng 1.6: install it, or set STOWAGE_APPS=OFF")
+    endif()
+    stowage_find_for_apps(json JSONC json-c/json.h json-c "json-c (0.13 or later)")
+    stowage_find_for_apps(utf8proc UTF8PROC utf8proc.h utf8proc "utf8proc (2.1 or later)")
+endif()

@@ -9,7 +9,7 @@ add_library(bench_parts STATIC
     device/driver_cuda.c device/elementwise.c device/field.c device/ghosts.c device/rig.c
     device/sum.c)
 target_include_directories(bench_parts PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(bench_parts PUBLIC apps_common m rt)
+target_link_libraries(bench_parts PUBLIC apps_common m rt PRIVATE apps_json)
 stowage_embed_programs(rivals_ptx.inc ${CMAKE_CURRENT_SOURCE_DIR}/device/rivals.ptx)
 if(OPENCL_INCLUDE_DIR)
     stowage_embed_programs(rivals_source.inc ${CMAKE_CURRENT_SOURCE_DIR}/device/rivals.cl)

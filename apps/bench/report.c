@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <json-c/json.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -21,35 +22,42 @@ static double speedup(const outcome *result, int i) {
     return result->rivals[i].seconds / result->stowage.seconds;
 }
 
-/* A device's name is its driver's, which may put anything printable there. */
-static void print_json_text(const char *key, const char *text) {
-    printf(", \"%s\": %s", key, text ? "\"" : "null");
-    if (!text) return;
-    for (; *text; text++) printf("%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
-    putchar('"');
+static void add_text(json_object *line, const char *key, const char *text) {
+    json_object_object_add(line, key, text ? json_object_new_string(text) : NULL);
+}
+
+/* To six digits, which is more than a timing has; null if it is not finite. */
+static void add_figure(json_object *line, const char *key, double value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.6g", value);
+    json_object_object_add(line, key,
+                           isfinite(value) ? json_object_new_double_s(value, digits) : NULL);
+}
+
+static void add_if_true(json_object *line, const char *key, bool is_true) {
+    if (is_true) json_object_object_add(line, key, json_object_new_boolean(true));
 }
 
 static void print_json(const bench_case *c, const work *w, const outcome *result, int i,
                        bool quick) {
     const score *theirs = &result->rivals[i];
-    bool missing = !c->rivals[i].contender;
-    printf("{\"case\": \"%s\", \"seconds\": %.6g", c->name, result->stowage.seconds);
-    print_json_text("rival", c->rivals[i].name);
-    if (missing)
-        printf(", \"rival_seconds\": null, \"speedup\": null");
-    else
-        printf(", \"rival_seconds\": %.6g, \"speedup\": %.6g", theirs->seconds, speedup(result, i));
-    if (c->target > 0)
-        printf(", \"target\": %g", c->target);
-    else
-        printf(", \"target\": null");
-    print_json_text("rival_version", theirs->version);
-    print_json_text("rival_variant", theirs->variant);
-    printf(", \"ranks\": %d", w->ranks);
-    if (missing) printf(", \"missing\": true");
-    if (result->stowage.wrong || theirs->wrong) printf(", \"wrong\": true");
-    if (quick) printf(", \"quick\": true");
-    puts("}");
+    const bool missing = !c->rivals[i].contender;
+    json_object *line = json_object_new_object();
+    add_text(line, "case", c->name);
+    add_figure(line, "seconds", result->stowage.seconds);
+    add_text(line, "rival", c->rivals[i].name);
+    add_figure(line, "rival_seconds", missing ? NAN : theirs->seconds);
+    add_figure(line, "speedup", missing ? NAN : speedup(result, i));
+    add_figure(line, "target", c->target > 0 ? c->target : NAN);
+    add_text(line, "rival_version", theirs->version);
+    add_text(line, "rival_variant", theirs->variant);
+    json_object_object_add(line, "ranks", json_object_new_int(w->ranks));
+    add_if_true(line, "missing", missing);
+    add_if_true(line, "wrong", result->stowage.wrong || theirs->wrong);
+    add_if_true(line, "quick", quick);
+    puts(json_object_to_json_string_ext(line,
+                                        JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));
+    json_object_put(line);
 }
 
 static void print_name_and_time(const char *name, double seconds) {

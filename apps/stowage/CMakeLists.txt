@@ -1,8 +1,3 @@
-find_package(PNG 1.6 QUIET)
-if(NOT PNG_FOUND)
-    message(FATAL_ERROR "The stowage command needs libpng 1.6: install it, or set STOWAGE_APPS=OFF")
-endif()
-
 # A folder uses only those before it in this list.
 set(folders base output arguments cells drawing export sharing hosts doctor commands)
 list(TRANSFORM folders APPEND /*.c)
@@ -10,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${folders})
 
 add_library(command_parts STATIC ${sources})
 target_include_directories(command_parts PUBLIC .)
-target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG m)
+target_link_libraries(command_parts PUBLIC apps_common PRIVATE PNG::PNG apps_json apps_utf8proc m)
 
 # The target `stowage` is the library.
 add_executable(stowage-command main.c)

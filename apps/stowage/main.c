@@ -81,8 +81,7 @@ static int dispatch(int argc, char **argv) {
     arguments given;
     if (!c || parse_arguments(c, argc, argv, &given) != 0) return EXIT_USAGE;
     if (given.line.wants_help) return help(c->name);
-    /* A progress line would overwrite JSON's unfinished lines. */
-    progress_allow(isatty(STDERR_FILENO) && !(given.json && isatty(STDOUT_FILENO)));
+    progress_allow(isatty(STDERR_FILENO));
     int status = succeeded(stow_settings_check()) ? c->run(&given) : EXIT_FAILURE;
     progress_clear();
     if (given.json && status != EXIT_USAGE) json_finish(first_failure());

@@ -38,6 +38,13 @@ def test_generations(monkeypatch):
     ]
 
 
+def test_columns_line_up_in_any_locale():
+    widths = {"abcd": 4, "e\u0301e\u0301": 2, "\u6e29\u5ea6\u5834": 6}
+    commit("s", {name: np.ones(2) for name in widths})
+    rows = lines("ls", "s", env={**os.environ, "LC_ALL": "C"})[-3:]
+    assert rows == [f"  {n}{' ' * (6 - w)}        16 B  float64 (2)" for n, w in widths.items()]
+
+
 def test_arrays():
     arrays = {f"g/{dtype}": noise(dtype, (2, 3)) for dtype in DTYPES}
     others = {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void *unless_null(void *memory) {
+void *unless_null(void *memory) {
     if (memory) return memory;
     fputs("stowage: out of memory\n", stderr);
     exit(EXIT_FAILURE);

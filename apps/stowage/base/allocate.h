@@ -8,6 +8,9 @@
 
 #define LIKE_PRINTF __attribute__((format(printf, 1, 2)))
 
+/* For what another library has allocated. */
+void *unless_null(void *memory);
+
 void *zeroed(int64_t count, size_t size);
 
 /* The list of `count` items, grown if need be to take one more. */

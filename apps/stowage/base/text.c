@@ -5,8 +5,9 @@
 #include <string.h>
 #include <strings.h>
 #include <time.h>
+#include <utf8proc.h>
 
-enum { NOT_UTF8 = -1 };
+enum { NOT_UTF8 = -1, LONGEST_CHARACTER = 4, ESCAPE_WIDTH = sizeof "\\xNN" - 1 };
 
 typedef struct character {
     int32_t point;
@@ -14,18 +15,10 @@ typedef struct character {
 } character;
 
 static character first_character(const char *text) {
-    const unsigned char *byte = (const unsigned char *)text;
-    const character invalid = {NOT_UTF8, 1};
-    if (*byte < 0x80) return (character){*byte, 1};
-    if (*byte < 0xc2 || *byte > 0xf4) return invalid;
-    character c = {.bytes = 2 + (*byte >= 0xe0) + (*byte >= 0xf0)};
-    c.point = *byte & 0x7f >> c.bytes;
-    for (int i = 1; i < c.bytes; i++) {
-        if (byte[i] >> 6 != 2) return invalid;
-        c.point = c.point << 6 | (byte[i] & 0x3f);
-    }
-    bool is_overlong = c.bytes > 2 && c.point < (c.bytes == 3 ? 0x800 : 0x10000);
-    return is_overlong || c.point > 0x10ffff || c.point >> 11 == 0xd800 >> 11 ? invalid : c;
+    utf8proc_int32_t point = 0;
+    const utf8proc_ssize_t bytes = utf8proc_iterate(
+        (const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, LONGEST_CHARACTER), &point);
+    return bytes > 0 ? (character){point, (int)bytes} : (character){NOT_UTF8, 1};
 }
 
 static bool is_printable(character c) {
@@ -45,7 +38,6 @@ void put_for_terminal(FILE *to, const char *text) {
 void put_for_json(FILE *to, const char *text) {
     for (character c; *text; text += c.bytes) {
         c = first_character(text);
-        if (c.point == '"' || c.point == '\\') fputc('\\', to);
         if (is_printable(c))
             fwrite(text, 1, (size_t)c.bytes, to);
         else
@@ -72,7 +64,10 @@ bool fits_xml(const char *text) {
 
 int text_width(const char *text) {
     int width = 0;
-    for (; *text; text += first_character(text).bytes) width++;
+    for (character c; *text; text += c.bytes) {
+        c = first_character(text);
+        width += is_printable(c) ? utf8proc_charwidth(c.point) : ESCAPE_WIDTH * c.bytes;
+    }
     return width;
 }
 

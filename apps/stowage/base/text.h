@@ -9,14 +9,15 @@
 /* Control characters and bytes that are not UTF-8 become \xNN. */
 void put_for_terminal(FILE *to, const char *text);
 
-/* Without the quotes. A byte that is not UTF-8 becomes U+FFFD. */
+/* For finished JSON, in whose strings json-c leaves some control characters and any bytes that are
+ * not UTF-8. The first become escapes, and each of the others U+FFFD. */
 void put_for_json(FILE *to, const char *text);
 
 /* XML has no way to write some characters, so the text must pass fits_xml(). */
 void put_for_xml(FILE *to, const char *text);
 bool fits_xml(const char *text);
 
-/* The characters in UTF-8 text, for lining up columns. */
+/* The columns that put_for_terminal() fills, whatever the locale. */
 int text_width(const char *text);
 
 /* Ignoring case. */

@@ -89,7 +89,7 @@ phrase type_text(const stow_spec *spec) {
     return out;
 }
 
-void json_type(const stow_spec *spec) {
+void json_spec(const stow_spec *spec) {
     json_text("dtype", stow_dtype_name(spec->dtype));
     json_integer("itemsize", spec->itemsize);
     json_integers("shape", spec->ndim, spec->shape);

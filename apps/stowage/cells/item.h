@@ -38,6 +38,6 @@ phrase dtype_text(const stow_spec *spec); /* float64, or opaque[12] */
 phrase type_text(const stow_spec *spec);  /* float64 (3, 4), and the order if column-major */
 
 /* The members dtype, itemsize, shape and order. */
-void json_type(const stow_spec *spec);
+void json_spec(const stow_spec *spec);
 
 #endif

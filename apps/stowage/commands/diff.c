@@ -85,7 +85,7 @@ static void json_finding(const finding *f) {
     for (int side = A; side <= B; side++) {
         (f->has[side] ? json_begin_object : json_null)(side == A ? "a" : "b");
         if (!f->has[side]) continue;
-        json_type(&f->items[side].info.spec);
+        json_spec(&f->items[side].info.spec);
         json_end();
     }
     if (f->outcome <= DIFFERENT)
@@ -151,7 +151,7 @@ static void diff_shelves(differ *d, char *const *names, int count) {
     if (count == 0) diff_all(d);
     if (d->json) {
         json_end();
-        json_bool("equal", d->differing == 0 && !first_failure());
+        json_boolean("equal", d->differing == 0 && !first_failure());
     } else if (d->differing > 0) {
         say("differences in %" PRId64 " of %" PRId64 " array%s", d->differing, d->compared,
             plural(d->compared));

@@ -57,7 +57,7 @@ static void json_chart(const chart *c) {
     json_optional("commit_bytes_per_second", c->commit_rate > 0, c->commit_rate, false);
     json_optional("read_bytes_per_second", c->read_rate > 0, c->read_rate, false);
     json_traffic(c);
-    json_bool("ok", is_healthy(c));
+    json_boolean("ok", is_healthy(c));
 }
 
 /* Only one task speaks or fails, since a launcher ends the job when any task fails. */

@@ -108,9 +108,9 @@ static void report_imported(const importer *im, const stow_shelf *shelf, const d
     json_begin_object(NULL);
     json_text("name", d->name);
     json_text("dataset", d->path);
-    json_type(&it.info.spec);
+    json_spec(&it.info.spec);
     json_integer("bytes", it.bytes);
-    json_bool("replaced", d->replaces);
+    json_boolean("replaced", d->replaces);
     json_end();
 }
 

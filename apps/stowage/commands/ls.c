@@ -33,7 +33,7 @@ static void json_generation(const stow_generation_info *g, const char *problem) 
     json_begin_object(NULL);
     json_integer("generation", g->number);
     json_text("file", g->file);
-    json_bool("pinned", g->is_pinned);
+    json_boolean("pinned", g->is_pinned);
     json_text("problem", problem);
     json_optional("parent", g->parent > 0, g->parent, true);
     json_optional("step", g->has_step, g->step, true);
@@ -122,9 +122,9 @@ static void print_item(const item *it, int name_width) {
 static void json_item(const item *it) {
     json_begin_object(NULL);
     json_text("name", it->name);
-    json_type(&it->info.spec);
+    json_spec(&it->info.spec);
     json_integer("bytes", it->bytes);
-    json_bool("linked", it->info.is_linked);
+    json_boolean("linked", it->info.is_linked);
     json_text("kind", *it->info.kind ? it->info.kind : NULL);
     if (it->info.has_geometry) {
         json_begin_object("geometry");

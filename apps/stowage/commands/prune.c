@@ -39,7 +39,7 @@ static int run(const arguments *given) {
     if (!check_place(&where)) return EXIT_FAILURE;
     if (given->json) {
         json_text("shelf", where.path);
-        json_bool("dry_run", options.dry_run);
+        json_boolean("dry_run", options.dry_run);
         json_begin_list("generations");
     }
     progress_begin("verifying", 0);

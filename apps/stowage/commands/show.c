@@ -39,7 +39,7 @@ static void json_showing(const showing *s, const place *where) {
     json_text("shelf", where->path);
     json_integer("generation", stow_shelf_generation(s->it.shelf));
     json_text("name", s->it.name);
-    json_type(spec);
+    json_spec(spec);
     json_text("slice", selection_text(spec, &s->cells).text);
     json_integers("slice_shape", selected_shape(&s->cells, shape), shape);
     json_statistics(s);

@@ -140,7 +140,7 @@ static int run(const arguments *given) {
     if (v.checked == 0) return EXIT_FAILURE;
     if (v.json) {
         json_end();
-        json_bool("whole", v.unsound == 0);
+        json_boolean("whole", v.unsound == 0);
     } else {
         say("%s: %" PRId64 " of %" PRId64 " generation%s whole", where.path, v.checked - v.unsound,
             v.checked, plural(v.checked));

@@ -27,7 +27,7 @@ static void json_devices(const host *h, bool are_usable) {
         json_unless_empty("uuid", device->uuid);
         json_unless_negative("numa", device->numa);
         json_unless_negative("package", device->package);
-        json_bool("known", device->is_known);
+        json_boolean("known", device->is_known);
         end_member(h);
     }
 }
@@ -46,10 +46,10 @@ static void json_ranks(const host *h) {
             json_text(NULL, device_label(h, rank->devices[i]).text);
         json_end();
         json_unless_negative("numa", rank->numa);
-        json_bool("proposed", rank->is_proposed);
+        json_boolean("proposed", rank->is_proposed);
         json_text("current_cpus", rank->current_cpus);
-        json_bool("far", rank->is_far);
-        json_bool("crowded", rank->is_crowded);
+        json_boolean("far", rank->is_far);
+        json_boolean("crowded", rank->is_crowded);
         end_member(h);
     }
 }

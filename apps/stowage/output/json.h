@@ -1,5 +1,4 @@
-/* The one JSON object that a subcommand prints. It is written as it is made, since a list of
- * damaged blocks grows with the arrays. `key` is NULL for a member of a list. */
+/* The one JSON object that a subcommand prints. `key` is NULL for a member of a list. */
 #ifndef COMMAND_JSON_H
 #define COMMAND_JSON_H
 
@@ -12,7 +11,7 @@ void json_begin_list(const char *key);
 void json_end(void);
 
 void json_null(const char *key);
-void json_bool(const char *key, bool value);
+void json_boolean(const char *key, bool value);
 void json_integer(const char *key, int64_t value);
 void json_integers(const char *key, int count, const int64_t *values);
 void json_text(const char *key, const char *text); /* null for NULL */
@@ -26,7 +25,7 @@ void json_optional(const char *key, bool is_there, long double value,
 /* One element of any dtype; null for an opaque one. */
 void json_element(const char *key, stow_dtype dtype, const void *element);
 
-/* Ends whatever is open, and adds the member "error" unless that is NULL. */
+/* Ends whatever is open, adds the member "error" unless that is NULL, and prints the object. */
 void json_finish(const char *error);
 
 #endif

@@ -130,10 +130,10 @@ static void json_segment(const stow_shm_info *info) {
     json_text("kind", kinds[info->kind]);
     json_text("state", states[info->state]);
     json_text("lifetime", lifetime_of(info));
-    json_bool("in_use", info->is_in_use);
+    json_boolean("in_use", info->is_in_use);
     json_integer("bytes", info->bytes);
     if (spec.dtype)
-        json_type(&spec);
+        json_spec(&spec);
     else
         for (const char *const *key = type_keys; *key; key++) json_null(*key);
     json_optional("creator", info->creator != 0, info->creator, true);
