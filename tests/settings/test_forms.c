@@ -170,7 +170,8 @@ static void counts_and_choices(void **state) {
                                   REFUSES("4k", "whole"),
                                   REFUSES("", "whole")};
     static const form choices[] = {TAKES("avx2", 0), TAKES("avx", 1), TAKES("None", 2),
-                                   REFUSES("av", "avx2|avx|none"), REFUSES("", "avx2|avx|none")};
+                                   REFUSES("av", "avx2, avx or none"),
+                                   REFUSES("", "avx2, avx or none")};
     check_forms(parse_count, COUNT_OF(counts), counts);
     check_forms(parse_choice, COUNT_OF(choices), choices);
 }

@@ -33,7 +33,7 @@ def test_the_profile_is_a_switch(value, is_on):
 
 
 @pytest.mark.parametrize(
-    ("setting", "cause"), [("STOW_PROFILE=2", "on or off"), ("STOW_ISA=sse", "portable|avx2")]
+    ("setting", "cause"), [("STOW_PROFILE=2", "on or off"), ("STOW_ISA=sse", "portable, avx2")]
 )
 def test_a_bad_variable_on_one_rank_fails_on_all(setting, cause):
     result = launch(2, "sh", "-c", ON_RANK_1, setting, *HEAT)

@@ -232,6 +232,18 @@ stow_status stow_count_parse(const char *name, const char *text, int64_t *count)
     return STOW_OK;
 }
 
+/* "must be a, b or c" */
+static stow_text must_be_one_of(const char *choices) {
+    stow_text out = {"must be "};
+    for (const char *at = choices; *at;) {
+        const size_t length = strcspn(at, "|"), used = strlen(out.text);
+        const char *before = at == choices ? "" : at[length] ? ", " : " or ";
+        snprintf(out.text + used, sizeof out.text - used, "%s%.*s", before, (int)length, at);
+        at += length + (at[length] == '|');
+    }
+    return out;
+}
+
 stow_status stow_choice_parse(const char *name, const char *text, const char *choices, int *index) {
     STOW_NEED(name);
     STOW_NEED(text);
@@ -243,9 +255,7 @@ stow_status stow_choice_parse(const char *name, const char *text, const char *ch
         *index = place;
         return STOW_OK;
     }
-    stow_text fault;
-    snprintf(fault.text, sizeof fault.text, "must be one of %s", choices);
-    return verdict(name, text, fault.text);
+    return verdict(name, text, must_be_one_of(choices).text);
 }
 
 const char *stow_setting(const char *variable) {
