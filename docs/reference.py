@@ -7,7 +7,7 @@ from pathlib import Path
 
 HEADERS = Path(__file__).resolve().parent.parent / "include/stowage"
 TOPICS = {
-    "Basics": "stowage status version dtype view form splay settings",
+    "Basics": "stowage status version dtype typed view form splay settings",
     "Distributed arrays": "team array wrap ragged ghosts plan copy reduce arithmetic access",
     "The shelf": "shelf commit stored generations import shelf_pack job",
     "Sharing on a node": "shm named pack channel publish viewer",

@@ -3,6 +3,7 @@
 #define STOWAGE_DTYPE_H
 
 #include <stdint.h>
+#include <stowage/typed.h>
 #include <stowage/version.h>
 
 typedef enum stow_dtype {
