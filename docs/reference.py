@@ -19,6 +19,7 @@ PLUMBING = re.compile(
     r"|/\* (clang-format|The machinery))(.*\\\n)*.*\n",
     re.MULTILINE,
 )
+ALL_MACHINERY = "/* The rest is machinery. */"
 COMMENT = re.compile(r"^/\*(.*?)\*/\n", re.MULTILINE | re.DOTALL)
 NAME = re.compile(r"`[^`]*`|\*|\b(?:stow|STOW)_\w+(?:\([^()]*\))?|\b\w+\.h\b")
 
@@ -65,7 +66,8 @@ def code(text: str) -> str:
 
 def section(header: str) -> Iterator[str]:
     yield f"### {header}"
-    pieces = COMMENT.split(PLUMBING.sub("", (HEADERS / header).read_text(encoding="utf-8")))
+    text = (HEADERS / header).read_text(encoding="utf-8").partition(ALL_MACHINERY)[0]
+    pieces = COMMENT.split(PLUMBING.sub("", text))
     for position, piece in enumerate(pieces):
         if position % 2:
             yield from prose(piece)

@@ -1,11 +1,11 @@
 /* In C11, a pointer whose type contradicts the dtype beside it does not compile.
  *
- * The dtype must be a constant that is written with its name, such as STOW_F64. Pointers to void, to
- * char and to structs suit every dtype, so a cast to `void *` turns the check off. Everything here
- * is machinery. */
+ * The dtype must be a constant that is written with its name, such as STOW_F64. Pointers to void,
+ * to char and to structs suit every dtype, so a cast to `void *` turns the check off. */
 #ifndef STOWAGE_TYPED_H
 #define STOWAGE_TYPED_H
 
+/* The rest is machinery. */
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 /* clang-format off */
 

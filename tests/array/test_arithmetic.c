@@ -5,6 +5,8 @@
 #include "support/random.h"
 #include "support/wrapped.h"
 
+#include <fenv.h>
+#include <math.h>
 #include <stowage/stowage.h>
 #include <string.h>
 #include <unistd.h>
@@ -181,9 +183,28 @@ TEST(calls_come_between_earlier_and_later_global_operations) {
     for (int i = 0; i < 8; i++) check_order_of_access(i & 1 ? STOW_F64 : STOW_I32, i & 2);
 }
 
+/* A debug build traps invalid operations, and none of these is one. */
+TEST(converting_infinities_and_nans_raises_no_invalid_operation) {
+    const double values[] = {INFINITY, -INFINITY, NAN, 0};
+    stow_spec spec = {.dtype = STOW_F64, .ndim = 1, .shape = {400}};
+    stow_array *wide = create_array(NULL, spec);
+    for (int i = 0; i < 400; i++) STOW_AT(double, stow_array_local(wide), i) = values[i % 4];
+    for (spec.dtype = STOW_F16; spec.dtype <= STOW_F32; spec.dtype++) {
+        stow_array *narrow = create_array(NULL, spec);
+        feclearexcept(FE_INVALID);
+        assert_ok(stow_convert(narrow, wide));
+        assert_ok(stow_convert(wide, narrow));
+        assert_false(fetestexcept(FE_INVALID));
+        assert_true(STOW_AT(double, stow_array_local(wide), 1) == -INFINITY);
+        stow_array_destroy(narrow);
+    }
+    stow_array_destroy(wide);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_match_the_model),
+        cmocka_unit_test(converting_infinities_and_nans_raises_no_invalid_operation),
         cmocka_unit_test(conversions_match_the_model),
         cmocka_unit_test(calls_come_between_earlier_and_later_global_operations),
     };

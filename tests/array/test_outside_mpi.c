@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 #include <stowage/copy.h>
-#include <stowage/reduce.h>
+#include <stowage/enqueue.h>
 
 static const stow_spec ring = {
     .dtype = STOW_I32, .ndim = 1, .shape = {1 << 20}, .axis = {STOW_PERIODIC(1)}};
@@ -54,7 +54,12 @@ TEST(handles_may_be_destroyed_after_mpi_has_ended) {
     assert_ok(stow_copy_plan(a, b, NULL, &plan));
     assert_ok(stow_plan_run(plan));
     assert_ok(stow_ghosts_begin(a));
+    stow_reduction *sum = NULL;
+    assert_ok(stow_reduce_enqueue(STOW_REDUCE_SUM, b, NULL, &sum));
+    const bool is_alone = stow_team_size(team) == 1;
     MPI_Finalize();
+    assert_int_equal(stow_reduction_end(sum, &(stow_reduced){0}),
+                     is_alone ? STOW_OK : STOW_ERR_STATE);
     stow_array_destroy(a);
     stow_team_destroy(team);
     stow_plan_destroy(plan);

@@ -88,7 +88,8 @@ TEST(handmade_views_are_checked) {
     assert_bad(stow_view_fill(&unsized, unsized.dtype, numbers), "itemsize is not set");
     assert_bad(stow_view_fill(&sprawling, sprawling.dtype, numbers), "strides", "2^58");
     assert_bad(stow_view_fill(&newer, newer.dtype, numbers), "reserved");
-    assert_refused(stow_view_fill(&sound, STOW_I8, numbers), STOW_ERR_MISMATCH, "value is int8");
+    assert_refused(stow_view_fill(&sound, STOW_I8, (void *)numbers), STOW_ERR_MISMATCH,
+                   "value is int8");
     assert_bad(stow_view_fill(&sound, STOW_F64, NULL), "value is NULL");
 }
 

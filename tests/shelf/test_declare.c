@@ -236,7 +236,8 @@ SHELF_TEST(bad_declarations_are_refused) {
     assert_refused(stow_shelf_add(shelf, "v", NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_shelf_value(shelf, "v", STOW_I64, NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_shelf_value(shelf, "v", STOW_OPAQUE, &value), STOW_ERR_ARGUMENT, "record");
-    assert_refused(stow_shelf_value(shelf, "v", STOW_TEXT, &value), STOW_ERR_ARGUMENT, "\"v\"");
+    assert_refused(stow_shelf_value(shelf, "v", STOW_TEXT, (void *)&value), STOW_ERR_ARGUMENT,
+                   "\"v\"");
     assert_refused(stow_shelf_value(shelf, "v", STOW_NO_DTYPE, &value), STOW_ERR_ARGUMENT, "dtype");
     assert_refused(stow_shelf_set_optional(shelf, "v"), STOW_ERR_NOT_FOUND, "\"v\"");
     assert_refused(stow_shelf_set_optional(shelf, "stored"), STOW_ERR_STATE, "declared");
