@@ -14,6 +14,7 @@ option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STOWAGE_SANITIZE_THREADS "Build with ThreadSanitizer instead" OFF)
 option(STOWAGE_FUZZ "Build the fuzz targets for libFuzzer, with Clang" OFF)
+option(STOWAGE_CHECKED_VIEWS "Check STOW_AT, STOW_ROW and STOW_COLUMN in the programs and tests" OFF)
 set(STOWAGE_SAMPLES "" CACHE PATH "A folder whose samples/ holds HDF5 files for the tests to read")
 
 if(is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

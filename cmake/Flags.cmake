@@ -12,6 +12,9 @@ set(in_gfortran $<COMPILE_LANG_AND_ID:Fortran,GNU>)
 set(in_c_or_gfortran $<OR:${in_c},${in_gfortran}>)
 
 add_compile_definitions(_GNU_SOURCE)
+if(STOWAGE_CHECKED_VIEWS)
+    add_compile_definitions(STOW_CHECKED_VIEWS)
+endif()
 # A fused multiply-add rounds differently, and results must not depend on the CPU.
 add_compile_options($<$<OR:${in_c},$<COMPILE_LANG_AND_ID:Fortran,GNU,LLVMFlang>>:-ffp-contract=off>)
 add_compile_options("$<${in_c_or_gfortran}:-Wall;-Wextra;-Wpedantic>"

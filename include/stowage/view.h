@@ -29,20 +29,20 @@ typedef struct stow_view {
     int64_t shape[STOW_MAX_DIMS];
     int64_t strides[STOW_MAX_DIMS]; /* in bytes, of either sign */
     int64_t start[STOW_MAX_DIMS];   /* the index of element (0, ..., 0) in the whole array */
-    int64_t reserved[4];
+    int64_t reserved[4]; /* zero in a view of your own making; the library uses them in its own */
 } stow_view;
 
 /* An element, as an lvalue: STOW_AT(double, u, i, j, k), with 1 to 8 indices. Right for any
- * strides. Nothing is checked, and negative indices reach the ghosts. */
-#define STOW_AT(type, view, ...)                                                                   \
-    (*(type *)(void *)((char *)(view).data + STOW_OFFSET_((view).strides, __VA_ARGS__)))
+ * strides. Negative indices reach the ghosts. Nothing is checked, unless the file is compiled with
+ * -DSTOW_CHECKED_VIEWS: then a wrong type, order or index here or in the two below ends the job. */
+#define STOW_AT(type, view, ...) (*STOW_ADDRESS_('A', type, view, __VA_ARGS__))
 
 /* For inner loops over the contiguous axis, which the compiler can then vectorise. Each is a plain
  * pointer to a line of elements, chosen by the indices on all the other axes:
  *     STOW_ROW(double, u, i, j)[k]       the last axis must be contiguous
  *     STOW_COLUMN(double, u, j, k)[i]    the first axis must be contiguous */
-#define STOW_ROW(type, view, ...) (&STOW_AT(type, view, __VA_ARGS__))
-#define STOW_COLUMN(type, view, ...) (&STOW_AT(type, view, 0, __VA_ARGS__))
+#define STOW_ROW(type, view, ...) STOW_ADDRESS_('R', type, view, __VA_ARGS__)
+#define STOW_COLUMN(type, view, ...) STOW_ADDRESS_('C', type, view, 0, __VA_ARGS__)
 
 /* One axis of a NumPy subscript. Build it with the three functions below. */
 typedef struct stow_slice {
@@ -103,5 +103,47 @@ STOW_CHECKED stow_status stow_view_fill(const stow_view *view, stow_dtype dtype,
     STOW_NINTH_(__VA_ARGS__, STOW_O8_, STOW_O7_, STOW_O6_, STOW_O5_, STOW_O4_, STOW_O3_, STOW_O2_, \
                 STOW_O1_, 0)                                                                       \
     (s, __VA_ARGS__)
+
+/* The machinery of STOW_CHECKED_VIEWS, and not to be called otherwise. */
+STOW_API void *stow_view_checked_at(stow_view view, const char *file, int line, int form,
+                                    const char *type, int kind, int64_t bytes, int count, ...);
+
+#if !defined(STOW_CHECKED_VIEWS) || defined(__CUDA_ARCH__)
+#define STOW_ADDRESS_(form, type, view, ...)                                                       \
+    ((type *)(void *)((char *)(view).data + STOW_OFFSET_((view).strides, __VA_ARGS__)))
+#else
+#define STOW_I1_(i) (int64_t)(i)
+#define STOW_I2_(i, ...) (int64_t)(i), STOW_I1_(__VA_ARGS__)
+#define STOW_I3_(i, ...) (int64_t)(i), STOW_I2_(__VA_ARGS__)
+#define STOW_I4_(i, ...) (int64_t)(i), STOW_I3_(__VA_ARGS__)
+#define STOW_I5_(i, ...) (int64_t)(i), STOW_I4_(__VA_ARGS__)
+#define STOW_I6_(i, ...) (int64_t)(i), STOW_I5_(__VA_ARGS__)
+#define STOW_I7_(i, ...) (int64_t)(i), STOW_I6_(__VA_ARGS__)
+#define STOW_I8_(i, ...) (int64_t)(i), STOW_I7_(__VA_ARGS__)
+#define STOW_INDICES_(...)                                                                         \
+    STOW_NINTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0),                                           \
+        STOW_NINTH_(__VA_ARGS__, STOW_I8_, STOW_I7_, STOW_I6_, STOW_I5_, STOW_I4_, STOW_I3_,       \
+                    STOW_I2_, STOW_I1_, 0)(__VA_ARGS__)
+#define STOW_ADDRESS_(form, type, view, ...)                                                       \
+    ((type *)stow_view_checked_at(view, __FILE__, __LINE__, form, #type, STOW_KIND_(type),         \
+                                  sizeof(type), STOW_INDICES_(__VA_ARGS__)))
+/* Raw bytes, bool, floating point, signed, unsigned, or something else. */
+/* clang-format off */
+#ifdef __cplusplus
+#include <type_traits>
+#define STOW_KIND_(T)                                                                              \
+    ((std::is_convertible<T *, const volatile char *>::value) ? 'r' :                              \
+     (std::is_convertible<T *, const volatile bool *>::value) ? 'b' :                              \
+     std::is_floating_point<T>::value ? 'f' :                                                      \
+     std::is_signed<T>::value ? 'i' : std::is_unsigned<T>::value ? 'u' : '?')
+#else
+#define STOW_KIND_(T)                                                                              \
+    _Generic(*(T *)0, char: 'r', bool: 'b', float: 'f', double: 'f', long double: 'f',             \
+             signed char: 'i', short: 'i', int: 'i', long: 'i', long long: 'i',                    \
+             unsigned char: 'u', unsigned short: 'u', unsigned: 'u', unsigned long: 'u',           \
+             unsigned long long: 'u', default: '?')
+#endif
+/* clang-format on */
+#endif
 
 #endif

@@ -95,21 +95,37 @@ static stow_status axpby(stow_array *y, const double *alpha, stow_array *x, cons
     return status == STOW_OK ? finish(y, x) : status;
 }
 
+/* For the calls that do not compare the ranks' factors themselves. */
+static uint64_t hash_factors(const stow_array *array, const double *alpha, const double *beta) {
+    uint64_t hash = 0;
+    const double *factors[] = {alpha, beta};
+    for (int i = 0; i < 2 && array->team->checks; i++)
+        if (factors[i] &&
+            stow_check_host_memory(factors[i], 2 * sizeof *alpha, "a factor") == STOW_OK)
+            hash = stow_hash(factors[i], 2 * sizeof *alpha, hash);
+    return hash;
+}
+
 stow_status stow_axpby_complex(stow_array *y, const double alpha[2], stow_array *x,
                                const double beta[2]) {
+    STOW_COLLECTIVE_ON_BOTH(y, x, .compares_itself = true);
     return stow_explain(axpby(y, alpha, x, beta, true), "cannot add the arrays");
 }
 
 stow_status stow_axpby_complex_enqueue(stow_array *y, const double alpha[2], stow_array *x,
                                        const double beta[2]) {
+    STOW_COLLECTIVE_ON_BOTH(y, x, .arguments = hash_factors(y, alpha, beta));
     return stow_explain(axpby(y, alpha, x, beta, false), "cannot add the arrays");
 }
 
 stow_status stow_axpby(stow_array *y, double alpha, stow_array *x, double beta) {
+    STOW_COLLECTIVE_ON_BOTH(y, x, .compares_itself = true);
     return stow_axpby_complex(y, (double[2]){alpha}, x, (double[2]){beta});
 }
 
 stow_status stow_axpby_enqueue(stow_array *y, double alpha, stow_array *x, double beta) {
+    STOW_COLLECTIVE_ON_BOTH(y, x,
+                            .arguments = hash_factors(y, (double[2]){alpha}, (double[2]){beta}));
     return stow_axpby_complex_enqueue(y, (double[2]){alpha}, x, (double[2]){beta});
 }
 
@@ -119,18 +135,22 @@ static stow_status scale(stow_array *x, const double *alpha, bool waits) {
 }
 
 stow_status stow_scale_complex(stow_array *x, const double alpha[2]) {
+    STOW_COLLECTIVE_ON_BOTH(x, NULL, .compares_itself = true);
     return stow_explain(scale(x, alpha, true), "cannot scale the array");
 }
 
 stow_status stow_scale_complex_enqueue(stow_array *x, const double alpha[2]) {
+    STOW_COLLECTIVE_ON_BOTH(x, NULL, .arguments = hash_factors(x, alpha, NULL));
     return stow_explain(scale(x, alpha, false), "cannot scale the array");
 }
 
 stow_status stow_scale(stow_array *x, double alpha) {
+    STOW_COLLECTIVE_ON_BOTH(x, NULL, .compares_itself = true);
     return stow_scale_complex(x, (double[2]){alpha});
 }
 
 stow_status stow_scale_enqueue(stow_array *x, double alpha) {
+    STOW_COLLECTIVE_ON_BOTH(x, NULL, .arguments = hash_factors(x, (double[2]){alpha}, NULL));
     return stow_scale_complex_enqueue(x, (double[2]){alpha});
 }
 
@@ -168,9 +188,11 @@ static stow_status convert(stow_array *to, stow_array *from, bool waits) {
 }
 
 stow_status stow_convert(stow_array *to, stow_array *from) {
+    STOW_COLLECTIVE_ON_BOTH(to, from, .compares_itself = true);
     return stow_explain(convert(to, from, true), "cannot convert the array");
 }
 
 stow_status stow_convert_enqueue(stow_array *to, stow_array *from) {
+    STOW_COLLECTIVE_ON_BOTH(to, from, .meets = false);
     return stow_explain(convert(to, from, false), "cannot convert the array");
 }

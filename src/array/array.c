@@ -1,6 +1,8 @@
 /* Destroying and swapping arrays, and asking where their cells are. */
 #include "array/array.h"
 
+#include "array/checks.h"
+#include "core/copy/stamp.h"
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
 #include "device/failure.h"
@@ -18,7 +20,7 @@ void stow_array_drop(stow_array *array) {
     stow_partition_free(&array->partition);
     free(array->widths);
     free(array->rank_devices);
-    free(array);
+    stow_retire(array, &array->label);
 }
 
 int stow_array_piece(const stow_array *array, int rank) {
@@ -72,10 +74,14 @@ void stow_array_release_storage(stow_array *array) {
 
 void stow_array_destroy(stow_array *array) {
     if (!array) return;
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .meets = true);
+    if (!array->is_wrapped) stow_array_outdate_views(array);
     stow_plan_destroy(array->ghosts);
     stow_plan_destroy(array->ghost_adds);
     array->ghosts = array->ghost_adds = NULL;
+    stow_array_reclaim(array);
     array->is_destroyed = true;
+    array->label.is_destroyed = array->team->is_checked;
     array->team->arrays_gone++;
     /* A plan that is under way still needs the memory, and releases it when it ends. */
     if (array->plans_under_way == 0) stow_array_release_storage(array);
@@ -84,39 +90,70 @@ void stow_array_destroy(stow_array *array) {
 }
 
 stow_team *stow_array_team(const stow_array *array) {
+    STOW_CHECK_ALIVE(array);
     return array && array->team != stow_team_or_solo(NULL) ? array->team : NULL;
 }
 
-const stow_spec *stow_array_spec(const stow_array *array) { return array ? &array->spec : NULL; }
+const stow_spec *stow_array_spec(const stow_array *array) {
+    STOW_CHECK_ALIVE(array);
+    return array ? &array->spec : NULL;
+}
 
 const stow_layout *stow_array_layout(const stow_array *array) {
+    STOW_CHECK_ALIVE(array);
     return array ? array->partition.layout : NULL;
 }
 
 /* A view with no dimensions has one element, so nothing is an empty line. */
 static const stow_view no_view = {.ndim = 1};
 
-stow_view stow_array_local(const stow_array *array) { return array ? array->local : no_view; }
+static const int *widths_of(const stow_array *array, int axis) {
+    return array->widths ? array->widths[array->team->rank].of[axis] : array->spec.axis[axis].width;
+}
+
+/* For a view that goes to the caller. */
+static void stamp(const stow_array *array, stow_view *view, bool has_ghosts_outside) {
+    stow_stamp stamp = {.lease = array->lease};
+    for (int a = 0; a < view->ndim && has_ghosts_outside; a++)
+        for (int side = 0; side < 2; side++)
+            stamp.margin[a][side] = stow_margin_of(widths_of(array, a)[side]);
+    stow_stamp_write(view, &stamp);
+}
+
+stow_view stow_array_local(const stow_array *array) {
+    if (!array) return no_view;
+    STOW_CHECK_ALIVE(array);
+    stow_view view = array->local;
+    stamp(array, &view, true);
+    return view;
+}
 
 stow_view stow_array_with_ghosts(const stow_array *array) {
+    STOW_CHECK_ALIVE(array);
     if (!array || stow_view_count(&array->local) == 0) return stow_array_local(array);
     stow_box box = stow_partition_box(&array->partition, array->team->rank);
     for (int a = 0; a < array->spec.ndim; a++) {
-        const int *width =
-            array->widths ? array->widths[array->team->rank].of[a] : array->spec.axis[a].width;
+        const int *width = widths_of(array, a);
         box.lo[a] -= width[0];
         box.hi[a] += width[1];
     }
-    return stow_view_of_box(&array->local, &box);
+    stow_view view = stow_view_of_box(&array->local, &box);
+    stamp(array, &view, false);
+    return view;
 }
 
 stow_view stow_array_tile(const stow_array *array) {
-    return array ? stow_array_tile_of(array, array->team->rank) : no_view;
+    STOW_CHECK_ALIVE(array);
+    if (!array) return no_view;
+    stow_view view = stow_array_tile_of(array, array->team->rank);
+    stamp(array, &view, true);
+    return view;
 }
 
 stow_status stow_array_box(const stow_array *array, int rank, stow_box *box) {
     STOW_NEED(array);
     STOW_NEED(box);
+    STOW_CHECK_ALIVE(array);
     STOW_TRY(stow_team_check_rank(array->team, rank));
     *box = stow_partition_box(&array->partition, rank);
     return STOW_OK;
@@ -125,6 +162,7 @@ stow_status stow_array_box(const stow_array *array, int rank, stow_box *box) {
 stow_status stow_array_owner(const stow_array *array, const int64_t *index, int *rank) {
     STOW_NEED(array);
     STOW_NEED(rank);
+    STOW_CHECK_ALIVE(array);
     STOW_TRY(stow_check_index(array->spec.ndim, array->spec.shape, index));
     stow_box cell = stow_cell_box(array->spec.ndim, index);
     return stow_partition_visit_sources(&array->partition, -1, &cell, stow_remember_member, rank);
@@ -133,6 +171,7 @@ stow_status stow_array_owner(const stow_array *array, const int64_t *index, int 
 stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) {
     STOW_NEED(array);
     STOW_NEED(view);
+    STOW_CHECK_ALIVE(array);
     STOW_TRY(stow_team_check_rank(array->team, rank));
     if (!stow_team_shares_node(array->team, rank))
         return STOW_FAIL(STOW_ERR_ARGUMENT,
@@ -143,11 +182,13 @@ stow_status stow_array_peer(const stow_array *array, int rank, stow_view *view) 
     if (array->is_private && rank != array->team->rank)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the cells of rank %d are in its private memory", rank);
     *view = stow_array_cells_of(array, rank);
+    stamp(array, view, true);
     return STOW_OK;
 }
 
 stow_status stow_array_sync(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     const stow_status drained =
         array->tiles ? stow_keep_failure(stow_tiles_drain(array->tiles, STOW_OK)) : STOW_OK;
@@ -164,11 +205,13 @@ stow_status stow_array_check_idle(const stow_array *array) {
 
 stow_status stow_check_teammates(const stow_array *a, const stow_array *b) {
     if (!a || !b) return STOW_FAIL(STOW_ERR_ARGUMENT, "an array is NULL");
+    if (b->label.is_destroyed) stow_refuse_destroyed(stow_current_call()->name, &b->label);
     if (a->team == b->team) return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH, "the arrays belong to different teams");
 }
 
 stow_status stow_array_swap(stow_array *a, stow_array *b) {
+    STOW_COLLECTIVE_ON_BOTH(a, b, .meets = false);
     STOW_TRY(stow_check_teammates(a, b));
     if (!STOW_SAME_TYPE(&a->spec, &b->spec))
         return STOW_FAIL(STOW_ERR_MISMATCH, "cannot swap an array of %s with one of %s",
@@ -197,5 +240,9 @@ stow_status stow_array_swap(stow_array *a, stow_array *b) {
     a->local.data = b->local.data;
     b->storage = storage;
     b->local.data = data;
+    if (a != b && a->lease) {
+        stow_array_outdate_views(a);
+        stow_array_outdate_views(b);
+    }
     return STOW_OK;
 }

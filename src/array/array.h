@@ -15,6 +15,16 @@ typedef struct stow_copied_box {
     SLIST_ENTRY(stow_copied_box) next; /* of the array's, while the copy is under way */
 } stow_copied_box;
 
+/* For checked mode: cells that a plan reads or writes on this rank. */
+typedef struct stow_region {
+    const stow_array *array;
+    stow_address address;
+    stow_view cells; /* without data */
+    bool is_written;
+    int peer;
+    uint64_t hash; /* of the contents when the plan began */
+} stow_region;
+
 struct stow_plan {
     stow_exchange exchange;
     STOW_LIST(stow_array *) arrays;
@@ -24,6 +34,10 @@ struct stow_plan {
     stow_copied_box copied[2]; /* in its two arrays, if it is a copy */
     uint64_t resizes;          /* of its arrays together, when it was made */
     stow_plan *sequel; /* its own, and run as it ends, on the same arrays; or NULL */
+    stow_handle_label label;
+    STOW_LIST(stow_region) regions;
+    bool is_hashed; /* at the begin of this run */
+    uint64_t hash;  /* of all the cells, for an array's own ghost plan */
 };
 
 typedef struct stow_access stow_access;
@@ -58,7 +72,20 @@ struct stow_array {
     /* Plans and shelves keep the handle after it is destroyed, to learn that it was. */
     int references;
     bool is_destroyed;
+    stow_handle_label label;
+    uint64_t lease; /* of its views, in checked mode */
 };
+
+/* Starts a public collective call on an array, or on two. Either may be NULL. More members of a
+ * stow_call may follow the second. */
+#define STOW_COLLECTIVE_ON(array) STOW_COLLECTIVE_ON_BOTH(array, NULL, .meets = false)
+#define STOW_COLLECTIVE_ON_BOTH(a, b, ...)                                                         \
+    STOW_COLLECTIVE((a) ? (a)->team : NULL, __func__, .first = &(a)->label,                        \
+                    .second = stow_array_label_of(b), __VA_ARGS__)
+
+static inline const stow_handle_label *stow_array_label_of(const stow_array *array) {
+    return STOW_LABEL_OF(array);
+}
 
 static inline bool stow_is_on_devices(const stow_array *array) {
     return array && array->spec.memory == STOW_MEMORY_DEVICE;

@@ -67,6 +67,7 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     static const stow_copy_options defaults;
     if (out) *out = NULL;
     STOW_NEED(to);
+    STOW_COLLECTIVE_ON_BOTH(to, from, .compares_itself = true);
     STOW_TIME_AS(to->team, STOW_PLANNING, 1);
     stow_box_map mapping = {0};
     stow_status status = STOW_CHECK_OUT(out);
@@ -95,11 +96,13 @@ static stow_status copy_once(stow_array *to, stow_array *from, const stow_copy_o
 
 stow_status stow_copy(stow_array *to, stow_array *from, const stow_copy_options *options) {
     STOW_NEED(to);
+    STOW_COLLECTIVE_ON_BOTH(to, from, .compares_itself = true);
     return copy_once(to, from, options, true);
 }
 
 stow_status stow_copy_enqueue(stow_array *to, stow_array *from, const stow_copy_options *options) {
     STOW_NEED(to);
+    STOW_COLLECTIVE_ON_BOTH(to, from, .compares_itself = true);
     return copy_once(to, from, options, false);
 }
 

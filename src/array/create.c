@@ -1,4 +1,5 @@
 /* Creating arrays: first a design that the ranks agree on, then the storage. */
+#include "array/checks.h"
 #include "array/on_devices.h"
 #include "array/room.h"
 #include "array/spec.h"
@@ -75,6 +76,8 @@ stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_statu
     array->team = stow_team_hold(team);
     array->references = 1;
     array->serial = serial;
+    stow_label_init(&array->label, team, "array", serial);
+    if (status == STOW_OK) status = stow_team_check_settings(team);
     status = agree_on_design(team, array, status == STOW_OK ? design(array, spec) : status);
     if (status == STOW_OK)
         *out = array;
@@ -104,6 +107,8 @@ static stow_status allocate(stow_array *array, const stow_array *model) {
     array->local = stow_array_cells_of(array, array->team->rank);
     stow_profile_bytes(array->team, STOW_MAKING_ARRAYS, stow_array_own_bytes(array));
     array->geometry = stow_array_hash_geometry(array);
+    stow_array_label(array);
+    stow_poison_new_ghosts(array);
     if (array->spec.global_access) STOW_TRY(stow_access_open(array));
     return stow_array_plan_ghosts(array);
 }
@@ -134,6 +139,7 @@ stow_status stow_array_make_beside(const stow_array *model, const stow_spec *spe
 }
 
 stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array **out) {
+    STOW_COLLECTIVE(stow_team_or_solo(team), __func__);
     return stow_explain(stow_array_make(stow_team_or_solo(team), spec, out),
                         "cannot create the array");
 }
@@ -141,6 +147,7 @@ stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array
 stow_status stow_array_like(const stow_array *model, stow_array **out) {
     if (out) *out = NULL;
     STOW_NEED(model);
+    STOW_COLLECTIVE_ON_BOTH(model, NULL, .compares_itself = true);
     return stow_explain(stow_array_make_beside(model, &model->spec, out),
                         "cannot create the array");
 }

@@ -1,5 +1,6 @@
 /* Setting every cell of an array to one value. */
 #include "array/on_devices.h"
+#include "core/base/hash.h"
 #include "core/copy/view.h"
 #include "device/elementwise.h"
 
@@ -26,12 +27,22 @@ static stow_status fill(stow_array *array, stow_dtype dtype, const void *value, 
     return status;
 }
 
+/* A record may have padding, which differs between ranks. */
+static uint64_t hash_value(const stow_array *array, stow_dtype dtype, const void *value) {
+    if (!array->team->checks || dtype == STOW_OPAQUE ||
+        stow_check_filling(&array->local, dtype, value) != STOW_OK)
+        return 0;
+    return stow_hash(value, (size_t)array->spec.itemsize, 0);
+}
+
 stow_status stow_fill(stow_array *array, stow_dtype dtype, const void *value) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .arguments = hash_value(array, dtype, value));
     return fill(array, dtype, value, true);
 }
 
 stow_status stow_fill_enqueue(stow_array *array, stow_dtype dtype, const void *value) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .arguments = hash_value(array, dtype, value));
     return fill(array, dtype, value, false);
 }

@@ -1,3 +1,4 @@
+#include "array/checks.h"
 #include "array/route.h"
 #include "array/spec.h"
 #include "core/base/hash.h"
@@ -118,6 +119,8 @@ static stow_status plan_group(int count, stow_array *const *arrays, bool holds_a
     if (out) *out = NULL;
     if (count < 1 || !arrays || !arrays[0])
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a ghost plan needs at least one array");
+    STOW_COLLECTIVE(arrays[0]->team, adds ? "stow_ghosts_add_plan" : "stow_ghosts_plan",
+                    .first = &arrays[0]->label, .compares_itself = true);
     STOW_TIME_AS(arrays[0]->team, STOW_PLANNING, 1);
     stow_plan_recipe recipe = {arrays, count, holds_arrays, describe_ghosts, &adds};
     stow_opinion opinions[] = {{"the arrays to update", adds}};
@@ -164,36 +167,43 @@ stow_status stow_ghosts_allow_shared_add(stow_array *array) {
 
 stow_status stow_ghosts_add(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return add_ghosts(array, stow_plan_run, true);
 }
 
 stow_status stow_ghosts_add_enqueue(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return add_ghosts(array, stow_plan_run_enqueue, false);
 }
 
 stow_status stow_ghosts_update(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return use_plan(array, stow_plan_run, true);
 }
 
 stow_status stow_ghosts_update_enqueue(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return use_plan(array, stow_plan_run_enqueue, false);
 }
 
 stow_status stow_ghosts_begin(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return use_plan(array, stow_plan_begin, false);
 }
 
 stow_status stow_ghosts_end(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return use_plan(array, stow_plan_end, true);
 }
 
 stow_status stow_ghosts_end_enqueue(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     return use_plan(array, stow_plan_end_enqueue, false);
 }
 
@@ -203,8 +213,10 @@ stow_traffic stow_ghosts_traffic(const stow_array *array) {
 
 stow_status stow_ghosts_release(stow_array *array) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON(array);
     STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     STOW_TRY(stow_array_check_idle(array));
+    stow_array_reclaim(array);
     if (array->ghosts) stow_exchange_release(&array->ghosts->exchange);
     return stow_array_settle(array);
 }

@@ -1,5 +1,6 @@
 /* The handle around an exchange: it keeps track of the arrays that the exchange points into. */
 #include "array/array.h"
+#include "array/checks.h"
 #include "device/failure.h"
 #include "team/agree.h"
 
@@ -27,8 +28,10 @@ stow_status stow_plan_make(stow_team *team, const stow_plan_recipe *recipe, stow
     stow_plan *plan = calloc(1, sizeof *plan);
     if (!plan) return stow_exchange_once(&(stow_exchange){.team = team}, STOW_NO_MEMORY());
     plan->exchange.team = stow_team_hold(team);
+    stow_label_init(&plan->label, team, "plan", ++team->handles_ever);
     stow_status status = list_arrays(plan, recipe);
     if (status == STOW_OK) status = recipe->describe(plan, recipe->context);
+    if (status == STOW_OK) status = stow_plan_prepare_checks(plan);
     status = stow_exchange_compile(&plan->exchange, status);
     if (status == STOW_OK)
         *out = plan;
@@ -47,8 +50,10 @@ static stow_status settle(const stow_plan *plan) {
     return global ? stow_array_settle(global) : STOW_OK;
 }
 
-stow_status stow_plan_begin(stow_plan *plan) {
-    STOW_NEED(plan);
+#define COLLECTIVE_ON(plan)                                                                        \
+    STOW_COLLECTIVE((plan)->exchange.team, __func__, .first = &(plan)->label)
+
+static stow_status begin(stow_plan *plan, bool is_split) {
     STOW_TIME_AS(plan->exchange.team, plan->activity, 1);
     stow_profile_bytes(plan->exchange.team, plan->activity, plan->exchange.written_bytes);
     if (plan->is_under_way)
@@ -62,7 +67,14 @@ stow_status stow_plan_begin(stow_plan *plan) {
     for (int64_t i = 0; i < plan->arrays.count; i++) plan->arrays.items[i]->plans_under_way++;
     plan->is_under_way = true;
     stow_access_guard_plan(plan);
+    if (plan->exchange.team->is_checked) stow_plan_check_begin(plan, is_split);
     return stow_exchange_begin(&plan->exchange);
+}
+
+stow_status stow_plan_begin(stow_plan *plan) {
+    STOW_NEED(plan);
+    COLLECTIVE_ON(plan);
+    return begin(plan, true);
 }
 
 /* A call that is complete waits also for the tiles that it had no work for. */
@@ -92,9 +104,12 @@ stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     STOW_TIME_AS(plan->exchange.team, plan->activity, 0);
     if (!plan->is_under_way)
         return STOW_FAIL(STOW_ERR_STATE, "there is no update or copy to end: it has not begun");
+    const bool is_checked = plan->exchange.team->is_checked;
+    if (is_checked) stow_plan_check_untouched(plan);
     stow_status status = stow_exchange_end(&plan->exchange, waits);
     if (plan->sequel) status = run_sequels(plan, waits, status);
     if (waits) status = drain_other_tiles(plan, status);
+    if (is_checked) stow_plan_check_end(plan);
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;
     plan->is_under_way = false;
@@ -108,27 +123,34 @@ stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
 
 stow_status stow_plan_end(stow_plan *plan) {
     STOW_NEED(plan);
+    COLLECTIVE_ON(plan);
     return stow_keep_device_failure(stow_plan_conclude(plan, true));
 }
 
 stow_status stow_plan_end_enqueue(stow_plan *plan) {
     STOW_NEED(plan);
+    COLLECTIVE_ON(plan);
     return stow_keep_device_failure(stow_plan_conclude(plan, false));
 }
 
 stow_status stow_plan_run_enqueue(stow_plan *plan) {
-    STOW_TRY(stow_plan_begin(plan));
+    STOW_NEED(plan);
+    COLLECTIVE_ON(plan);
+    STOW_TRY(begin(plan, false));
     return stow_plan_end_enqueue(plan);
 }
 
 stow_status stow_plan_run(stow_plan *plan) {
-    STOW_TRY(stow_plan_begin(plan));
+    STOW_NEED(plan);
+    COLLECTIVE_ON(plan);
+    STOW_TRY(begin(plan, false));
     return stow_plan_end(plan);
 }
 
 void stow_plan_destroy(stow_plan *plan) {
     if (!plan) return;
     stow_team *team = plan->exchange.team;
+    STOW_COLLECTIVE(team, __func__, .first = &plan->label, .meets = true);
     if (plan->is_under_way && (team->size == 1 || stow_team_can_talk(team))) {
         stow_status unreportable = stow_plan_end(plan);
         (void)unreportable;
@@ -138,10 +160,12 @@ void stow_plan_destroy(stow_plan *plan) {
     for (int64_t i = 0; i < plan->arrays.count && plan->holds_arrays; i++)
         stow_array_drop(plan->arrays.items[i]);
     free(plan->arrays.items);
-    free(plan);
+    free(plan->regions.items);
     stow_team_release(team);
+    stow_retire(plan, &plan->label); /* last, since the watchdog reads the label */
 }
 
 stow_traffic stow_plan_traffic(const stow_plan *plan) {
+    STOW_CHECK_ALIVE(plan);
     return plan ? stow_exchange_traffic(&plan->exchange) : (stow_traffic){{0}};
 }

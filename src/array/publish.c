@@ -11,6 +11,7 @@
 struct stow_publisher {
     stow_array *array;
     stow_supplier supplier;
+    stow_handle_label label;
 };
 
 /* Clones have equal boxes, or at node grain are sliced alike. Overlap would do no harm. */
@@ -67,6 +68,7 @@ stow_status stow_publisher_create(stow_array *array, const char *name,
                                   const stow_shm_options *options, stow_publisher **out) {
     if (out) *out = NULL;
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .compares_itself = true);
     stow_place place;
     stow_publisher *publisher = calloc(1, sizeof *publisher);
     stow_status status = check_arguments(array, name, options, &place);
@@ -74,6 +76,7 @@ stow_status stow_publisher_create(stow_array *array, const char *name,
     status = publish(publisher, array, &place, status);
     if (status == STOW_OK) {
         publisher->array = stow_array_hold(array);
+        stow_label_init(&publisher->label, array->team, "publisher", ++array->team->handles_ever);
         publisher->supplier.read_cells = read_cells;
         publisher->supplier.source = array;
         *out = publisher;
@@ -85,12 +88,14 @@ stow_status stow_publisher_create(stow_array *array, const char *name,
 
 stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
     STOW_NEED(publisher);
+    STOW_CHECK_ALIVE(publisher);
     const stow_segment *segment = publisher->supplier.bulletin.segment;
     STOW_TRY(stow_segment_check_ours(segment));
     if (publisher->array->is_destroyed)
         return STOW_FAIL(STOW_ERR_STATE,
                          "the array that was published as \"%s\" has been destroyed",
                          segment->place.name);
+    STOW_COLLECTIVE_ON_BOTH(publisher->array, NULL, .arguments = (uint64_t)step);
     STOW_TIME_AS(publisher->array->team, STOW_PUBLISHING, 1);
     /* Whether or not a viewer has asked, since the ranks of other hosts cannot know. */
     STOW_TRY(stow_array_settle(publisher->array));
@@ -100,7 +105,11 @@ stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
 
 void stow_publisher_destroy(stow_publisher *publisher) {
     if (!publisher) return;
+    STOW_CHECK_ALIVE(publisher);
+    const stow_array *array = publisher->array; /* once that is destroyed, its team may be gone */
+    STOW_COLLECTIVE(array && !array->is_destroyed ? array->team : NULL, __func__,
+                    .first = &publisher->label);
     stow_supplier_close(&publisher->supplier);
     stow_array_drop(publisher->array);
-    free(publisher);
+    stow_retire(publisher, &publisher->label);
 }

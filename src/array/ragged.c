@@ -1,7 +1,9 @@
 /* Ragged arrays. One is an array with explicit cuts; to change them, a new array is made and the
  * two handles trade contents. */
 #include "array/array.h"
+#include "array/checks.h"
 #include "array/spec.h"
+#include "core/copy/poison.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
 #include "team/agree.h"
@@ -72,6 +74,8 @@ static stow_status make_successor(const stow_array *array, int64_t rows, stow_ar
 /* The successor is left with the old contents, to be destroyed. The caller may hold the address of
  * the layout, so that stays. */
 static void succeed(stow_array *array, stow_array *successor) {
+    stow_array_outdate_views(array);
+    if (array->team->is_checked) stow_view_poison(&array->local); /* for pointers that were kept */
     stow_layout layout = *array->partition.layout;
     stow_block storage = array->storage;
     stow_access *access = array->access;
@@ -86,6 +90,7 @@ static void succeed(stow_array *array, stow_array *successor) {
     array->local = successor->local;
     array->geometry = successor->geometry;
     array->resizes++;
+    stow_array_label(array);
     *successor->partition.layout = layout;
     successor->storage = storage;
 }
@@ -111,6 +116,7 @@ static stow_status resize(stow_array *array, int64_t rows) {
 
 stow_status stow_ragged_resize(stow_array *array, int64_t rows) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .compares_itself = true);
     STOW_TIME_AS(array->team, STOW_MOVING_ROWS, 1);
     return stow_explain(resize(array, rows), "cannot resize the array");
 }
@@ -208,6 +214,7 @@ static stow_status deliver(stow_array *array, mailing *m) {
 
 stow_status stow_ragged_send(stow_array *array, const int *destinations) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .compares_itself = true);
     STOW_TIME_AS(array->team, STOW_MOVING_ROWS, 1);
     mailing m = {.array = array, .destinations = destinations};
     stow_status status = check_ragged(array);

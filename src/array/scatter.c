@@ -51,10 +51,12 @@ static stow_status copy_with_root(stow_array *array, const stow_view *view, int 
 
 stow_status stow_scatter(stow_array *to, const stow_view *from, int root) {
     STOW_NEED(to);
+    STOW_COLLECTIVE_ON_BOTH(to, NULL, .compares_itself = true);
     return stow_explain(copy_with_root(to, from, root, true), "cannot scatter");
 }
 
 stow_status stow_gather(stow_array *from, const stow_view *to, int root) {
     STOW_NEED(from);
+    STOW_COLLECTIVE_ON_BOTH(from, NULL, .compares_itself = true);
     return stow_explain(copy_with_root(from, to, root, false), "cannot gather");
 }

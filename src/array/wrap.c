@@ -1,4 +1,5 @@
 /* Arrays in the caller's memory. The ranks' boxes become a custom splay. */
+#include "array/checks.h"
 #include "array/on_devices.h"
 #include "core/base/hash.h"
 #include "core/copy/view.h"
@@ -9,6 +10,7 @@
 
 #include <stdlib.h>
 #include <stowage/wrap.h>
+#include <string.h>
 
 /* What each rank tells the others. An empty rank's is zero. */
 typedef struct claim {
@@ -135,6 +137,8 @@ static stow_status adopt_memory(stow_array *array, const stow_view *memory, cons
     const stow_team *team = array->team;
     const claim *mine = &claims[team->rank];
     stow_view whole = *memory;
+    memset(whole.reserved, 0, sizeof whole.reserved); /* it may be a view of another array */
+    stow_array_label(array);
     if (stow_is_on_devices(array)) whole.data = NULL;
     for (int a = 0; a < whole.ndim; a++) whole.start[a] = mine->box.lo[a] - mine->widths.of[a][0];
     array->local = stow_view_of_box(&whole, &mine->box);
@@ -185,6 +189,7 @@ stow_status stow_array_wrap(stow_team *team, const stow_view *memory, const stow
     static const stow_wrap_options defaults;
     if (!options) options = &defaults;
     if (out) *out = NULL;
+    STOW_COLLECTIVE(stow_team_or_solo(team), __func__);
     STOW_TIME_AS(stow_team_or_solo(team), STOW_MAKING_ARRAYS, 1);
     team = stow_team_or_solo(team);
     stow_device_array *buffer = NULL;

@@ -28,6 +28,7 @@ static char *unpacked_message(const stow_exchange *x, const stow_link *link, con
     if (t->chunk->end_step - t->chunk->first_step != 1 || !stow_strided_is_contiguous(&step->copy))
         return NULL;
     if (link->is_outgoing) return stow_locate(step->from, NULL);
+    if (x->team->is_checked) return NULL; /* so that only the caller writes between the halves */
     return x->sharers.count == 0 && !x->adds ? stow_locate(step->to, NULL) : NULL;
 }
 
@@ -114,11 +115,21 @@ static stow_status begin_run(stow_exchange *exchange) {
     return starts_late(exchange) ? STOW_OK : start_links(exchange);
 }
 
+static void list_late_peers(const void *exchange, stow_ints *ranks) {
+    const stow_exchange *x = exchange;
+    for (int64_t i = 0; i < x->links.count; i++) {
+        const stow_link *link = &x->links.items[i];
+        if (link->finished < x->runs * link->chunk_count && link->peer != x->team->rank)
+            (void)STOW_APPEND(ranks, link->peer);
+    }
+}
+
 static stow_status end_run(stow_exchange *exchange, bool waits) {
     const stow_team *team = exchange->team;
     const stow_ints *sharers = &exchange->sharers;
     for (int64_t i = 0; i < sharers->count; i++)
-        stow_counter_await(team, &board_of(exchange, sharers->items[i])->entered, exchange->runs);
+        stow_counter_await(team, sharers->items[i], &board_of(exchange, sharers->items[i])->entered,
+                           exchange->runs);
     if (starts_late(exchange)) STOW_TRY(start_links(exchange));
     /* Other ranks wait on the links, so they get a turn first; the rank's own copies then cover
      * the time that the answers take. */
@@ -130,12 +141,13 @@ static stow_status end_run(stow_exchange *exchange, bool waits) {
         if (p.moved || p.is_complete)
             polls = 0;
         else
-            stow_pause(team, &polls);
+            stow_pause_for(team, &polls, list_late_peers, exchange);
     }
     if (sharers->count > 0)
         stow_counter_publish(&board_of(exchange, team->rank)->filled, exchange->runs);
     for (int64_t i = 0; i < sharers->count && exchange->needs_their_writes; i++)
-        stow_counter_await(team, &board_of(exchange, sharers->items[i])->filled, exchange->runs);
+        stow_counter_await(team, sharers->items[i], &board_of(exchange, sharers->items[i])->filled,
+                           exchange->runs);
     return exchange->devices ? stow_devices_end(exchange, waits) : STOW_OK;
 }
 
@@ -163,7 +175,7 @@ void stow_exchange_release(stow_exchange *exchange) {
     if (exchange->sharers.count == 0) return;
     stow_counter_publish(&board_of(exchange, exchange->team->rank)->released, ++exchange->releases);
     for (int64_t i = 0; i < exchange->sharers.count; i++)
-        stow_counter_await(exchange->team,
+        stow_counter_await(exchange->team, exchange->sharers.items[i],
                            &board_of(exchange, exchange->sharers.items[i])->released,
                            exchange->releases);
 }

@@ -23,6 +23,7 @@
 enum { MOST_STEPS_PER_VOTE = 16 };
 
 struct stow_job {
+    stow_handle_label label;
     stow_shelf *shelf;
     stow_team *team;
     int64_t every_steps, last_step, history;
@@ -80,6 +81,7 @@ static stow_job *make_job(stow_shelf *shelf, const stow_job_options *options) {
     job->keeper.every_seconds = options->every_seconds;
     stow_timekeeper_start(&job->keeper, shelf, job->last_look);
     stow_vote_init(&job->vote, job->team);
+    stow_label_init(&job->label, job->team, "job", shelf->label.serial);
     return job;
 }
 
@@ -87,6 +89,7 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
     static const stow_job_options defaults;
     if (out) *out = NULL;
     STOW_NEED(shelf);
+    STOW_SHELF_COLLECTIVE(shelf);
     if (!options) options = &defaults;
     stow_job *job = make_job(shelf, options);
     stow_status status = job ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
@@ -104,9 +107,10 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
 
 void stow_job_destroy(stow_job *job) {
     if (!job) return;
+    STOW_COLLECTIVE(job->team, __func__, .first = &job->label);
     stow_vote_free(&job->vote);
     stow_listener_stop(&job->listener);
-    free(job);
+    stow_retire(job, &job->label);
 }
 
 static int64_t vote_length(const stow_job *job, double step_seconds) {
@@ -207,6 +211,7 @@ static stow_status advise(stow_job *job, int64_t step) {
 stow_status stow_job_check(stow_job *job, int64_t step, stow_advice *advice) {
     STOW_NEED(job);
     STOW_NEED(advice);
+    STOW_COLLECTIVE(job->team, __func__, .first = &job->label);
     STOW_TIME_AS(job->vote.team, STOW_CHECKING_JOB, 1);
     stow_status status = job->advice == STOW_COMMIT_AND_STOP ? STOW_OK : advise(job, step);
     *advice = job->advice;
@@ -223,6 +228,7 @@ static const char *why(const stow_job *job) {
 stow_status stow_job_describe(const stow_job *job, stow_job_info *info) {
     STOW_NEED(job);
     STOW_NEED(info);
+    STOW_CHECK_ALIVE(job);
     const double deadline = job->keeper.deadline.time;
     *info = (stow_job_info){.cause = job->cause,
                             .signal = job->cause == STOW_CAUSE_SIGNAL ? job->signal : 0,

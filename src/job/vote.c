@@ -20,7 +20,7 @@ void stow_vote_init(stow_vote *vote, stow_team *team) {
 
 void stow_vote_free(stow_vote *vote) {
     if (vote->team->size > 1 && stow_team_can_talk(vote->team)) {
-        MPI_Wait(&vote->request, MPI_STATUS_IGNORE);
+        (void)stow_team_wait(vote->team, &vote->request);
         if (vote->key != MPI_KEYVAL_INVALID) MPI_Comm_delete_attr(MPI_COMM_SELF, vote->key);
         if (vote->key != MPI_KEYVAL_INVALID) MPI_Comm_free_keyval(&vote->key);
     }
@@ -32,13 +32,12 @@ stow_status stow_vote_cast(stow_vote *vote, int64_t calls) {
     if (vote->team->size == 1) return STOW_OK;
     STOW_TRY(STOW_MPI(MPI_Iallreduce, MPI_IN_PLACE, &vote->ballot, FIELDS, MPI_INT64_T, MPI_MAX,
                       vote->team->comm, &vote->request));
-    STOW_TIME_AS_WAITING(vote->team);
-    return calls > 0 ? STOW_OK : STOW_MPI(MPI_Wait, &vote->request, MPI_STATUS_IGNORE);
+    return calls > 0 ? STOW_OK : stow_team_wait(vote->team, &vote->request);
 }
 
 stow_status stow_vote_advance(stow_vote *vote) {
+    if (--vote->calls_left <= 0) return stow_team_wait(vote->team, &vote->request);
     STOW_TIME_AS_WAITING(vote->team);
     int is_ready = 0; /* testing is what moves the reduction along */
-    return --vote->calls_left > 0 ? STOW_MPI(MPI_Test, &vote->request, &is_ready, MPI_STATUS_IGNORE)
-                                  : STOW_MPI(MPI_Wait, &vote->request, MPI_STATUS_IGNORE);
+    return STOW_MPI(MPI_Test, &vote->request, &is_ready, MPI_STATUS_IGNORE);
 }

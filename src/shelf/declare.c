@@ -1,4 +1,5 @@
 /* Putting names on a shelf and taking them off. */
+#include "array/checks.h"
 #include "array/spec.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
@@ -59,6 +60,7 @@ static stow_status declare(stow_shelf *shelf, const char *name, stow_array *arra
     if (stow_shelf_replaces(shelf, entry)) stow_shelf_hide(shelf, entry);
     entry->array = value ? array : stow_array_hold(array);
     entry->value = value;
+    stow_array_label_as(array, name);
     entry->value_bytes = stow_view_count(&array->local) * array->spec.itemsize;
     return STOW_OK;
 }

@@ -4,10 +4,12 @@
 #include "shelf/shelf.h"
 
 int64_t stow_shelf_generation(const stow_shelf *shelf) {
+    STOW_CHECK_ALIVE(shelf);
     return shelf ? stow_catalog_number(&shelf->catalog) : 0;
 }
 
 int64_t stow_shelf_count(const stow_shelf *shelf) {
+    STOW_CHECK_ALIVE(shelf);
     if (!shelf) return 0;
     stow_shelf_sweep(shelf);
     return shelf->catalog.entries.count;
@@ -30,6 +32,7 @@ static bool is_visible(const stow_attribute *attribute) {
 stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_shelf_info *info) {
     STOW_NEED(shelf);
     STOW_NEED(info);
+    STOW_CHECK_ALIVE(shelf);
     stow_entry *entry = NULL;
     stow_status status = stow_shelf_lookup(shelf, name, &entry);
     if (status != STOW_OK) return stow_shelf_explain(status, shelf, "describe", name);

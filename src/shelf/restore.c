@@ -165,6 +165,7 @@ stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
 stow_status stow_shelf_attach(stow_shelf *shelf, const char *name, const stow_spec *spec,
                               stow_array **out, bool *found) {
     if (found) *found = false;
+    STOW_COLLECTIVE(shelf ? shelf->team : NULL, __func__, .first = &shelf->label);
     STOW_TRY(stow_shelf_array(shelf, name, spec, out));
     STOW_TIME_AS(shelf->team, STOW_RESTORING, 1);
     stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));

@@ -70,6 +70,8 @@ stow_status stow_shelf_begin(stow_team *team, const char *path, const stow_shelf
                                {"the options", hash_options(options)}};
     STOW_TRY(STOW_AGREE_ON(team, status, opinions));
     shelf->team = stow_team_hold(team);
+    stow_label_init(&shelf->label, team, "shelf", ++team->handles_ever);
+    stow_label_detail(&shelf->label, "%s", path);
     shelf->options = *options;
     STOW_TRY(stow_agree(team, team->rank == 0 ? enter_directory(shelf, path) : STOW_OK));
     return stow_team_broadcast(team, &shelf->directory, sizeof shelf->directory, 0);
@@ -85,6 +87,7 @@ static void tidy(const stow_shelf *shelf) {
 stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_options *options,
                             stow_shelf **out) {
     static const stow_shelf_options defaults;
+    STOW_COLLECTIVE(stow_team_or_solo(team), __func__);
     if (!options) options = &defaults;
     stow_shelf *shelf = NULL;
     stow_status status = stow_shelf_begin(team, path, options, STOW_CHECK_OUT(out), &shelf);
@@ -111,6 +114,7 @@ void stow_entry_undeclare(stow_entry *entry) {
 
 stow_status stow_shelf_close(stow_shelf *shelf) {
     if (!shelf) return STOW_OK;
+    STOW_SHELF_COLLECTIVE(shelf);
     stow_status status = stow_shelf_wait_aloud(shelf);
     if (shelf->last_failure != STOW_OK)
         status = STOW_FAIL(shelf->last_failure, "the last commit to shelf %s failed",
@@ -125,12 +129,13 @@ stow_status stow_shelf_close(stow_shelf *shelf) {
     free(shelf->removed.items);
     free(shelf->audited.items);
     stow_team_release(shelf->team);
-    free(shelf);
+    stow_retire(shelf, &shelf->label);
     return status;
 }
 
 /* Nothing that a caller can observe changes, so it takes a const shelf. */
 void stow_shelf_sweep(const stow_shelf *shelf) {
+    stow_check_alive("a query", &shelf->label);
     if (shelf->arrays_gone == shelf->team->arrays_gone) return;
     stow_shelf *swept = (stow_shelf *)shelf;
     swept->arrays_gone = shelf->team->arrays_gone;

@@ -19,6 +19,7 @@ typedef struct stow_snapshot {
 } stow_snapshot;
 
 struct stow_shelf {
+    stow_handle_label label;
     stow_team *team;
     stow_path directory;
     stow_shelf_options options;
@@ -56,11 +57,13 @@ void stow_shelf_sweep(const stow_shelf *shelf);
 
 /* The same for collective ones, which also wait for a commit that is under way. */
 #define STOW_SHELF_ENTER(shelf)                                                                    \
-    do {                                                                                           \
-        STOW_NEED(shelf);                                                                          \
-        stow_shelf_sweep(shelf);                                                                   \
-        STOW_TRY(stow_shelf_wait(shelf));                                                          \
-    } while (0)
+    STOW_NEED(shelf);                                                                              \
+    STOW_SHELF_COLLECTIVE(shelf);                                                                  \
+    stow_shelf_sweep(shelf);                                                                       \
+    STOW_TRY(stow_shelf_wait(shelf))
+
+#define STOW_SHELF_COLLECTIVE(shelf)                                                               \
+    STOW_COLLECTIVE((shelf)->team, __func__, .first = &(shelf)->label)
 
 /* Sweeps, then finds a name that came from the caller. */
 stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_entry **entry);

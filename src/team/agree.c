@@ -1,4 +1,5 @@
 #include "team/agree.h"
+#include "team/call.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,6 +19,18 @@ static stow_status share_failure(const stow_team *team, stow_status status, int 
     return report.status;
 }
 
+/* For checked mode: adds the call, and two ranks that differ, to the message of a mismatch. */
+static stow_status name_dissenters(const stow_team *team, uint64_t own, uint64_t least) {
+    int64_t first[2] = {team->size, team->size};
+    first[own == least] = team->rank;
+    STOW_TRY(stow_team_reduce(team, first, 2, MPI_MIN));
+    char call[384];
+    stow_call_describe(stow_current_call(), call, sizeof call);
+    STOW_TRY(stow_team_broadcast(team, call, sizeof call, 0));
+    return STOW_FAIL(STOW_ERR_MISMATCH, "%s (rank %" PRId64 " differs from rank 0, which calls %s)",
+                     stow_error_message(), first[0] + first[1], call);
+}
+
 /* Taking the minimum of each number and of its complement finds both extremes at once. */
 stow_status stow_compare_notes(const stow_team *team, stow_status status,
                                const stow_opinion *opinions, int count) {
@@ -32,11 +45,14 @@ stow_status stow_compare_notes(const stow_team *team, stow_status status,
     STOW_TRY(stow_team_reduce(team, notes, 2 + 2 * count, MPI_MIN));
     atomic_thread_fence(memory_order_seq_cst);
     if (notes[0] < team->size) status = share_failure(team, status, (int)notes[0], notes[1]);
-    for (int i = 0; i < count && status == STOW_OK; i++)
-        if (notes[2 + 2 * i] != ~notes[3 + 2 * i])
-            status = STOW_FAIL(STOW_ERR_MISMATCH,
-                               "the ranks disagree on %s, which must be the same on all of them",
-                               opinions[i].subject);
+    for (int i = 0; i < count && status == STOW_OK; i++) {
+        if (notes[2 + 2 * i] == ~notes[3 + 2 * i]) continue;
+        status = STOW_FAIL(STOW_ERR_MISMATCH,
+                           "the ranks disagree on %s, which must be the same on all of them",
+                           opinions[i].subject);
+        if (team->is_checked)
+            status = name_dissenters(team, opinions[i].hash, (uint64_t)notes[2 + 2 * i]);
+    }
     if (status != STOW_OK && team->rank != 0) stow_mark_message_as_echo();
     return status;
 }

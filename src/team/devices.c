@@ -3,6 +3,7 @@
 #include "core/os/system.h"
 #include "device/affinity/plan.h"
 #include "team/agree.h"
+#include "team/call.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -194,6 +195,7 @@ static const stow_affinity_options defaults;
 stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options *options,
                                    stow_affinity **out) {
     if (out) *out = NULL;
+    STOW_COLLECTIVE(team, __func__, .meets = true);
     meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_status status = meet(&m, options ? options : &defaults, STOW_CHECK_OUT(out));
     if (status == STOW_OK && out) {
@@ -235,6 +237,7 @@ static stow_status take_devices(const meeting *m, bool binds, stow_device_list *
 }
 
 stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_options *options) {
+    STOW_COLLECTIVE(team, __func__, .meets = true);
     if (!options) options = &defaults;
     meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_device_list taken = {0};

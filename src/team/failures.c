@@ -50,6 +50,7 @@ stow_status stow_team_tell_failure(stow_team *team) { return first_failure(team,
 
 stow_status stow_team_finish(stow_team *team) {
     team = stow_team_or_solo(team);
+    STOW_COLLECTIVE(team, __func__);
     STOW_TIME_AS(team, STOW_SYNCING, 1);
     stow_keep_failure(stow_devices_settle());
     const stow_status status = first_failure(team, true);

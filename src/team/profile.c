@@ -2,6 +2,7 @@
 
 #include "core/base/settings.h"
 #include "team/agree.h"
+#include "team/checks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,6 +83,8 @@ static stow_status combine(const stow_team *team, void *figures, size_t bytes, M
 }
 
 static stow_status combine_ranks(const stow_team *team, table *t) {
+    stow_team_meet(team);
+    STOW_WATCH(team);
     STOW_TRY(combine(team, t->most, sizeof t->most, MPI_MAX));
     for (int row = 0; row < ROWS; row++)
         t->slowest[row] = t->sum[row][TIME] == t->most[row][TIME] ? team->rank : team->size;

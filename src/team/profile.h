@@ -4,7 +4,8 @@
 #define STOW_TEAM_PROFILE_H
 
 #include "core/os/system.h"
-#include "team/team.h"
+#include "team/call.h"
+#include "team/watchdog.h"
 
 typedef enum stow_activity {
     STOW_IDLE,
@@ -75,8 +76,9 @@ static inline void stow_profile_waited(const stow_waiting *w) {
     if (w->profile) w->profile->tallies[w->profile->activity].waiting += stow_seconds() - w->since;
 }
 
-/* Counts the rest of the block as waiting. */
+/* Counts the rest of the block as waiting, for the watchdog too. */
 #define STOW_TIME_AS_WAITING(team)                                                                 \
+    STOW_WATCH(team);                                                                              \
     __attribute__((cleanup(stow_profile_waited), unused))                                          \
     const stow_waiting waiting_ = {(team)->profile, (team)->profile ? stow_seconds() : 0}
 

@@ -1,12 +1,17 @@
 #include "team/team.h"
 
+#include "core/base/settings.h"
+#include "core/copy/stamp.h"
 #include "device/failure.h"
 #include "team/agree.h"
+#include "team/checks.h"
 #include "team/profile.h"
+#include "team/wait.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LONGEST_MESSAGE STOW_GIB /* counts above 2^31 break in many places */
 
@@ -23,7 +28,24 @@ static stow_team solo = {
     .arena = {.requests = &solo_request},
 };
 
-stow_team *stow_team_or_solo(stow_team *team) { return team ? team : &solo; }
+static stow_status solo_status;
+
+static void read_solo_settings(void) {
+    solo_status = stow_read_switch("STOW_CHECKS", &solo.is_checked);
+    solo.is_watched = solo.is_checked;
+}
+
+stow_team *stow_team_or_solo(stow_team *team) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (team) return team;
+    pthread_once(&once, read_solo_settings);
+    return &solo;
+}
+
+stow_status stow_team_check_settings(const stow_team *team) {
+    if (team != &solo || solo_status == STOW_OK) return STOW_OK;
+    return stow_read_switch("STOW_CHECKS", &(bool){false});
+}
 
 static pthread_mutex_t solo_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -82,10 +104,9 @@ static stow_status check_communicator(MPI_Comm comm) {
 }
 
 static stow_status join(stow_team *team, MPI_Comm comm) {
+    STOW_WATCH(team);
     STOW_TRY(STOW_MPI(MPI_Comm_dup, comm, &team->comm));
     MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(team->comm, &team->rank);
-    MPI_Comm_size(team->comm, &team->size);
     int *limit = NULL, has_limit = 0;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &has_limit);
     team->tag_limit = has_limit ? *limit : INT16_MAX;
@@ -145,7 +166,8 @@ static stow_status find_nodes(stow_team *team, int64_t ranks_per_node) {
     return STOW_OK;
 }
 
-static void disband(stow_team *team) {
+static void part(stow_team *team) {
+    STOW_WATCH(team);
     stow_drop_pending_checks(team);
     stow_transports_close(team);
     stow_arena_close(team);
@@ -153,6 +175,12 @@ static void disband(stow_team *team) {
         if (team->node_comm != MPI_COMM_NULL) MPI_Comm_free(&team->node_comm);
         if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
     }
+}
+
+static void disband(stow_team *team) {
+    stow_checks_stop(team);
+    part(team);
+    stow_watchdog_stop(team);
     free(team->nodes.node_of);
     free(team->host_ranks);
     free(team->rank_devices);
@@ -161,6 +189,8 @@ static void disband(stow_team *team) {
 
 static stow_status assemble(stow_team *team, const stow_team_options *options, stow_status status) {
     if (status == STOW_OK) status = check_options(options);
+    bool wants_checks = false;
+    if (status == STOW_OK) status = stow_read_switch("STOW_CHECKS", &wants_checks);
     if (status == STOW_OK) status = allocate_nodes(&team->nodes, team->size);
     if (status == STOW_OK && !(team->host_ranks = calloc((size_t)team->size, sizeof(int))))
         status = STOW_NO_MEMORY();
@@ -171,7 +201,8 @@ static stow_status assemble(stow_team *team, const stow_team_options *options, s
     team->max_message_bytes =
         options->max_message_bytes ? options->max_message_bytes : LONGEST_MESSAGE;
     STOW_TRY(find_nodes(team, options->ranks_per_node));
-    return stow_profile_start(team);
+    STOW_TRY(stow_profile_start(team));
+    return stow_checks_start(team, wants_checks);
 }
 
 stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, stow_team **out) {
@@ -181,16 +212,25 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     stow_set_abort_hook(abort_job);
     stow_team team = {.comm = MPI_COMM_NULL, .node_comm = MPI_COMM_NULL, .references = 1};
     team.failures_cleared = stow_failure_count();
-    STOW_TRY(join(&team, comm));
+    MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
+    stow_set_world_rank(team.rank);
+    MPI_Comm_rank(comm, &team.rank);
+    MPI_Comm_size(comm, &team.size);
     stow_team *handle = malloc(sizeof *handle);
-    stow_status status = assemble(&team, options ? options : &defaults,
-                                  handle ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY());
+    stow_status ready = stow_watchdog_start(&team);
+    if (ready == STOW_OK) ready = handle ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
+    STOW_COLLECTIVE(&team, __func__);
+    stow_status status = join(&team, comm);
+    if (status == STOW_OK) status = assemble(&team, options ? options : &defaults, ready);
     if (status != STOW_OK) {
         disband(&team);
         free(handle);
         return stow_explain(status, "cannot create the team");
     }
     *handle = team;
+    handle->label.rank = team.rank;
+    if (team.is_checked) strcpy(handle->label.text, "a team");
+    stow_checks_enlist(handle);
     *out = handle;
     return STOW_OK;
 }
@@ -199,19 +239,32 @@ void stow_team_release(stow_team *team) {
     if (!team || --team->references > 0) return;
     stow_team_leave_devices(team);
     disband(team);
-    free(team);
+    stow_retire(team, &team->label);
 }
 
 void stow_team_destroy(stow_team *team) {
-    if (team) stow_profile_finish(team);
+    if (!team) return;
+    if (team->is_checked && team->is_given_up) stow_refuse_destroyed(__func__, &team->label);
+    STOW_COLLECTIVE(team, __func__);
+    team->is_given_up = true;
+    stow_profile_finish(team);
     stow_team_release(team);
 }
 
-int stow_team_rank(const stow_team *team) { return team ? team->rank : 0; }
+int stow_team_rank(const stow_team *team) {
+    STOW_CHECK_ALIVE(team);
+    return team ? team->rank : 0;
+}
 
-int stow_team_size(const stow_team *team) { return team ? team->size : 1; }
+int stow_team_size(const stow_team *team) {
+    STOW_CHECK_ALIVE(team);
+    return team ? team->size : 1;
+}
 
-int stow_team_node_count(const stow_team *team) { return team ? team->nodes.count : 1; }
+int stow_team_node_count(const stow_team *team) {
+    STOW_CHECK_ALIVE(team);
+    return team ? team->nodes.count : 1;
+}
 
 int stow_team_node_of(const stow_team *team, int rank) {
     if (rank < 0 || rank >= stow_team_size(team)) return -1;
@@ -232,11 +285,13 @@ int stow_team_next_tags(stow_team *team, int count) {
 
 stow_status stow_team_reduce(const stow_team *team, int64_t *numbers, int count, MPI_Op op) {
     if (team->size == 1) return STOW_OK;
+    stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, numbers, count, MPI_INT64_T, op, team->comm);
 }
 
 stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes, int root) {
+    stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     for (int64_t done = 0; done < bytes && team->size > 1; done += LONGEST_MESSAGE)
         STOW_TRY(STOW_MPI(MPI_Bcast, (char *)data + done,
@@ -247,6 +302,7 @@ stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes
 
 stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes) {
     if (team->size == 1) return STOW_OK;
+    stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, items, item_bytes, MPI_BYTE,
                     team->comm);
@@ -255,15 +311,39 @@ stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes)
 stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got) {
     *got = *given;
     if (team->size == 1) return STOW_OK;
+    stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Alltoall, given, 1, MPI_INT64_T, got, 1, MPI_INT64_T, team->comm);
 }
 
+stow_status stow_team_wait(const stow_team *team, MPI_Request *request) {
+    if (!team->checks) {
+        STOW_TIME_AS_WAITING(team);
+        return STOW_MPI(MPI_Wait, request, MPI_STATUS_IGNORE);
+    }
+    for (int64_t polls = 0;; stow_pause(team, &polls)) {
+        int is_done = 0;
+        STOW_TRY(STOW_MPI(MPI_Test, request, &is_done, MPI_STATUS_IGNORE));
+        if (is_done) return STOW_OK;
+    }
+}
+
+/* A checked team may not wait for its other nodes here, so it goes on comparing calls meanwhile. */
+static stow_status await_node(const stow_team *team) {
+    if (!team->checks) {
+        STOW_TIME_AS_WAITING(team);
+        return STOW_MPI(MPI_Barrier, team->node_comm);
+    }
+    stow_loans_end_all(stow_checks_loans(team));
+    MPI_Request request = MPI_REQUEST_NULL;
+    STOW_TRY(STOW_MPI(MPI_Ibarrier, team->node_comm, &request));
+    return stow_team_wait(team, &request);
+}
+
 stow_status stow_node_barrier(const stow_team *team) {
     if (team->node_size == 1 || !stow_team_can_talk(team)) return STOW_OK;
-    STOW_TIME_AS_WAITING(team);
     atomic_thread_fence(memory_order_seq_cst);
-    stow_status status = STOW_MPI(MPI_Barrier, team->node_comm);
+    stow_status status = await_node(team);
     atomic_thread_fence(memory_order_seq_cst);
     return status;
 }

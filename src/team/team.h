@@ -6,12 +6,15 @@
 #include "core/geometry/partition.h"
 #include "team/arena.h"
 #include "team/failures.h"
+#include "team/label.h"
 #include "team/transports.h"
 
 #include <stowage/device.h>
 #include <stowage/team.h>
 
 typedef struct stow_profile stow_profile;
+typedef struct stow_checks stow_checks;
+typedef struct stow_watch stow_watch;
 
 /* What other ranks know of the devices that hold a rank's tiles. */
 typedef struct stow_rank_devices {
@@ -37,10 +40,20 @@ struct stow_team {
     STOW_LIST(stow_pending_check) pending_checks;
     int64_t failures_cleared; /* so many of the process's kept failures no longer stop a commit */
     stow_profile *profile;    /* NULL unless it was asked for */
+    bool is_checked;       /* STOW_CHECKS is on */
+    bool is_watched;       /* that or the watchdog is, so calls say who they are */
+    bool is_given_up;      /* by the caller, whose arrays may still hold it */
+    stow_checks *checks;   /* NULL unless it is checked and has several ranks */
+    stow_watch *watch;     /* NULL without a watchdog */
+    stow_handle_label label;
+    _Atomic uint64_t handles_ever; /* other than arrays */
 };
 
 /* NULL becomes the team of this process alone. */
 stow_team *stow_team_or_solo(stow_team *team);
+
+/* Refuses the NULL team if its environment cannot be read. Other teams fail when they are made. */
+stow_status stow_team_check_settings(const stow_team *team);
 
 /* Threads that share the NULL team take turns for the rest of the block. They may do so again
  * inside it. Other teams have one thread. */
@@ -85,5 +98,8 @@ stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t 
 
 /* Among the node's ranks; also orders their loads and stores. */
 stow_status stow_node_barrier(const stow_team *team);
+
+/* MPI_Wait() for a non-blocking collective. */
+stow_status stow_team_wait(const stow_team *team, MPI_Request *request);
 
 #endif

@@ -25,6 +25,12 @@ static inline int64_t stow_counter_read(const stow_counter *counter) {
  * then gives the core away and keeps MPI moving, and in the end sleeps. */
 void stow_pause(const stow_team *team, int64_t *polls);
 
-void stow_counter_await(const stow_team *team, const stow_counter *counter, int64_t value);
+/* The same for a caller that can tell the watchdog whom it waits for. */
+typedef void stow_awaited(const void *context, stow_ints *ranks);
+void stow_pause_for(const stow_team *team, int64_t *polls, stow_awaited *list, const void *context);
+
+/* `rank` is the one that raises it. */
+void stow_counter_await(const stow_team *team, int rank, const stow_counter *counter,
+                        int64_t value);
 
 #endif

@@ -5,6 +5,7 @@
 #include "array/spec.h"
 #include "core/numerics/dtype.h"
 #include "team/agree.h"
+#include "team/checks.h"
 
 #include <stdlib.h>
 
@@ -161,6 +162,7 @@ stow_status stow_array_settle(const stow_array *array) {
     STOW_TIME_AS(array->team, STOW_SYNCING, 1);
     if (access->window == MPI_WIN_NULL) return stow_node_barrier(array->team);
     stow_array_complete(array);
+    stow_team_meet(array->team);
     STOW_TIME_AS_WAITING(array->team);
     STOW_TRY(STOW_MPI(MPI_Win_sync, access->window));
     STOW_TRY(STOW_MPI(MPI_Barrier, array->team->comm));

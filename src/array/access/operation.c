@@ -6,6 +6,7 @@
 #include "core/os/pointers.h"
 
 stow_status stow_access_check(const stow_array *array, stow_action action) {
+    stow_check_alive("global access", STOW_LABEL_OF(array));
     if (!array) return STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL");
     if (stow_is_on_devices(array))
         return STOW_FAIL(

@@ -2,6 +2,7 @@
 #include "array/access/access.h"
 
 stow_status stow_tasks_create(stow_team *team, stow_tasks **out) {
+    STOW_COLLECTIVE(team, __func__);
     stow_spec spec = {.dtype = STOW_I64,
                       .ndim = 1,
                       .shape = {1},

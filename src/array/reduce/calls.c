@@ -66,6 +66,8 @@ static stow_status deliver_integer(const stow_reduced *found, const char *call, 
 }
 
 static stow_status reduce(request q, void *result, size_t bytes) {
+    STOW_COLLECTIVE(q.a ? q.a->team : NULL, q.call, .first = &q.a->label,
+                    .second = STOW_LABEL_OF(q.b), .arguments = q.kind, .meets = true);
     STOW_TRY(check_request(&q));
     STOW_TIME_AS(q.a->team, STOW_REDUCING, 1);
     stow_reduction r;
@@ -135,6 +137,7 @@ stow_status stow_reduce(stow_reduction_kind kind, const stow_array *a, const sto
 stow_status stow_reduce_enqueue(stow_reduction_kind kind, const stow_array *a, const stow_array *b,
                                 stow_reduction **out) {
     STOW_CLEAR_OUT(out);
+    STOW_COLLECTIVE_ON_BOTH(a, b, .arguments = kind);
     const request q = any_request(kind, a, b, __func__);
     STOW_TRY(check_request(&q));
     STOW_TIME_AS(a->team, STOW_REDUCING, 1);
@@ -158,6 +161,7 @@ static stow_status end(stow_reduction *reduction, stow_reduced *result) {
 
 stow_status stow_reduction_end(stow_reduction *reduction, stow_reduced *result) {
     STOW_NEED(reduction);
+    STOW_COLLECTIVE(reduction->team, __func__, .meets = true);
     stow_status status = end(reduction, result);
     stow_team_release(reduction->team);
     free(reduction);

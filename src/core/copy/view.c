@@ -1,5 +1,6 @@
 #include "core/copy/view.h"
 
+#include "core/copy/stamp.h"
 #include "core/copy/strided.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
@@ -33,7 +34,7 @@ stow_status stow_check_view_layout(const stow_view *view) {
     STOW_TRY(stow_check_reach(view->ndim, view->shape, view->strides));
     if (!view->data && stow_view_count(view) > 0)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the view of %s has NULL data", STOW_TYPE_TEXT(view));
-    return STOW_CHECK_RESERVED(view, "a view");
+    return stow_stamp_check(view);
 }
 
 stow_status stow_check_view(const stow_view *view) {
@@ -117,13 +118,36 @@ stow_status stow_slice_layout(const stow_view *view, int count, const stow_slice
     return STOW_OK;
 }
 
+/* A slice may be indexed beyond its ends, as far as its parent may. */
+static stow_stamp slice_stamp(const stow_view *view, int count, const stow_slice *slices) {
+    const stow_stamp whole = stow_stamp_read(view);
+    stow_stamp part = {.lease = whole.lease};
+    for (int a = 0, kept = 0; a < view->ndim; a++) {
+        stow_slice slice = a < count ? slices[a] : stow_all();
+        if (slice.is_index || resolve_slice(&slice, a, view->shape[a]) != STOW_OK) continue;
+        const int64_t last = slice.start + (slice.stop - 1) * slice.step;
+        const int64_t room[2] = {stow_min64(slice.start, last),
+                                 view->shape[a] - 1 - stow_max64(slice.start, last)};
+        for (int side = 0; side < 2 && slice.stop > 0; side++)
+            part.margin[kept][side ^ (slice.step < 0)] =
+                whole.margin[a][side] == STOW_ANY_MARGIN
+                    ? STOW_ANY_MARGIN
+                    : stow_margin_of((room[side] + whole.margin[a][side]) / stow_abs64(slice.step));
+        kept++;
+    }
+    return part;
+}
+
 stow_status stow_view_slice(const stow_view *view, int count, const stow_slice *slices,
                             stow_view *out) {
     STOW_NEED(out);
     STOW_TRY(stow_check_view_layout(view));
     int64_t moved = 0;
-    STOW_TRY(stow_slice_layout(view, count, slices, out, &moved));
+    const stow_view whole = *view;
+    STOW_TRY(stow_slice_layout(&whole, count, slices, out, &moved));
     if (moved) out->data = (char *)out->data + moved;
+    const stow_stamp stamp = slice_stamp(&whole, count, slices);
+    stow_stamp_write(out, &stamp);
     return STOW_OK;
 }
 
@@ -132,12 +156,16 @@ stow_status stow_view_transpose(const stow_view *view, const int *axes, stow_vie
     STOW_TRY(stow_check_view_layout(view));
     if (axes) STOW_TRY(stow_check_permutation(view->ndim, axes));
     stow_view turned = *view;
+    const stow_stamp before = stow_stamp_read(view);
+    stow_stamp stamp = {.lease = before.lease};
     for (int a = 0; a < view->ndim; a++) {
         int from = axes ? axes[a] : view->ndim - 1 - a;
         turned.shape[a] = view->shape[from];
         turned.strides[a] = view->strides[from];
         turned.start[a] = view->start[from];
+        memcpy(stamp.margin[a], before.margin[from], sizeof stamp.margin[a]);
     }
+    stow_stamp_write(&turned, &stamp);
     *out = turned;
     return STOW_OK;
 }

@@ -125,8 +125,10 @@ stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options 
     static const stow_commit_options defaults;
     double began = stow_seconds();
     STOW_NEED(shelf);
+    STOW_COLLECTIVE(shelf->team, "stow_shelf_commit", .first = &shelf->label);
     STOW_TIME_AS(shelf->team, STOW_COMMITTING, 1);
-    STOW_SHELF_ENTER(shelf);
+    stow_shelf_sweep(shelf);
+    STOW_TRY(stow_shelf_wait(shelf));
     return stow_explain(commit(shelf, options ? options : &defaults, began),
                         "cannot commit to shelf %s", shelf->directory.text);
 }

@@ -119,6 +119,7 @@ stow_status stow_commit_settle(stow_shelf *shelf, stow_status status) {
 
 stow_status stow_shelf_wait(stow_shelf *shelf) {
     STOW_NEED(shelf);
+    STOW_SHELF_COLLECTIVE(shelf);
     if (!shelf->commit) return STOW_OK;
     STOW_TIME_AS(shelf->team, STOW_COMMITTING, 0);
     int64_t number = stow_commit_number(shelf->commit);
@@ -130,6 +131,7 @@ stow_status stow_shelf_wait(stow_shelf *shelf) {
 stow_status stow_shelf_test(stow_shelf *shelf, bool *done) {
     STOW_NEED(shelf);
     STOW_NEED(done);
+    STOW_SHELF_COLLECTIVE(shelf);
     stow_commit *c = shelf->commit;
     *done = !c;
     if (!c) return STOW_OK;

@@ -86,6 +86,7 @@ static stow_status agree_on_source(const stow_team *team, stow_status status, co
 
 stow_status stow_import(stow_array *array, const char *path, const char *dataset) {
     STOW_NEED(array);
+    STOW_COLLECTIVE_ON_BOTH(array, NULL, .meets = true);
     stow_source source;
     stow_h5 *h5 = &source.h5;
     stow_source_open(&source, path, dataset);
@@ -101,6 +102,7 @@ stow_status stow_import(stow_array *array, const char *path, const char *dataset
 
 stow_status stow_import_spec(stow_team *team, const char *path, const char *dataset,
                              stow_spec *spec) {
+    STOW_COLLECTIVE(team, __func__);
     team = stow_team_or_solo(team);
     stow_source source = {0};
     stow_status status = STOW_CHECK_OUT(spec);
