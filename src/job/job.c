@@ -212,6 +212,7 @@ stow_status stow_job_check(stow_job *job, int64_t step, stow_advice *advice) {
     STOW_NEED(job);
     STOW_NEED(advice);
     STOW_COLLECTIVE(job->team, __func__, .first = &job->label);
+    STOW_CHECK_ALIVE(job->keeper.shelf);
     STOW_TIME_AS(job->vote.team, STOW_CHECKING_JOB, 1);
     stow_status status = job->advice == STOW_COMMIT_AND_STOP ? STOW_OK : advise(job, step);
     *advice = job->advice;

@@ -7,6 +7,18 @@
 
 static _Thread_local const stow_call *current;
 
+static void check_thread(const stow_team *team, const stow_call *call) {
+    int level = MPI_THREAD_MULTIPLE, is_main = true;
+    if (!stow_team_can_talk(team)) return;
+    MPI_Query_thread(&level);
+    MPI_Is_thread_main(&is_main);
+    if (is_main || level >= MPI_THREAD_SERIALIZED) return;
+    char text[384];
+    stow_call_describe(call, text, sizeof text);
+    stow_set_message("rank %d calls %s from a thread that may not call MPI", team->rank, text);
+    stow_abort(NULL, 0);
+}
+
 bool stow_call_enter(const stow_team *team, const stow_call *call) {
     if (current) return false;
     current = call;
@@ -14,6 +26,7 @@ bool stow_call_enter(const stow_team *team, const stow_call *call) {
     stow_check_alive(call->name, call->first);
     stow_check_alive(call->name, call->second);
     stow_check_alive(call->name, &team->label);
+    check_thread(team, call);
     if (team->checks) stow_checks_announce(team, call);
     if (call->meets) stow_team_meet(team);
     return true;

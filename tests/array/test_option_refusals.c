@@ -1,5 +1,6 @@
 /* As test_refusals.c, for kinds of memory, boundaries, additions and ragged arrays. Needs four
  * ranks on one host. Where only one rank errs, it is the last. */
+#include "checks/mode.h"
 #include "support/arrays.h"
 
 #include <math.h>
@@ -164,8 +165,9 @@ TEST(additions_refuse_what_has_no_sum) {
     assert_bad(stow_ghosts_add(NULL), "array is NULL");
     assert_bad(stow_ghosts_add_plan(0, &a, &plan), "at least one array");
     assert_bad(stow_ghosts_add_plan(2, (stow_array *[]){a, a}, &plan), "0 and 1 are the same");
-    assert_mismatch((is_last() ? stow_ghosts_plan : stow_ghosts_add_plan)(1, &a, &plan),
-                    "disagree");
+    if (!is_checked_mode())
+        assert_mismatch((is_last() ? stow_ghosts_plan : stow_ghosts_add_plan)(1, &a, &plan),
+                        "disagree");
     assert_ok(stow_ghosts_begin(a));
     assert_untimely(stow_ghosts_add(a), "end it first");
     assert_ok(stow_ghosts_end(a));

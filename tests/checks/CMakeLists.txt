@@ -1,4 +1,5 @@
 stowage_test_program(checks_calls calls.c)
+target_link_libraries(checks_calls PRIVATE Threads::Threads)
 stowage_test_program(checks_views views.c)
 target_compile_definitions(checks_views PRIVATE STOW_CHECKED_VIEWS)
 

@@ -3,6 +3,7 @@
  * Plays one scene, in which the last rank usually breaks a rule. `serial` uses the NULL team, and
  * `nodes` makes each rank a node. */
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <stowage/stowage.h>
@@ -66,6 +67,14 @@ static void disagree(void) {
         stow_shelf *shelf = open_shelf();
         STOW_CHECK(is_last ? stow_ghosts_update(u) : stow_shelf_commit(shelf));
     }
+    if (plays("other-clone")) {
+        stow_array *table = create((stow_spec){
+            .dtype = STOW_F64, .ndim = 2, .shape = {2, 2}, .splay.kind = STOW_SPLAY_CLONE});
+        stow_shelf *shelf = open_shelf();
+        STOW_CHECK(stow_shelf_add(shelf, "table", table));
+        *cell(table, 1, 1) = is_last;
+        STOW_CHECK(stow_shelf_commit(shelf));
+    }
     if (plays("finalize")) {
         if (!is_last) STOW_CHECK(stow_sum(u, &sum));
         MPI_Finalize();
@@ -94,7 +103,20 @@ static void write_too_soon(void) {
     }
 }
 
+static void *update(void *array) {
+    STOW_CHECK(stow_ghosts_update(array));
+    return NULL;
+}
+
 static void use_what_is_gone(void) {
+    if (plays("gone-under-job")) {
+        stow_shelf *shelf = open_shelf();
+        stow_job *job = NULL;
+        stow_advice advice;
+        STOW_CHECK(stow_job_create(shelf, NULL, &job));
+        STOW_CHECK(stow_shelf_close(shelf));
+        STOW_CHECK(stow_job_check(job, 1, &advice));
+    }
     if (plays("gone-array")) {
         stow_array_destroy(v);
         STOW_CHECK(stow_copy(u, v, NULL));
@@ -209,6 +231,9 @@ int main(int argc, char **argv) {
         run_ahead();
         take_turns_at_node_grain();
     }
+    pthread_t thread;
+    if (plays("thread") && pthread_create(&thread, NULL, update, u) == 0)
+        pthread_join(thread, NULL);
     if (plays("late")) come_late();
     stow_team_destroy(team);
     stow_array_destroy(u);

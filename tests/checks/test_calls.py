@@ -24,6 +24,8 @@ ON_THREE_RANKS = {
     "come from rank 1",
     "no-release": "rank 2 wrote its cells of array 3 [float64 (12, 6)] after a ghost update at "
     "node grain, while rank 1 could be reading them",
+    "other-clone": 'ranks 0 and 2 have different cells in their clones of array 3 ["table"',
+    "thread": f"calls stow_ghosts_update on {U} from a thread that may not call MPI",
     "gone-team": "calls stow_team_destroy on a team, which has been destroyed",
 }
 ALONE = {
@@ -32,6 +34,7 @@ ALONE = {
     "gone-array": f"rank 0 calls stow_copy on {V}, which has been destroyed",
     "gone-plan": f"calls stow_plan_run on plan 3 [for {U}], which has been destroyed",
     "gone-shelf": "calls stow_shelf_commit on shelf 3 [shelf], which has been destroyed",
+    "gone-under-job": "calls stow_job_check on shelf 3 [shelf], which has been destroyed",
     "swapped-view": f"the view was taken before stow_array_swap on {U}",
 }
 

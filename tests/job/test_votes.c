@@ -1,4 +1,5 @@
 /* The ranks get the same advice without meeting in each step. */
+#include "checks/mode.h"
 #include "job/fixture.h"
 #include "support/random.h"
 
@@ -44,7 +45,8 @@ JOB_TEST(no_step_has_a_blocking_collective) {
     assert_true(world.size == 1 || blocking_calls > 0);
     blocking_calls = votes = 0;
     for (int i = 0; i < 160; i++) assert_int_equal(take_step(QUICK), STOW_GO_ON);
-    assert_in_range(votes, 0, world.size == 1 ? 0 : 160 / 16 + 2);
+    /* Checked mode adds a non-blocking reduction to each call. */
+    if (!is_checked_mode()) assert_in_range(votes, 0, world.size == 1 ? 0 : 160 / 16 + 2);
     for (int i = 0; i < 40; i++) assert_int_equal(take_step(SLOW), STOW_GO_ON);
     assert_int_equal(blocking_calls, 0);
 }

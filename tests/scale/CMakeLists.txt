@@ -19,7 +19,8 @@ target_link_libraries(scale_plans PRIVATE Stowage::stowage_static PkgConfig::CMO
 stowage_test(scale.plans COMMAND scale_plans)
 
 stowage_test_program(scale_profiled profiled.c)
-stowage_pytest(scale.profile test_profile.py ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)
+# To make one rank late, it answers an update in two halves with a whole one.
+stowage_pytest(scale.profile test_profile.py ENV STOW_CHECKS=0 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)
 
 # The property tests on a larger job. Each case takes seconds when the ranks share a few cores.
 foreach(program array_tiles array_ghosts array_add array_derived array_ragged array_copy array_shelf

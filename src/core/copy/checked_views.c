@@ -43,12 +43,16 @@ static stow_status check_index(const stow_view *view, const stow_stamp *stamp, i
                      below || above ? ", which includes the ghosts" : "");
 }
 
-/* The macros need an index, so a line of a view of one dimension is given a 0 too many. */
+/* Surplus zeros are harmless, and let one loop nest serve several numbers of dimensions. The macros
+ * need an index, so a line of a view of one dimension has one too many. */
 static stow_status check_indices(const stow_view *view, int form, int count, const int64_t *index) {
     const stow_stamp stamp = stow_stamp_read(view);
     const int line = form == 'R' ? view->ndim - 1 : form == 'C' ? 0 : -1;
     const int given = count - (form == 'C'), wanted = view->ndim - (form != 'A');
-    if (given != wanted && !(wanted == 0 && given == 1))
+    bool is_right = given >= wanted;
+    for (int a = view->ndim - (form == 'R' && view->ndim > 1); a < count; a++)
+        is_right &= index[a] == 0;
+    if (!is_right)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "it takes %d %s, but has %d", wanted,
                          wanted == 1 ? "index" : "indices", given);
     if (line >= 0) STOW_TRY(check_line(view, &stamp, line));

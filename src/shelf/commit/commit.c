@@ -1,6 +1,7 @@
 /* Beginning a commit: all that the program must stop for. */
 #include "shelf/commit/commit.h"
 
+#include "array/checks.h"
 #include "core/base/text.h"
 #include "shelf/commit/snapshot.h"
 #include "shelf/pruning.h"
@@ -107,9 +108,18 @@ static stow_status prepare(stow_commit *c, bool asynchronous) {
     return move_data(c, asynchronous);
 }
 
+/* Values are compared in every mode. */
+static void check_clones(const stow_shelf *shelf) {
+    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
+        const stow_entry *entry = shelf->catalog.entries.items[i];
+        if (entry->array && !entry->value) stow_array_check_clones(entry->array);
+    }
+}
+
 static stow_status commit(stow_shelf *shelf, const stow_commit_options *options, double began) {
     shelf->report = (stow_commit_info){0};
     STOW_TRY(stow_commit_check(shelf, options));
+    if (shelf->team->checks) check_clones(shelf);
     STOW_TRY(create_commit(shelf, options, began));
     stow_status status = prepare(shelf->commit, options->asynchronous);
     if (shelf->report.way == STOW_COMMIT_BACKGROUND)
