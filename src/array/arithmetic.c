@@ -27,9 +27,9 @@ static stow_status agree_to_start(const stow_array *to, const stow_array *from, 
                                   stow_status status) {
     stow_array_complete(to);
     if (from) stow_array_complete(from);
-    stow_opinion opinions[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
+    stow_digest digests[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
                                {"the factors", factors}};
-    return STOW_AGREE_ON(to->team, status, opinions);
+    return STOW_AGREE_ON(to->team, status, digests);
 }
 
 static stow_status finish(stow_array *to, const stow_array *from) {

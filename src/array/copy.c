@@ -72,10 +72,10 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     stow_box_map mapping = {0};
     stow_status status = STOW_CHECK_OUT(out);
     if (status == STOW_OK) status = make_mapping(to, from, options ? options : &defaults, &mapping);
-    stow_opinion opinions[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
+    stow_digest digests[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
                                {"the boxes", STOW_HASH(mapping.from, STOW_HASH(mapping.to, 0))},
                                {"the axes", STOW_HASH(mapping.axes, 0)}};
-    status = STOW_AGREE_ON(to->team, status, opinions);
+    status = STOW_AGREE_ON(to->team, status, digests);
     stow_plan_recipe recipe = {(stow_array *[]){to, from}, 2, true, describe_copy, &mapping};
     if (status == STOW_OK) status = stow_plan_make(to->team, &recipe, out);
     return stow_explain(status, "cannot copy");

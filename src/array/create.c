@@ -2,7 +2,7 @@
 #include "array/checks.h"
 #include "array/on_devices.h"
 #include "array/room.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "team/agree.h"
@@ -52,7 +52,7 @@ static stow_status agree_on_design(const stow_team *team, const stow_array *arra
     static const stow_spec nothing;
     const stow_spec *spec = status == STOW_OK ? &array->spec : &nothing;
     uint64_t layout = status == STOW_OK ? array->partition.hash : 0;
-    stow_opinion opinions[] = {
+    stow_digest digests[] = {
         {"the dtype", STOW_HASH(spec->itemsize, spec->dtype)},
         {"the shape", STOW_HASH(spec->shape, (uint64_t)spec->ndim)},
         {"the order", spec->order},
@@ -65,7 +65,7 @@ static stow_status agree_on_design(const stow_team *team, const stow_array *arra
         {"whether to zero the array", spec->uninitialised},
         {"global access", spec->global_access},
     };
-    return STOW_AGREE_ON(team, status, opinions);
+    return STOW_AGREE_ON(team, status, digests);
 }
 
 stow_status stow_array_design(stow_team *team, const stow_spec *spec, stow_status status,

@@ -1,6 +1,6 @@
 #include "array/checks.h"
 #include "array/route.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "device/failure.h"
@@ -123,9 +123,9 @@ static stow_status plan_group(int count, stow_array *const *arrays, bool holds_a
                     .first = &arrays[0]->label, .compares_itself = true);
     STOW_TIME_AS(arrays[0]->team, STOW_PLANNING, 1);
     stow_plan_recipe recipe = {arrays, count, holds_arrays, describe_ghosts, &adds};
-    stow_opinion opinions[] = {{"the arrays to update", adds}};
-    stow_status status = out ? check_group(&recipe, adds, &opinions[0].hash) : STOW_CHECK_OUT(out);
-    status = STOW_AGREE_ON(arrays[0]->team, status, opinions);
+    stow_digest digests[] = {{"the arrays to update", adds}};
+    stow_status status = out ? check_group(&recipe, adds, &digests[0].hash) : STOW_CHECK_OUT(out);
+    status = STOW_AGREE_ON(arrays[0]->team, status, digests);
     if (status == STOW_OK) status = stow_plan_make(arrays[0]->team, &recipe, out);
     if (status == STOW_OK && adds && (status = append_seams(*out)) != STOW_OK) {
         stow_plan_destroy(*out);

@@ -1,6 +1,6 @@
 #include "array/on_devices.h"
 
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "device/failure.h"
 #include "team/agree.h"
 

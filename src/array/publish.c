@@ -1,6 +1,6 @@
 /* Publishing an array: a live view on each of its hosts. */
 #include "array/array.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "shm/live/supplier.h"
 #include "team/agree.h"
@@ -26,7 +26,7 @@ static void describe_tiles(const stow_array *array, stow_tile_row *rows) {
     }
 }
 
-static stow_status create_bulletin(stow_supplier *supplier, const stow_array *array,
+static stow_status create_control(stow_supplier *supplier, const stow_array *array,
                                    const stow_place *place) {
     int ranks = array->team->host_size;
     stow_tile_row *rows = calloc((size_t)ranks, sizeof *rows);
@@ -50,13 +50,13 @@ static stow_status check_arguments(const stow_array *array, const char *name,
 static stow_status publish(stow_publisher *publisher, const stow_array *array,
                            const stow_place *place, stow_status status) {
     const stow_team *team = array->team;
-    stow_opinion opinions[] = {{"the array", array->serial},
+    stow_digest digests[] = {{"the array", array->serial},
                                {"the name", stow_hash_text(place->name)}};
-    STOW_TRY(STOW_AGREE_ON(team, status, opinions));
+    STOW_TRY(STOW_AGREE_ON(team, status, digests));
     int position = 0;
     while (team->host_ranks[position] != team->rank) position++;
     stow_supplier *supplier = &publisher->supplier;
-    STOW_TRY(stow_agree(team, position == 0 ? create_bulletin(supplier, array, place) : STOW_OK));
+    STOW_TRY(stow_agree(team, position == 0 ? create_control(supplier, array, place) : STOW_OK));
     return stow_agree(team, position > 0 ? stow_supplier_join(supplier, place, position) : STOW_OK);
 }
 
@@ -89,7 +89,7 @@ stow_status stow_publisher_create(stow_array *array, const char *name,
 stow_status stow_publisher_offer(stow_publisher *publisher, int64_t step) {
     STOW_NEED(publisher);
     STOW_CHECK_ALIVE(publisher);
-    const stow_segment *segment = publisher->supplier.bulletin.segment;
+    const stow_segment *segment = publisher->supplier.control.segment;
     STOW_TRY(stow_segment_check_ours(segment));
     if (publisher->array->is_destroyed)
         return STOW_FAIL(STOW_ERR_STATE,

@@ -2,7 +2,7 @@
  * two handles trade contents. */
 #include "array/array.h"
 #include "array/checks.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/copy/poison.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
@@ -55,8 +55,8 @@ static int64_t row_bytes(const stow_spec *spec) {
 
 /* Collective. Agrees on `status`, and finds out whether any rank has anything to change. */
 static stow_status agree_on_change(const stow_array *array, stow_status status, bool *changes) {
-    stow_opinion opinions[] = {{"the array", array->serial}};
-    STOW_TRY(STOW_AGREE_ON(array->team, status, opinions));
+    stow_digest digests[] = {{"the array", array->serial}};
+    STOW_TRY(STOW_AGREE_ON(array->team, status, digests));
     int64_t any = *changes;
     STOW_TRY(stow_team_reduce(array->team, &any, 1, MPI_MAX));
     *changes = any != 0;
@@ -196,7 +196,7 @@ static stow_status describe_mail(const mailing *m, const stow_block *sorted, sto
 
 static stow_status deliver(stow_array *array, mailing *m) {
     stow_team *team = array->team;
-    STOW_TRY(stow_team_deal(team, m->leaving, m->arriving));
+    STOW_TRY(stow_team_alltoall(team, m->leaving, m->arriving));
     int64_t rows = 0;
     for (int rank = 0; rank < team->size; rank++) rows += m->arriving[rank];
     stow_array *successor = NULL;

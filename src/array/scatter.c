@@ -32,11 +32,11 @@ static stow_status copy_with_root(stow_array *array, const stow_view *view, int 
                                   bool scattering) {
     STOW_TIME_AS(array->team, STOW_COPYING, 1);
     stow_profile_bytes(array->team, STOW_COPYING, stow_array_own_bytes(array));
-    stow_opinion opinions[] = {{"the array", array->serial}, {"the root", (uint64_t)root}};
+    stow_digest digests[] = {{"the array", array->serial}, {"the root", (uint64_t)root}};
     stow_status status = scattering ? stow_array_check_idle(array) : STOW_OK;
     if (status == STOW_OK) status = check_root_view(array, view, root);
     stow_array_complete(array);
-    STOW_TRY(STOW_AGREE_ON(array->team, status, opinions));
+    STOW_TRY(STOW_AGREE_ON(array->team, status, digests));
     char *data = NULL;
     stow_block memory = {.pieces = &data};
     stow_end buffer = {.origin = {.block = &memory}, .is_private = true};

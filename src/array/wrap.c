@@ -196,8 +196,8 @@ stow_status stow_array_wrap(stow_team *team, const stow_view *memory, const stow
     claim *claims = calloc((size_t)team->size, sizeof *claims);
     stow_status status = claims ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
     if (status == STOW_OK) status = make_claim(memory, box, options, &claims[team->rank], &buffer);
-    stow_opinion opinions[] = {{"the number of dimensions", memory ? (uint64_t)memory->ndim : 0}};
-    status = STOW_AGREE_ON(team, status, opinions);
+    stow_digest digests[] = {{"the number of dimensions", memory ? (uint64_t)memory->ndim : 0}};
+    status = STOW_AGREE_ON(team, status, digests);
     if (status == STOW_OK) status = wrap_claims(team, memory, options, claims, &buffer, out);
     stow_device_array_destroy(buffer);
     free(claims);

@@ -10,7 +10,7 @@
 
 #define LEAST_BYTES_FOR_THREAD STOW_MIB
 
-typedef struct errand {
+typedef struct operation {
     stow_task task;
     const stow_multi_array *array;
     int position;
@@ -18,14 +18,14 @@ typedef struct errand {
     const stow_view *host; /* with `start` zero */
     stow_direction direction;
     const stow_multi_array *source; /* instead of the host */
-} errand;
+} operation;
 
 static bool is_first_clone(const stow_multi_array *array, int position) {
     return stow_layout_clone(array->layout, position, 0) == position;
 }
 
 static stow_status move_part(void *context) {
-    const errand *e = context;
+    const operation *e = context;
     const stow_device_view *part = &e->array->parts[e->position]->view;
     if (e->direction == STOW_DOWNLOAD && !is_first_clone(e->array, e->position)) return STOW_OK;
     stow_box box = stow_view_box(&part->cells);
@@ -35,7 +35,7 @@ static stow_status move_part(void *context) {
 
 /* Of clones it reads the one on its own device, if there is one. */
 static stow_status copy_part(void *context) {
-    const errand *e = context;
+    const operation *e = context;
     const stow_multi_array *source = e->source;
     const stow_device_view *part = &e->array->parts[e->position]->view;
     const int ndim = source->form.ndim;
@@ -54,9 +54,9 @@ static stow_status copy_part(void *context) {
     return STOW_OK;
 }
 
-static stow_status prepare(errand model, stow_queue *const *queues, errand *errands) {
+static stow_status prepare(operation model, stow_queue *const *queues, operation *operations) {
     for (int i = 0; i < model.array->devices.count; i++) {
-        errand *e = &errands[i];
+        operation *e = &operations[i];
         *e = model;
         e->position = i;
         e->task.work = model.source ? copy_part : move_part;
@@ -68,25 +68,25 @@ static stow_status prepare(errand model, stow_queue *const *queues, errand *erra
     return STOW_OK;
 }
 
-static stow_status run(errand *errands, int count, int64_t bytes, bool waits) {
+static stow_status run(operation *operations, int count, int64_t bytes, bool waits) {
     for (int i = 1; i < count && bytes / count >= LEAST_BYTES_FOR_THREAD; i++)
-        (void)stow_task_start(&errands[i].task);
+        (void)stow_task_start(&operations[i].task);
     int failed = -1;
     for (int i = 0; i < count; i++)
-        if (stow_task_finish(&errands[i].task) != STOW_OK) failed = i;
-    stow_status status = failed >= 0 ? errands[failed].task.status : STOW_OK;
+        if (stow_task_finish(&operations[i].task) != STOW_OK) failed = i;
+    stow_status status = failed >= 0 ? operations[failed].task.status : STOW_OK;
     for (int i = 0; i < count && (waits || failed >= 0); i++)
-        status = stow_queue_drain(errands[i].queue, status);
+        status = stow_queue_drain(operations[i].queue, status);
     return stow_keep_device_failure(status);
 }
 
-static stow_status run_errands(errand model, stow_queue *const *queues) {
+static stow_status run_operations(operation model, stow_queue *const *queues) {
     int count = model.array->devices.count;
-    errand *errands = calloc((size_t)count, sizeof *errands);
-    stow_status status = errands ? prepare(model, queues, errands) : STOW_NO_MEMORY();
+    operation *operations = calloc((size_t)count, sizeof *operations);
+    stow_status status = operations ? prepare(model, queues, operations) : STOW_NO_MEMORY();
     if (status == STOW_OK)
-        status = run(errands, count, stow_form_bytes(&model.array->form), !queues);
-    free(errands);
+        status = run(operations, count, stow_form_bytes(&model.array->form), !queues);
+    free(operations);
     return status;
 }
 
@@ -95,7 +95,7 @@ static stow_status move(const stow_multi_array *array, const stow_view *host,
     STOW_TRY(stow_check_host_view(&array->form, host));
     stow_view whole = *host;
     for (int a = 0; a < whole.ndim; a++) whole.start[a] = 0;
-    return run_errands((errand){.array = array, .host = &whole, .direction = direction}, queues);
+    return run_operations((operation){.array = array, .host = &whole, .direction = direction}, queues);
 }
 
 stow_status stow_multi_array_set(stow_multi_array *to, const stow_view *from,
@@ -156,7 +156,7 @@ static stow_status copy(stow_multi_array *to, const stow_multi_array *from,
         from->parts[i]->buffer->may_be_busy = true;
         if (relays && queues[i]) STOW_TRY(stow_queue_finish(queues[i]));
     }
-    return run_errands((errand){.array = to, .source = from}, queues);
+    return run_operations((operation){.array = to, .source = from}, queues);
 }
 
 stow_status stow_multi_array_copy(stow_multi_array *to, const stow_multi_array *from,

@@ -95,8 +95,8 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
     stow_status status = job ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
     if (status == STOW_OK) status = check_options(shelf, options);
     const double times[] = {options->every_seconds, options->margin};
-    stow_opinion opinions[] = {{"the options", STOW_HASH(times, (uint64_t)options->every_steps)}};
-    status = STOW_AGREE_ON(shelf->team, status, opinions);
+    stow_digest digests[] = {{"the options", STOW_HASH(times, (uint64_t)options->every_steps)}};
+    status = STOW_AGREE_ON(shelf->team, status, digests);
     if (status == STOW_OK) status = share_deadline(job, *options);
     if (status == STOW_OK)
         *out = job;

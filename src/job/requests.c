@@ -2,7 +2,7 @@
 
 #include "shelf/disk/directory.h"
 #include "shelf/disk/lock.h"
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 
 #include <fcntl.h>
 #include <stdio.h>

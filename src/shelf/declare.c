@@ -1,6 +1,6 @@
 /* Putting names on a shelf and taking them off. */
 #include "array/checks.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
 #include "shelf/names.h"

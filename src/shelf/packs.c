@@ -1,5 +1,5 @@
 /* Packs on a shelf: NAME/keys, NAME/lengths, and NAME/arrays/KEY/POSITION. */
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "shelf/import/feed.h"
 #include "shelf/names.h"
 #include "shelf/shelf.h"

@@ -1,5 +1,5 @@
 /* Making a stored spec fit the present ranks. */
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "shelf/shelf.h"
 
 #include <string.h>

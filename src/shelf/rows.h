@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_ROWS_H
 #define STOW_SHELF_ROWS_H
 
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "shelf/catalog.h"
 #include "shelf/names.h"
 

@@ -66,9 +66,9 @@ stow_status stow_shelf_begin(stow_team *team, const char *path, const stow_shelf
     team = stow_team_or_solo(team);
     stow_shelf *shelf = *out = calloc(1, sizeof *shelf);
     if (status == STOW_OK) status = shelf ? check_open(path, options) : STOW_NO_MEMORY();
-    stow_opinion opinions[] = {{"the path", stow_hash_text(path)},
+    stow_digest digests[] = {{"the path", stow_hash_text(path)},
                                {"the options", hash_options(options)}};
-    STOW_TRY(STOW_AGREE_ON(team, status, opinions));
+    STOW_TRY(STOW_AGREE_ON(team, status, digests));
     shelf->team = stow_team_hold(team);
     stow_label_init(&shelf->label, team, "shelf", ++team->handles_ever);
     stow_label_detail(&shelf->label, "%s", path);
@@ -178,9 +178,9 @@ int64_t stow_shelf_keep(const stow_shelf *shelf) {
 
 stow_status stow_shelf_agree(const stow_shelf *shelf, stow_status status, const char *name,
                              uint64_t arguments) {
-    stow_opinion opinions[] = {{"the name", stow_hash_text(stow_bare_name(name))},
+    stow_digest digests[] = {{"the name", stow_hash_text(stow_bare_name(name))},
                                {"the arguments", arguments}};
-    return STOW_AGREE_ON(shelf->team, status, opinions);
+    return STOW_AGREE_ON(shelf->team, status, digests);
 }
 
 stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, const char *verb,

@@ -1,7 +1,7 @@
 /* Creating named arrays, and attaching to them. */
 #include "shm/named.h"
 
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 
 #include <stdlib.h>
 

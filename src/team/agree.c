@@ -32,26 +32,26 @@ static stow_status name_dissenters(const stow_team *team, uint64_t own, uint64_t
 }
 
 /* Taking the minimum of each number and of its complement finds both extremes at once. */
-stow_status stow_compare_notes(const stow_team *team, stow_status status,
-                               const stow_opinion *opinions, int count) {
+stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
+                               const stow_digest *digests, int count) {
     if (team->size == 1) return status;
-    int64_t notes[2 + 2 * STOW_MOST_OPINIONS] = {status == STOW_OK ? team->size : team->rank,
+    int64_t extremes[2 + 2 * STOW_MOST_DIGESTS] = {status == STOW_OK ? team->size : team->rank,
                                                  status != STOW_OK};
     for (int i = 0; i < count; i++) {
-        notes[2 + 2 * i] = (int64_t)opinions[i].hash;
-        notes[3 + 2 * i] = ~(int64_t)opinions[i].hash;
+        extremes[2 + 2 * i] = (int64_t)digests[i].hash;
+        extremes[3 + 2 * i] = ~(int64_t)digests[i].hash;
     }
     atomic_thread_fence(memory_order_seq_cst);
-    STOW_TRY(stow_team_reduce(team, notes, 2 + 2 * count, MPI_MIN));
+    STOW_TRY(stow_team_reduce(team, extremes, 2 + 2 * count, MPI_MIN));
     atomic_thread_fence(memory_order_seq_cst);
-    if (notes[0] < team->size) status = share_failure(team, status, (int)notes[0], notes[1]);
+    if (extremes[0] < team->size) status = share_failure(team, status, (int)extremes[0], extremes[1]);
     for (int i = 0; i < count && status == STOW_OK; i++) {
-        if (notes[2 + 2 * i] == ~notes[3 + 2 * i]) continue;
+        if (extremes[2 + 2 * i] == ~extremes[3 + 2 * i]) continue;
         status = STOW_FAIL(STOW_ERR_MISMATCH,
                            "the ranks disagree on %s, which must be the same on all of them",
-                           opinions[i].subject);
+                           digests[i].subject);
         if (team->is_checked)
-            status = name_dissenters(team, opinions[i].hash, (uint64_t)notes[2 + 2 * i]);
+            status = name_dissenters(team, digests[i].hash, (uint64_t)extremes[2 + 2 * i]);
     }
     if (status != STOW_OK && team->rank != 0) stow_mark_message_as_echo();
     return status;

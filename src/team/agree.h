@@ -4,22 +4,22 @@
 
 #include "team/team.h"
 
-enum { STOW_MOST_OPINIONS = 12 };
+enum { STOW_MOST_DIGESTS = 12 };
 
 /* A hash of something that must be the same on every rank. */
-typedef struct stow_opinion {
+typedef struct stow_digest {
     const char *subject;
     uint64_t hash;
-} stow_opinion;
+} stow_digest;
 
-stow_status stow_compare_notes(const stow_team *team, stow_status status,
-                               const stow_opinion *opinions, int count);
+stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
+                               const stow_digest *digests, int count);
 
 /* Collective, and a barrier that orders shared memory. Gives the status and the message of the
- * lowest rank that failed; if none did, a mismatch if the ranks' opinions differ. */
+ * lowest rank that failed; if none did, a mismatch if the ranks' digests differ. */
 static inline stow_status stow_agree_on(const stow_team *team, stow_status status,
-                                        const stow_opinion *opinions, int count) {
-    stow_status shared = stow_compare_notes(team, status, opinions, count);
+                                        const stow_digest *digests, int count) {
+    stow_status shared = stow_agree_on_digests(team, status, digests, count);
     /* Says, to static analysis, that a failure never turns into success. */
     return shared == STOW_OK ? status : shared;
 }
@@ -28,8 +28,8 @@ static inline stow_status stow_agree(const stow_team *team, stow_status status) 
     return stow_agree_on(team, status, NULL, 0);
 }
 
-#define STOW_AGREE_ON(team, status, opinions)                                                      \
-    stow_agree_on(team, status, opinions, (int)(sizeof(opinions) / sizeof *(opinions)))
+#define STOW_AGREE_ON(team, status, digests)                                                      \
+    stow_agree_on(team, status, digests, (int)(sizeof(digests) / sizeof *(digests)))
 
 #define STOW_CHECK_OUT(out)                                                                        \
     ((out) ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the pointer for the result is NULL"))

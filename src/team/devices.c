@@ -20,13 +20,13 @@ typedef struct report {
     stow_device_id ids[STOW_MAX_DEVICES];
 } report;
 
-typedef struct wish {
+typedef struct request {
     stow_selection allowed, held;
     bool takes_all, has_list;
-    stow_seat seat;
-} wish;
+    stow_launch_info launch_info;
+} request;
 
-typedef struct meeting {
+typedef struct assignment {
     stow_team *team;
     int position; /* on the host */
     MPI_Comm host;
@@ -34,10 +34,10 @@ typedef struct meeting {
     stow_device_list devices;
     char why_none[STOW_MESSAGE_BYTES];
     report *reports;
-    wish *wishes;
+    request *requests;
     bool has_lists; /* some rank of the host has one */
     stow_affinity *plan;
-} meeting;
+} assignment;
 
 /* The first of this process's teams that chose without lists. While it lasts, later ones stay on
  * its devices, since a context on another would cost memory and crowd that device's rank. */
@@ -57,7 +57,7 @@ void stow_team_leave_devices(const stow_team *team) {
 }
 
 /* None if the holder has another back end's. */
-static stow_selection held_devices(const meeting *m) {
+static stow_selection held_devices(const assignment *m) {
     const stow_selection *visible = &m->plan->ranks[m->position].visible;
     stow_selection held = {0};
     pthread_mutex_lock(&holder_mutex);
@@ -78,7 +78,7 @@ static stow_status check_options(const stow_affinity_options *o) {
 
 /* Collective. Where nobody names a back end, CUDA on one rank means CUDA on all. Otherwise a rank
  * whose mask hides its GPUs would go on with OpenCL, and hand its buffers to CUDA kernels. */
-static stow_status settle_backend(meeting *m, stow_backend asked) {
+static stow_status settle_backend(assignment *m, stow_backend asked) {
     m->backend = asked;
     if (m->team->size == 1) return STOW_OK;
     bool is_open = asked == STOW_ANY_BACKEND && !stow_setting("STOW_BACKEND");
@@ -88,11 +88,11 @@ static stow_status settle_backend(meeting *m, stow_backend asked) {
     return STOW_OK;
 }
 
-static stow_status look_around(meeting *m, const stow_affinity_options *options) {
+static stow_status look_around(assignment *m, const stow_affinity_options *options) {
     STOW_TRY(check_options(options));
     m->reports = calloc((size_t)m->team->host_size, sizeof *m->reports);
-    m->wishes = calloc((size_t)m->team->host_size, sizeof *m->wishes);
-    if (!m->reports || !m->wishes) return STOW_NO_MEMORY();
+    m->requests = calloc((size_t)m->team->host_size, sizeof *m->requests);
+    if (!m->reports || !m->requests) return STOW_NO_MEMORY();
     report *own = &m->reports[m->position];
     STOW_TRY(stow_identify_devices(m->backend, &m->devices, own->ids));
     own->device_count = m->devices.count;
@@ -105,7 +105,7 @@ static stow_status look_around(meeting *m, const stow_affinity_options *options)
 }
 
 /* Collective; first agrees on `status`. */
-static stow_status tell_host(const meeting *m, stow_status status, void *items, size_t item_bytes) {
+static stow_status tell_host(const assignment *m, stow_status status, void *items, size_t item_bytes) {
     STOW_TRY(stow_agree(m->team, status));
     if (m->team->size == 1) return STOW_OK;
     return stow_agree(m->team, STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, items,
@@ -113,7 +113,7 @@ static stow_status tell_host(const meeting *m, stow_status status, void *items, 
 }
 
 /* A rank that may run wherever any of them may is not bound. */
-static void note_bindings(const meeting *m) {
+static void note_bindings(const assignment *m) {
     stow_affinity *plan = m->plan;
     for (int r = 0; r < plan->rank_count; r++) {
         plan->ranks[r].info.rank = m->team->host_ranks[r];
@@ -125,7 +125,7 @@ static void note_bindings(const meeting *m) {
             hwloc_bitmap_zero(plan->ranks[r].cpus);
 }
 
-static stow_status note_devices(const meeting *m) {
+static stow_status note_devices(const assignment *m) {
     stow_affinity *plan = m->plan;
     for (int is_sorted = 0; is_sorted < 2; is_sorted++) {
         for (int r = 0; r < plan->rank_count; r++) {
@@ -142,31 +142,31 @@ static stow_status note_devices(const meeting *m) {
 }
 
 /* Each reads its own list, since a wrapper script may have set one for each. */
-static stow_status make_wish(const meeting *m, const char *devices) {
+static stow_status make_request(const assignment *m, const char *devices) {
     note_bindings(m);
     STOW_TRY(note_devices(m));
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (m->devices.count > 0) STOW_TRY(stow_affinity_restrict(m->plan, m->position, devices));
-    m->wishes[m->position] = (wish){.allowed = own->allowed,
+    m->requests[m->position] = (request){.allowed = own->allowed,
                                     .held = held_devices(m),
                                     .takes_all = own->takes_all,
                                     .has_list = *stow_wanted_devices(devices) != '\0',
-                                    .seat = stow_own_seat()};
+                                    .launch_info = stow_own_launch_info()};
     return STOW_OK;
 }
 
-static void note_wishes(meeting *m) {
+static void note_requests(assignment *m) {
     for (int r = 0; r < m->plan->rank_count; r++) {
         stow_claimant *c = &m->plan->ranks[r];
-        c->allowed = m->wishes[r].allowed;
-        c->held = m->wishes[r].held;
-        c->takes_all = m->wishes[r].takes_all;
-        c->seat = m->wishes[r].seat;
-        m->has_lists |= m->wishes[r].has_list;
+        c->allowed = m->requests[r].allowed;
+        c->held = m->requests[r].held;
+        c->takes_all = m->requests[r].takes_all;
+        c->launch_info = m->requests[r].launch_info;
+        m->has_lists |= m->requests[r].has_list;
     }
 }
 
-static stow_status meet(meeting *m, const stow_affinity_options *options, stow_status status) {
+static stow_status meet(assignment *m, const stow_affinity_options *options, stow_status status) {
     stow_team *team = m->team;
     while (team->host_ranks[m->position] != team->rank) m->position++;
     stow_status split = team->size == 1
@@ -177,16 +177,16 @@ static stow_status meet(meeting *m, const stow_affinity_options *options, stow_s
     status = settle_backend(m, options->backend);
     if (status == STOW_OK) status = look_around(m, options);
     STOW_TRY(tell_host(m, status, m->reports, sizeof *m->reports));
-    STOW_TRY(tell_host(m, make_wish(m, options->devices), m->wishes, sizeof *m->wishes));
-    note_wishes(m);
+    STOW_TRY(tell_host(m, make_request(m, options->devices), m->requests, sizeof *m->requests));
+    note_requests(m);
     if (!m->has_lists) stow_affinity_share(m->plan);
     return stow_agree(team, stow_affinity_finish(m->plan));
 }
 
-static void adjourn(meeting *m) {
+static void adjourn(assignment *m) {
     if (m->host != MPI_COMM_NULL) MPI_Comm_free(&m->host);
     free(m->reports);
-    free(m->wishes);
+    free(m->requests);
     stow_affinity_destroy(m->plan);
 }
 
@@ -196,7 +196,7 @@ stow_status stow_team_plan_devices(stow_team *team, const stow_affinity_options 
                                    stow_affinity **out) {
     if (out) *out = NULL;
     STOW_COLLECTIVE(team, __func__, .meets = true);
-    meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
+    assignment m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_status status = meet(&m, options ? options : &defaults, STOW_CHECK_OUT(out));
     if (status == STOW_OK && out) {
         *out = m.plan;
@@ -220,7 +220,7 @@ static stow_status check_openmp(const stow_claimant *own) {
 }
 
 /* Binding comes first, so that the threads which a driver starts are bound too. */
-static stow_status take_devices(const meeting *m, bool binds, stow_device_list *taken) {
+static stow_status take_devices(const assignment *m, bool binds, stow_device_list *taken) {
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (own->given.count == 0) return STOW_FAIL(STOW_ERR_NOT_FOUND, "%s", m->why_none);
     if (binds) STOW_TRY(check_openmp(own));
@@ -239,7 +239,7 @@ static stow_status take_devices(const meeting *m, bool binds, stow_device_list *
 stow_status stow_team_choose_devices(stow_team *team, const stow_affinity_options *options) {
     STOW_COLLECTIVE(team, __func__, .meets = true);
     if (!options) options = &defaults;
-    meeting m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
+    assignment m = {.team = stow_team_or_solo(team), .host = MPI_COMM_NULL};
     stow_device_list taken = {0};
     STOW_TAKE_TURN(m.team);
     stow_status status = meet(

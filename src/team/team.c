@@ -195,9 +195,9 @@ static stow_status assemble(stow_team *team, const stow_team_options *options, s
     if (status == STOW_OK && !(team->host_ranks = calloc((size_t)team->size, sizeof(int))))
         status = STOW_NO_MEMORY();
     if (status == STOW_OK) status = stow_arena_open(team);
-    stow_opinion opinions[] = {{"max_message_bytes", (uint64_t)options->max_message_bytes},
+    stow_digest digests[] = {{"max_message_bytes", (uint64_t)options->max_message_bytes},
                                {"ranks_per_node", (uint64_t)options->ranks_per_node}};
-    STOW_TRY(STOW_AGREE_ON(team, status, opinions));
+    STOW_TRY(STOW_AGREE_ON(team, status, digests));
     team->max_message_bytes =
         options->max_message_bytes ? options->max_message_bytes : LONGEST_MESSAGE;
     STOW_TRY(find_nodes(team, options->ranks_per_node));
@@ -308,7 +308,7 @@ stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes)
                     team->comm);
 }
 
-stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got) {
+stow_status stow_team_alltoall(const stow_team *team, const int64_t *given, int64_t *got) {
     *got = *given;
     if (team->size == 1) return STOW_OK;
     stow_team_meet(team);

@@ -94,7 +94,7 @@ stow_status stow_team_broadcast(const stow_team *team, void *data, int64_t bytes
 stow_status stow_team_gather(const stow_team *team, void *items, int item_bytes);
 
 /* `got[r]` becomes what rank r has in `given` for this one. */
-stow_status stow_team_deal(const stow_team *team, const int64_t *given, int64_t *got);
+stow_status stow_team_alltoall(const stow_team *team, const int64_t *given, int64_t *got);
 
 /* Among the node's ranks; also orders their loads and stores. */
 stow_status stow_node_barrier(const stow_team *team);

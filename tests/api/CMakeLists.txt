@@ -1,5 +1,6 @@
 stowage_pytest(api.surface test_surface.py ENV
     PYTHONPATH=${PROJECT_SOURCE_DIR}/tests STOW_TEST_MPICC=${MPI_C_COMPILER})
+stowage_pytest(api.layers test_layers.py)
 stowage_pytest(api.typed test_typed.py ENV STOW_TEST_MPICC=${MPI_C_COMPILER})
 
 stowage_test_program(api_results test_results.c)

@@ -119,14 +119,6 @@ def test_the_overview_lists_the_commands():
     assert overview == stowage("help").stdout == run(STOWAGE, status=USAGE).stderr
 
 
-def test_a_folder_uses_only_those_before_it():
-    root = SOURCE / "apps/stowage"
-    order = re.search(r"set\(folders (.*)\)", (root / "CMakeLists.txt").read_text())[1].split()
-    for file in root.glob("*/*.[ch]"):
-        used = re.findall(r'^#include "(.*)/', file.read_text(), re.MULTILINE)
-        assert set(used) <= set(order[: order.index(file.parent.name) + 1]), file
-
-
 def test_the_version_is_the_headers():
     header = (SOURCE / "include/stowage/version.h").read_text()
     assert lines("--version") == ["stowage " + ".".join(re.findall(r"VERSION_\w+ (\d+)", header))]

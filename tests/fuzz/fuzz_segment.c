@@ -3,7 +3,7 @@
 #include "core/base/hash.h"
 #include "fuzz.h"
 #include "shm/channel/channel.h"
-#include "shm/live/bulletin.h"
+#include "shm/live/control.h"
 
 #include <stdlib.h>
 #include <stowage/named.h>
@@ -130,11 +130,11 @@ static void as_sender(void) { as_end(STOW_SENDER); }
 /* A viewer reserves what the table asks for, which may rightly be gigabytes. */
 static bool snapshot_is_costly(void) {
     stow_segment segment = {.label = file.header.label, .table = file.rest};
-    stow_bulletin bulletin = {0};
+    stow_control control = {0};
     if (segment.label.table_bytes < 0 || segment.label.table_bytes > MOST_BYTES) return false;
     int64_t bytes =
-        stow_bulletin_parse(&bulletin, &segment) == STOW_OK ? bulletin.offsets[bulletin.ranks] : 0;
-    stow_bulletin_free(&bulletin);
+        stow_control_parse(&control, &segment) == STOW_OK ? control.offsets[control.ranks] : 0;
+    stow_control_free(&control);
     return bytes > MOST_BYTES && bytes < (int64_t)1 << 50;
 }
 

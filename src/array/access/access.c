@@ -2,7 +2,7 @@
 #include "array/access/access.h"
 
 #include "array/access/swaps.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/numerics/dtype.h"
 #include "team/agree.h"
 #include "team/checks.h"

@@ -7,7 +7,7 @@
 #define STOW_ARRAY_ACCESS_ACCESS_H
 
 #include "array/access/locator.h"
-#include "array/array.h"
+#include "array/access/ordering.h"
 #include "core/copy/combine.h"
 
 #include <stowage/access.h>

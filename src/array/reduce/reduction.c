@@ -3,7 +3,7 @@
 #include "array/on_devices.h"
 #include "array/reduce/host.h"
 #include "array/reduce/partial.h"
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/copy/form.h"
@@ -144,7 +144,7 @@ static stow_status combine_ranks(stow_reduction *r, stow_status status) {
     if (partial.has_failed) return stow_agree(r->team, status);
     if (partial.ranks_differ)
         return STOW_AGREE_ON(r->team, STOW_OK,
-                             ((stow_opinion[]){{"the reduction or its arrays", r->digest}}));
+                             ((stow_digest[]){{"the reduction or its arrays", r->digest}}));
     r->best = partial.best;
     memcpy(r->sums, partial.sum, sizeof partial.sum);
     if (!partial.has_more) return STOW_OK;

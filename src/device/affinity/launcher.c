@@ -28,7 +28,7 @@ static int slurm_local_size(void) {
 
 /* Slurm comes last, since mpirun's ranks inherit the variables of the srun that started its
  * daemons. */
-stow_seat stow_own_seat(void) {
+stow_launch_info stow_own_launch_info(void) {
     static const struct {
         const char *rank, *size;
     } launchers[] = {{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
@@ -41,6 +41,6 @@ stow_seat stow_own_seat(void) {
     const int rank = number_in(getenv(launchers[i].rank));
     const int size = launchers[i].size ? number_in(getenv(launchers[i].size)) : slurm_local_size();
     const int gpus = number_in(getenv("SLURM_GPUS_ON_NODE"));
-    if (rank < 0 || rank >= size) return (stow_seat){0};
-    return (stow_seat){.local_rank = rank, .local_size = size, .job_gpus = gpus > 0 ? gpus : 0};
+    if (rank < 0 || rank >= size) return (stow_launch_info){0};
+    return (stow_launch_info){.local_rank = rank, .local_size = size, .job_gpus = gpus > 0 ? gpus : 0};
 }

@@ -26,12 +26,12 @@ typedef struct stow_selection {
 } stow_selection;
 
 /* A process's place among those that the launcher has started on the node. */
-typedef struct stow_seat {
+typedef struct stow_launch_info {
     int local_rank, local_size; /* the size is 0 if no launcher tells */
     int job_gpus;               /* on the node, or 0 if the batch system does not tell */
-} stow_seat;
+} stow_launch_info;
 
-stow_seat stow_own_seat(void);
+stow_launch_info stow_own_launch_info(void);
 
 typedef struct stow_claimant {
     stow_rank_info info;
@@ -40,7 +40,7 @@ typedef struct stow_claimant {
     stow_selection allowed; /* by the caller's list */
     bool takes_all;         /* that it is allowed */
     stow_selection given;
-    stow_seat seat;
+    stow_launch_info launch_info;
     stow_selection held; /* by its process, in another team */
 } stow_claimant;
 

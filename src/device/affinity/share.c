@@ -10,7 +10,7 @@ static stow_selection as_held(const stow_claimant *c, int devices) {
 }
 
 static stow_selection in_blocks(const stow_claimant *c, int devices) {
-    const int rank = c->seat.local_rank, size = c->seat.local_size;
+    const int rank = c->launch_info.local_rank, size = c->launch_info.local_size;
     stow_selection share = {0};
     int device = rank * devices / size;
     do share.members[share.count++] = device++;
@@ -19,7 +19,7 @@ static stow_selection in_blocks(const stow_claimant *c, int devices) {
 }
 
 static stow_selection in_turn(const stow_claimant *c, int devices) {
-    return (stow_selection){1, {c->seat.local_rank % devices}};
+    return (stow_selection){1, {c->launch_info.local_rank % devices}};
 }
 
 /* Applies the rule if it gives each rank a device, uses at least `fewest` devices, and gives no
@@ -42,11 +42,11 @@ static bool try_rule(stow_affinity *plan, rule *share_of, int fewest) {
 
 /* Ranks from several launches, as after MPI_Comm_spawn(), may have the same local rank. */
 static bool has_neighbours(const stow_affinity *plan) {
-    const int size = plan->ranks[0].seat.local_size;
+    const int size = plan->ranks[0].launch_info.local_size;
     for (const stow_claimant *c = plan->ranks; c < plan->ranks + plan->rank_count; c++) {
-        if (c->seat.local_size != size) return false;
+        if (c->launch_info.local_size != size) return false;
         for (const stow_claimant *earlier = plan->ranks; earlier < c; earlier++)
-            if (earlier->seat.local_rank == c->seat.local_rank) return false;
+            if (earlier->launch_info.local_rank == c->launch_info.local_rank) return false;
     }
     return size > plan->rank_count;
 }
@@ -54,13 +54,13 @@ static bool has_neighbours(const stow_affinity *plan) {
 /* Whether srun or a wrapper script has set the team's devices apart, in which case to divide them
  * again would leave some idle. Without Slurm the sign is that it sees just its part of the node. */
 static bool is_divided_already(const stow_affinity *plan) {
-    const stow_seat *seat = &plan->ranks[0].seat;
+    const stow_launch_info *launch_info = &plan->ranks[0].launch_info;
     for (const stow_claimant *c = plan->ranks; c < plan->ranks + plan->rank_count; c++)
         if (c->visible.count < plan->accelerator_count) return true;
-    if (seat->job_gpus > 0) return seat->job_gpus > plan->accelerator_count;
+    if (launch_info->job_gpus > 0) return launch_info->job_gpus > plan->accelerator_count;
     int installed = 0;
     for (hwloc_obj_t pci = NULL; (pci = stow_next_accelerator(plan->machine, pci));) installed++;
-    return installed * plan->rank_count == plan->accelerator_count * seat->local_size;
+    return installed * plan->rank_count == plan->accelerator_count * launch_info->local_size;
 }
 
 void stow_affinity_share(stow_affinity *plan) {

@@ -27,10 +27,10 @@ static uint64_t hash_value(const stow_entry *entry, uint64_t seed) {
 static stow_status name_disputed_value(const stow_shelf *shelf) {
     for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
         const stow_entry *entry = shelf->catalog.entries.items[i];
-        stow_opinion opinions[] = {{"its value", hash_value(entry, 0)}};
+        stow_digest digests[] = {{"its value", hash_value(entry, 0)}};
         if (entry->value)
             STOW_TRY(
-                stow_explain(STOW_AGREE_ON(shelf->team, STOW_OK, opinions), "\"%s\"", entry->name));
+                stow_explain(STOW_AGREE_ON(shelf->team, STOW_OK, digests), "\"%s\"", entry->name));
     }
     return STOW_OK;
 }
@@ -60,7 +60,7 @@ stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options
     }
     const bool has_step = status == STOW_OK && options->step;
     const bool has_time = status == STOW_OK && options->time;
-    stow_opinion on_values[] = {{"", values}},
+    stow_digest on_values[] = {{"", values}},
                  on_call[] = {{"the declared arrays", arrays},
                               {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
                               {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},

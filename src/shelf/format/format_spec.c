@@ -1,5 +1,5 @@
 /* How a spec is recorded in a file. */
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/numerics/dtype.h"
 #include "shelf/format/format.h"
 #include "shelf/rows.h"

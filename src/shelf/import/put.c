@@ -1,5 +1,5 @@
 /* One rank's memory on a shelf, with no array in between. */
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/copy/form.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"

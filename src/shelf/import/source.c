@@ -1,6 +1,6 @@
 #include "shelf/import/source.h"
 
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "shelf/disk/file.h"
 
 #include <errno.h>

@@ -46,11 +46,11 @@ static stow_status check_read_only(const stow_channel *c) {
     return STOW_FAIL(STOW_ERR_ARGUMENT, "only a receiver of packs can be read-only");
 }
 
-static stow_status take_seat(stow_channel *c) {
+static stow_status mark_present(stow_channel *c) {
     stow_ring *ring = (stow_ring *)c->segment->data;
     stow_side *own = &ring->sides[c->end - 1];
     uint32_t vacant = STOW_NOT_YET;
-    if (!atomic_compare_exchange_strong(&own->seat, &vacant, STOW_PRESENT))
+    if (!atomic_compare_exchange_strong(&own->presence_word, &vacant, STOW_PRESENT))
         return STOW_FAIL(STOW_ERR_CONFLICT, "it has had its %s; create a new channel",
                          end_text(c->end));
     c->ring = ring;
@@ -95,7 +95,7 @@ static stow_status create(stow_channel *c, const stow_place *place, const stow_c
                               .data_bytes = data_bytes(c),
                               .role = (int)c->end};
     STOW_TRY(stow_segment_make(place, &contents, options, &c->segment));
-    STOW_TRY(take_seat(c));
+    STOW_TRY(mark_present(c));
     return stow_segment_ready(c->segment);
 }
 
@@ -129,7 +129,7 @@ static stow_status attach(stow_channel *c, const stow_place *place,
                           const stow_shm_options *options) {
     stow_entrance entrance = {.kind = STOW_SHM_CHANNEL, .take_role = take_end, .context = c};
     STOW_TRY(stow_segment_join(place, &entrance, options, &c->segment));
-    STOW_TRY(take_seat(c));
+    STOW_TRY(mark_present(c));
     stow_segment_take(c->segment);
     return STOW_OK;
 }
@@ -148,16 +148,16 @@ stow_status stow_channel_attach(const char *name, stow_channel_end end,
 /* A receiver sits down and then takes the segment, so if one comes meanwhile, one of the two does.
  */
 static void keep_for_receiver(stow_channel *c) {
-    if (c->end != STOW_SENDER || c->done == 0 || c->peer->seat != STOW_NOT_YET) return;
+    if (c->end != STOW_SENDER || c->done == 0 || c->peer->presence_word != STOW_NOT_YET) return;
     stow_segment_hand_over(c->segment);
-    if (c->peer->seat != STOW_NOT_YET) stow_segment_take(c->segment);
+    if (c->peer->presence_word != STOW_NOT_YET) stow_segment_take(c->segment);
 }
 
 void stow_channel_close(stow_channel *channel) {
     if (!channel) return;
     if (channel->own && stow_segment_is_ours(channel->segment)) {
         keep_for_receiver(channel);
-        channel->own->seat = STOW_GONE;
+        channel->own->presence_word = STOW_GONE;
         stow_channel_wake_peer(channel);
     }
     stow_segment_close(channel->segment);

@@ -17,7 +17,7 @@
 enum { STOW_LINE_PAIR = 128 };
 
 typedef struct stow_side {
-    _Alignas(STOW_LINE_PAIR) stow_seat seat;
+    _Alignas(STOW_LINE_PAIR) stow_presence_word presence_word;
     _Atomic uint32_t is_asleep; /* a futex */
 } stow_side;
 
@@ -64,7 +64,7 @@ STOW_INLINE bool stow_has_room(stow_channel *c) {
 
 STOW_INLINE bool stow_peer_has_ended(const stow_channel *c) {
     return c->peer_is_dead ||
-           atomic_load_explicit(&c->peer->seat, memory_order_acquire) > STOW_PRESENT;
+           atomic_load_explicit(&c->peer->presence_word, memory_order_acquire) > STOW_PRESENT;
 }
 
 /* In nanoseconds, from a clock that is rough and takes next to no time. */

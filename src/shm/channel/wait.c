@@ -1,7 +1,7 @@
 /* Waiting for the other end: spinning, yielding, and then asleep on a futex. The kernel does not
  * wake a sleeper when its peer dies, so it looks a few times a second. */
 #include "shm/channel/channel.h"
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -54,7 +54,7 @@ static void probe_peers(watch w, bool even_if_early) {
         stow_channel *c = w.channels[i];
         if (!c || (now < c->next_probe && !even_if_early)) continue;
         int peer = STOW_SENDER + STOW_RECEIVER - (int)c->end;
-        c->peer_is_dead |= stow_segment_presence(c->segment, peer, &c->peer->seat) == STOW_DEAD;
+        c->peer_is_dead |= stow_segment_presence(c->segment, peer, &c->peer->presence_word) == STOW_DEAD;
         c->next_probe = now + PROBE_NANOSECONDS;
     }
 }
@@ -127,7 +127,7 @@ static stow_status await_slot(stow_channel *c, double timeout) {
     if (status == STOW_ERR_TIMEOUT)
         return STOW_FAIL(status, "%s within %g seconds%s",
                          c->end == STOW_SENDER ? "no slot came free" : "no message came", timeout,
-                         c->peer->seat == STOW_NOT_YET ? ", and the other end has not attached"
+                         c->peer->presence_word == STOW_NOT_YET ? ", and the other end has not attached"
                                                        : "");
     STOW_TRY(status);
     bool can_go_on = c->end == STOW_SENDER ? !stow_peer_has_ended(c) : stow_has_message(c);

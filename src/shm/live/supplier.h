@@ -2,12 +2,12 @@
 #ifndef STOW_SHM_LIVE_SUPPLIER_H
 #define STOW_SHM_LIVE_SUPPLIER_H
 
-#include "shm/live/bulletin.h"
+#include "shm/live/control.h"
 
 typedef struct stow_supplier {
-    stow_bulletin bulletin;
+    stow_control control;
     int rank; /* on the host */
-    stow_post *post;
+    stow_rank_slot *rank_slot;
     int64_t offers;
     /* Copies the rank's cells into a view of them. The owner sets these two before the first offer.
      */
@@ -15,7 +15,7 @@ typedef struct stow_supplier {
     const void *source;
 } stow_supplier;
 
-/* The host's rank 0 creates the bulletin, and then the others join. Close it whatever the status.
+/* The host's rank 0 creates the control, and then the others join. Close it whatever the status.
  */
 stow_status stow_supplier_create(stow_supplier *supplier, const stow_place *place,
                                  const stow_form *form, int ranks, const stow_tile_row *rows);

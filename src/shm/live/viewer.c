@@ -1,7 +1,7 @@
-/* A viewer's side of a live view. It is a guest of the bulletin, so that a stopped viewer cannot
+/* A viewer's side of a live view. It is a guest of the control, so that a stopped viewer cannot
  * keep the next run from publishing under the same name. */
-#include "shm/deadline.h"
-#include "shm/live/bulletin.h"
+#include "shm/segment/deadline.h"
+#include "shm/live/control.h"
 #include "shm/segment/locks.h"
 
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #define LONGEST_LEAD ((int64_t)1 << 30)
 
 struct stow_viewer {
-    stow_bulletin bulletin;
-    int desk;
+    stow_control control;
+    int viewer_slot;
     uint64_t number; /* in the snapshot's name */
     stow_segment *snapshot;
     int64_t wanted; /* the offer last asked for */
@@ -18,12 +18,12 @@ struct stow_viewer {
     bool is_waiting, has_snapshot;
 };
 
-static stow_status take_desk(void *viewer, const stow_segment *segment, int descriptor) {
+static stow_status take_viewer_slot(void *viewer, const stow_segment *segment, int descriptor) {
     stow_viewer *v = viewer;
-    STOW_TRY(stow_bulletin_parse(&v->bulletin, segment));
-    for (v->desk = 0; v->desk < STOW_MAX_VIEWERS; v->desk++) {
+    STOW_TRY(stow_control_parse(&v->control, segment));
+    for (v->viewer_slot = 0; v->viewer_slot < STOW_MAX_VIEWERS; v->viewer_slot++) {
         bool taken = false;
-        STOW_TRY(stow_byte_take(descriptor, stow_desk_role(v->desk), STOW_ALONE, &taken));
+        STOW_TRY(stow_byte_take(descriptor, stow_viewer_slot_role(v->viewer_slot), STOW_ALONE, &taken));
         if (taken) return STOW_OK;
     }
     return STOW_FAIL(STOW_ERR_CONFLICT, "it has %d viewers, which is the limit", STOW_MAX_VIEWERS);
@@ -32,20 +32,20 @@ static stow_status take_desk(void *viewer, const stow_segment *segment, int desc
 static stow_status attach(stow_viewer *v, const stow_place *place,
                           const stow_shm_options *options) {
     stow_entrance entrance = {
-        .kind = STOW_SHM_LIVE_VIEW, .is_guest = true, .take_role = take_desk, .context = v};
+        .kind = STOW_SHM_LIVE_VIEW, .is_guest = true, .take_role = take_viewer_slot, .context = v};
     stow_shm_options waiting = {.timeout = options ? options->timeout : 0};
-    STOW_TRY(stow_segment_join(place, &entrance, &waiting, &v->bulletin.segment));
-    stow_desks *desks = stow_bulletin_desks(&v->bulletin);
-    desks->wanted[v->desk] = 0;
+    STOW_TRY(stow_segment_join(place, &entrance, &waiting, &v->control.segment));
+    stow_viewer_slots *viewer_slots = stow_control_viewer_slots(&v->control);
+    viewer_slots->wanted[v->viewer_slot] = 0;
     v->number = stow_random_identity();
     v->lead = 1;
-    stow_place own = stow_snapshot_place(&v->bulletin, v->number);
+    stow_place own = stow_snapshot_place(&v->control, v->number);
     stow_contents contents = {.kind = STOW_SHM_SNAPSHOT,
                               .table = "",
-                              .data_bytes = v->bulletin.offsets[v->bulletin.ranks]};
+                              .data_bytes = v->control.offsets[v->control.ranks]};
     STOW_TRY(stow_explain(stow_segment_make(&own, &contents, NULL, &v->snapshot), "its snapshot"));
     STOW_TRY(stow_segment_ready(v->snapshot));
-    desks->snapshots[v->desk] = v->number;
+    viewer_slots->snapshots[v->viewer_slot] = v->number;
     return STOW_OK;
 }
 
@@ -67,17 +67,17 @@ stow_status stow_viewer_attach(const char *name, const stow_shm_options *options
 void stow_viewer_close(stow_viewer *viewer) {
     if (!viewer) return;
     if (viewer->is_waiting && stow_segment_is_ours(viewer->snapshot))
-        stow_bulletin_desks(&viewer->bulletin)->wanted[viewer->desk] = 0;
+        stow_control_viewer_slots(&viewer->control)->wanted[viewer->viewer_slot] = 0;
     stow_segment_close(viewer->snapshot);
-    stow_bulletin_free(&viewer->bulletin);
+    stow_control_free(&viewer->control);
     free(viewer);
 }
 
 static void ask(stow_viewer *v) {
-    for (int rank = 0; rank < v->bulletin.ranks; rank++)
-        v->wanted = stow_max64(v->wanted, stow_bulletin_post(&v->bulletin, rank)->offers);
+    for (int rank = 0; rank < v->control.ranks; rank++)
+        v->wanted = stow_max64(v->wanted, stow_control_rank_slot(&v->control, rank)->offers);
     v->wanted = stow_min64(v->wanted, INT64_MAX - LONGEST_LEAD) + v->lead;
-    stow_bulletin_desks(&v->bulletin)->wanted[v->desk] = v->wanted;
+    stow_control_viewer_slots(&v->control)->wanted[v->viewer_slot] = v->wanted;
     v->is_waiting = true;
     v->has_snapshot = false;
 }
@@ -88,18 +88,18 @@ static const stow_answer *answer_of(const stow_viewer *v, int rank) {
 
 /* STOW_ERR_TIMEOUT: it has not answered yet. What it writes last is read first. */
 static stow_status hear_from(stow_viewer *v, int rank) {
-    const stow_post *post = stow_bulletin_post(&v->bulletin, rank);
+    const stow_rank_slot *rank_slot = stow_control_rank_slot(&v->control, rank);
     if (answer_of(v, rank)->offer == v->wanted) return STOW_OK;
     stow_presence presence =
-        stow_segment_presence(v->bulletin.segment, stow_post_role(rank), &post->seat);
-    bool has_passed = post->offers >= v->wanted;
+        stow_segment_presence(v->control.segment, stow_rank_slot_role(rank), &rank_slot->presence_word);
+    bool has_passed = rank_slot->offers >= v->wanted;
     if (answer_of(v, rank)->offer == v->wanted) return STOW_OK;
     if (presence == STOW_GONE)
         return STOW_FAIL(STOW_ERR_CLOSED, "the simulation has stopped publishing it");
     if (presence == STOW_DEAD)
         return STOW_FAIL(STOW_ERR_PEER_DIED, "the node's rank %d has died", rank);
     if (!has_passed) return STOW_ERR_TIMEOUT;
-    if (post->unreachable[v->desk] == v->number)
+    if (rank_slot->unreachable[v->viewer_slot] == v->number)
         return STOW_FAIL(STOW_ERR_IO, "the node's rank %d could not write to %s", rank,
                          stow_place_path(&v->snapshot->place).text);
     v->lead = stow_min64(2 * v->lead, LONGEST_LEAD);
@@ -109,7 +109,7 @@ static stow_status hear_from(stow_viewer *v, int rank) {
 
 static stow_status hear_from_all(stow_viewer *v) {
     stow_status result = STOW_OK;
-    for (int rank = 0; rank < v->bulletin.ranks; rank++) {
+    for (int rank = 0; rank < v->control.ranks; rank++) {
         stow_status status = hear_from(v, rank);
         if (status == STOW_ERR_TIMEOUT)
             result = status;
@@ -130,7 +130,7 @@ static stow_status take_snapshot(stow_viewer *v, double timeout) {
             return STOW_FAIL(status, "the simulation offered no step within %g seconds", timeout);
     v->is_waiting = false;
     STOW_TRY(status);
-    for (int rank = 1; rank < v->bulletin.ranks; rank++)
+    for (int rank = 1; rank < v->control.ranks; rank++)
         if (answer_of(v, rank)->step != answer_of(v, 0)->step)
             return STOW_FAIL(STOW_ERR_MISMATCH,
                              "the node's ranks 0 and %d offered steps %" PRId64 " and %" PRId64,
@@ -143,28 +143,28 @@ static stow_status take_snapshot(stow_viewer *v, double timeout) {
 stow_status stow_viewer_snapshot(stow_viewer *viewer, double timeout, int64_t *step) {
     STOW_NEED(viewer);
     STOW_TRY(stow_explain(take_snapshot(viewer, timeout), "cannot get a snapshot of \"%s\"",
-                          viewer->bulletin.segment->place.name));
+                          viewer->control.segment->place.name));
     if (step) *step = answer_of(viewer, 0)->step;
     return STOW_OK;
 }
 
 const stow_form *stow_viewer_form(const stow_viewer *viewer) {
-    return viewer ? &viewer->bulletin.form : NULL;
+    return viewer ? &viewer->control.form : NULL;
 }
 
 int stow_viewer_tile_count(const stow_viewer *viewer) {
     int count = 0;
-    for (int rank = 0; viewer && rank < viewer->bulletin.ranks; rank++)
-        count += viewer->bulletin.rows[rank].is_tile != 0;
+    for (int rank = 0; viewer && rank < viewer->control.ranks; rank++)
+        count += viewer->control.rows[rank].is_tile != 0;
     return count;
 }
 
 stow_status stow_viewer_tile(const stow_viewer *viewer, int tile, stow_view *view) {
     STOW_NEED(viewer);
     STOW_NEED(view);
-    for (int rank = 0, count = 0; rank < viewer->bulletin.ranks; rank++) {
-        if (!viewer->bulletin.rows[rank].is_tile || count++ != tile) continue;
-        *view = stow_snapshot_tile(&viewer->bulletin, viewer->snapshot, rank);
+    for (int rank = 0, count = 0; rank < viewer->control.ranks; rank++) {
+        if (!viewer->control.rows[rank].is_tile || count++ != tile) continue;
+        *view = stow_snapshot_tile(&viewer->control, viewer->snapshot, rank);
         return STOW_OK;
     }
     return STOW_FAIL(STOW_ERR_ARGUMENT, "there is no tile %d: the node has %d", tile,
@@ -173,8 +173,8 @@ stow_status stow_viewer_tile(const stow_viewer *viewer, int tile, stow_view *vie
 
 stow_status stow_viewer_read(const stow_viewer *viewer, const stow_box *box, const stow_view *to) {
     STOW_NEED(viewer);
-    const stow_bulletin *bulletin = &viewer->bulletin;
-    stow_form part = bulletin->form;
+    const stow_control *control = &viewer->control;
+    stow_form part = control->form;
     stow_box wanted = box ? *box : stow_whole_box(part.ndim, part.shape), overlap;
     STOW_TRY(stow_check_view(to));
     STOW_TRY(stow_check_box(part.ndim, part.shape, &wanted));
@@ -188,10 +188,10 @@ stow_status stow_viewer_read(const stow_viewer *viewer, const stow_box *box, con
             "there is no snapshot: the last stow_viewer_snapshot() must have succeeded");
     stow_view placed = *to;
     for (int a = 0; a < part.ndim; a++) placed.start[a] = wanted.lo[a];
-    for (int rank = 0; rank < bulletin->ranks; rank++) {
-        const stow_tile_row *row = &bulletin->rows[rank];
+    for (int rank = 0; rank < control->ranks; rank++) {
+        const stow_tile_row *row = &control->rows[rank];
         if (!row->is_tile || !stow_box_intersect(part.ndim, &row->box, &wanted, &overlap)) continue;
-        stow_view tile = stow_snapshot_tile(bulletin, viewer->snapshot, rank);
+        stow_view tile = stow_snapshot_tile(control, viewer->snapshot, rank);
         stow_view into = stow_view_of_box(&placed, &overlap),
                   from = stow_view_of_box(&tile, &overlap);
         STOW_TRY(stow_view_copy(&into, &from));

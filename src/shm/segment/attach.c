@@ -1,5 +1,5 @@
 /* Attaching to a segment. */
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/process.h"
 #include "shm/segment/reclaim.h"

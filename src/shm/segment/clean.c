@@ -1,6 +1,6 @@
 /* Describing, listing, keeping and removing segments by name. */
 #include "core/copy/form.h"
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 #include "shm/segment/reclaim.h"
 #include "shm/segment/segment.h"
 

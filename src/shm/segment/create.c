@@ -2,7 +2,7 @@
 #include "core/base/hash.h"
 #include "core/os/pages.h"
 #include "core/os/rlimits.h"
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 #include "shm/segment/locks.h"
 #include "shm/segment/process.h"
 #include "shm/segment/reclaim.h"

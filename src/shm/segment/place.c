@@ -2,7 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 
 #include <dirent.h>
 #include <errno.h>

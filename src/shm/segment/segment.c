@@ -153,10 +153,10 @@ stow_status stow_table_form(const stow_segment *segment, int64_t more, stow_form
     return stow_table_verdict(stow_form_resolve((const stow_form *)segment->table, form));
 }
 
-/* A holder takes its lock before its seat, and leaves the seat first. */
-stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_seat *seat) {
-    if (*seat == STOW_NOT_YET) return STOW_NOT_YET;
+/* A holder takes its lock before its presence_word, and leaves the presence_word first. */
+stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_presence_word *presence_word) {
+    if (*presence_word == STOW_NOT_YET) return STOW_NOT_YET;
     bool is_held = stow_byte_holder(segment->probe, role) != STOW_FREE;
-    if (*seat != STOW_PRESENT) return STOW_GONE;
+    if (*presence_word != STOW_PRESENT) return STOW_GONE;
     return is_held ? STOW_PRESENT : STOW_DEAD;
 }

@@ -101,9 +101,9 @@ stow_status stow_table_form(const stow_segment *segment, int64_t more, stow_form
 
 /* A role's holder says in the segment's data how far it has come. */
 typedef enum stow_presence { STOW_NOT_YET, STOW_PRESENT, STOW_GONE, STOW_DEAD } stow_presence;
-typedef _Atomic uint32_t stow_seat;
+typedef _Atomic uint32_t stow_presence_word;
 
 /* It makes a system call, to tell the present from the dead. */
-stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_seat *seat);
+stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_presence_word *presence_word);
 
 #endif

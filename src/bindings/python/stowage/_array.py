@@ -17,7 +17,7 @@ from ._guard import alone
 from ._publisher import Publisher
 from ._segment import Place
 from ._spec import GRAINS, MEMORIES, Ghosts, Grain, Memory, Splay, axis_members, splay_members
-from ._team import Team, crew_of
+from ._team import Team, team_core_of
 from ._views import Cells, as_cells, c_view, form_members
 
 NORMS = {2: lib.STOW_NORM_2, 1: lib.STOW_NORM_1, math.inf: lib.STOW_NORM_MAX}
@@ -52,7 +52,7 @@ class Array(ArrayBase):
         ghosts: Ghosts | Sequence[Ghosts | None] | None = None,
         corners: bool = False,
     ) -> None:
-        crew, members = crew_of(team), form_members(shape, dtype, order)
+        team_core, members = team_core_of(team), form_members(shape, dtype, order)
         members.update(
             splay=splay_members(splay, grid, cuts, members["ndim"]),
             axis=axis_members(ghosts, members["ndim"]),
@@ -60,12 +60,12 @@ class Array(ArrayBase):
             memory=choose("memory", memory, MEMORIES),
             corners=corners,
         )
-        self._make(crew, lib.stow_array_create, crew.pointer, ffi.new("stow_spec *", members))
+        self._make(team_core, lib.stow_array_create, team_core.pointer, ffi.new("stow_spec *", members))
 
     @alone
     def like(self) -> Array:
         """A new array of zeros, which is cut as this one is, and can be swapped with it."""
-        return Array.__new__(Array)._make(self._crew, lib.stow_array_like, self._pointer())
+        return Array.__new__(Array)._make(self._team_core, lib.stow_array_like, self._pointer())
 
     @alone
     def _call(self, function: Any, *arguments: Any) -> None:
@@ -74,7 +74,7 @@ class Array(ArrayBase):
     @alone
     def swap(self, other: Array) -> None:
         """Exchanges the storage of two like arrays. Views stay with the storage."""
-        self._crew.check_talk()
+        self._team_core.check_talk()
         self._open_core().swap(checked_array(other)._open_core())
 
     def fill(self, value: ArrayLike) -> None:
@@ -128,7 +128,7 @@ class Array(ArrayBase):
         """Fills the array from `data` on rank `root`. The other ranks' is ignored."""
         view = ffi.NULL
         try:
-            if self._crew.rank == root and data is not None:
+            if self._team_core.rank == root and data is not None:
                 cells = as_cells(data, self.dtype)
                 view = c_view(cells)
         finally:  # without a view it fails on every rank, and leaves none waiting
@@ -139,7 +139,7 @@ class Array(ArrayBase):
         """A copy of the whole array on rank `root`, and None on the others."""
         cells, view = None, ffi.NULL
         try:
-            if self._crew.rank == root:
+            if self._team_core.rank == root:
                 cells = np.empty(self.shape, self.dtype, self.order)
                 view = c_view(cells)
         finally:

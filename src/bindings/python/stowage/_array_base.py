@@ -11,7 +11,7 @@ from ._arguments import Box, Order, Shape, for_each_axis, integers, shape_of
 from ._c import ffi, lib
 from ._errors import OutOfRangeError, StateError, UnsupportedError, check
 from ._guard import alone, then_mend
-from ._team import Claim, Crew
+from ._team import Claim, TeamCore
 from ._views import Cells, cells_of, dtype_of, order_of
 
 A = TypeVar("A", bound="ArrayBase")
@@ -39,14 +39,14 @@ class Core:
 
 
 class ArrayBase:
-    _crew: Crew
+    _team_core: TeamCore
     _core: Core | None
     _spec: Any
 
-    def _make(self: A, crew: Crew, create: Any, *arguments: Any, after: tuple[Any, ...] = ()) -> A:
-        claim = crew.claim("array", lib.stow_array_destroy)
+    def _make(self: A, team_core: TeamCore, create: Any, *arguments: Any, after: tuple[Any, ...] = ()) -> A:
+        claim = team_core.claim("array", lib.stow_array_destroy)
         check(create(*arguments, claim.cell, *after))
-        self._crew, self._core = crew, Core(claim)
+        self._team_core, self._core = team_core, Core(claim)
         self._spec = ffi.new("stow_spec *", lib.stow_array_spec(claim.cell[0])[0])
         return self
 
@@ -60,7 +60,7 @@ class ArrayBase:
 
     def _pointer(self) -> Any:
         """For a collective call."""
-        self._crew.check_talk()
+        self._team_core.check_talk()
         return self._local_pointer()
 
     @alone
@@ -113,7 +113,7 @@ class ArrayBase:
     @alone
     def box(self, rank: int | None = None) -> Box:
         """Local. The slices of the whole array that a rank owns, by default this one."""
-        box, rank = ffi.new("stow_box *"), self._crew.rank if rank is None else rank
+        box, rank = ffi.new("stow_box *"), self._team_core.rank if rank is None else rank
         check(lib.stow_array_box(self._local_pointer(), rank, box), OutOfRangeError)
         return tuple(slice(box.lo[axis], box.hi[axis]) for axis in range(self._spec.ndim))
 
@@ -141,7 +141,7 @@ class ArrayBase:
     def __exit__(self, exception: object, *_: object) -> None:
         if self._core is not None:
             self._core = None
-            self._crew.collect_after(exception)
+            self._team_core.collect_after(exception)
 
     def __reduce__(self) -> NoReturn:
         raise UnsupportedError(f"{self!r} cannot be pickled or copied; use like() and copy_from()")

@@ -12,7 +12,7 @@ from ._c import ffi, lib
 from ._errors import Error, MismatchError, MissingKeyError, StateError, check
 from ._guard import then_mend
 from ._loan import Loan, Watch
-from ._team import Claim, Crew
+from ._team import Claim, TeamCore
 from ._views import Cells, c_view, cells_of
 
 ALWAYS_VERIFIED_BYTES = 64 << 10  # the library reads so little, rather than mapping it
@@ -30,9 +30,9 @@ os.register_at_fork(after_in_child=_recall_in_child)
 
 
 class Ledger:
-    def __init__(self, crew: Crew, path: str, read_only: bool) -> None:
-        self.crew, self.path, self.read_only = crew, path, read_only
-        self.claim: Claim | None = crew.claim("shelf", lib.stow_shelf_close)
+    def __init__(self, team_core: TeamCore, path: str, read_only: bool) -> None:
+        self.team_core, self.path, self.read_only = team_core, path, read_only
+        self.claim: Claim | None = team_core.claim("shelf", lib.stow_shelf_close)
         self.loans: dict[str, Loan] = {}
         self.declared: dict[str, tuple[Any, ...]] = {}  # an Array, and its core to keep it alive
         self.edited: set[str] = set()  # names that were removed, or had an attribute changed
@@ -48,7 +48,7 @@ class Ledger:
         return self.claim.cell[0]
 
     def is_ours(self) -> bool:
-        return self._process == os.getpid() and self.crew.can_talk()
+        return self._process == os.getpid() and self.team_core.can_talk()
 
     def enter(self, writes: bool = False) -> Any:
         """Begins a collective call."""
@@ -63,7 +63,7 @@ class Ledger:
 
     def enter_to_read(self) -> Any:
         """Begins a local call that reads stored data, which needs the last commit to have ended."""
-        if self.crew.size == 1 and self.is_ours():
+        if self.team_core.size == 1 and self.is_ours():
             return self.enter()
         if self.is_committing:
             raise StateError(f"shelf {self.path} is committing; call wait() on every rank first")
@@ -155,11 +155,11 @@ class Ledger:
         for name in changed:
             if self.loans[name].is_unverified:  # or damage would get a fresh checksum
                 self.verify(name)
-        return {name: self.crew.size > 1 and self.loans[name].fingerprint() for name in changed}
+        return {name: self.team_core.size > 1 and self.loans[name].fingerprint() for name in changed}
 
     def stage(self) -> None:
         """Collective. Tells the library what has changed, which must be alike on all ranks."""
-        first, *others = self.crew.gather(self._survey)
+        first, *others = self.team_core.gather(self._survey)
         for other in others:
             for name in sorted({*first, *other}):
                 if first.get(name) != other.get(name):
@@ -208,7 +208,7 @@ class Ledger:
             return
         if not discard:
             self.enter()
-            lost = sorted(set().union(*self.crew.gather(self._check_all_stored)))
+            lost = sorted(set().union(*self.team_core.gather(self._check_all_stored)))
             if lost:
                 raise StateError(
                     f"shelf {self.path} has uncommitted changes to {lost}; "
@@ -219,7 +219,7 @@ class Ledger:
             check(lib.stow_shelf_close(pointer))
         finally:
             self.abandon(aloud=False)
-            self.crew.collect()
+            self.team_core.collect()
 
     def abandon(self, aloud: bool = True) -> None:
         """Local. Leaves the closing to the team."""
@@ -241,7 +241,7 @@ class Ledger:
             warnings.warn(message, RuntimeWarning, stacklevel=1)
 
     def _lost(self) -> list[str]:
-        if self.is_committing and self.crew.size > 1:  # waiting would be collective
+        if self.is_committing and self.team_core.size > 1:  # waiting would be collective
             return sorted(name for name, loan in self.loans.items() if loan.may_be_written())
         self.enter_to_read()
         return self.uncommitted()

@@ -7,13 +7,13 @@ from ._c import ffi, lib
 from ._errors import StateError, check
 from ._guard import alone
 from ._segment import Place
-from ._team import Claim, Crew
+from ._team import Claim, TeamCore
 
 
 class Publisher:
     """Offers an array to viewers. It follows the array through swaps, and keeps it alive."""
 
-    _crew: Crew
+    _team_core: TeamCore
     _held: tuple[Claim, Core] | None
 
     def __init__(self) -> None:
@@ -22,9 +22,9 @@ class Publisher:
     @classmethod
     def _of(cls, array: ArrayBase, name: bytes, place: Place) -> Publisher:
         self, pointer = cls.__new__(cls), array._pointer()
-        claim = array._crew.claim("publisher", lib.stow_publisher_destroy)
+        claim = array._team_core.claim("publisher", lib.stow_publisher_destroy)
         check(lib.stow_publisher_create(pointer, name, place.options(), claim.cell))
-        self._crew, self._held = array._crew, (claim, array._open_core())
+        self._team_core, self._held = array._team_core, (claim, array._open_core())
         return self
 
     @alone
@@ -32,14 +32,14 @@ class Publisher:
         """Collective, but waits for nobody. Copies this rank's cells if a viewer has asked."""
         if self._held is None:
             raise StateError("the publisher is closed")
-        self._crew.check_talk()
+        self._team_core.check_talk()
         check(lib.stow_publisher_offer(self._held[0].cell[0], step))
 
     @alone
     def close(self) -> None:
         """Collective, but waits for nobody. Viewers then get ClosedError."""
         held, self._held = self._held, None
-        if held is not None and self._crew.can_talk():
+        if held is not None and self._team_core.can_talk():
             cell = held[0].cell
             pointer, cell[0] = cell[0], ffi.NULL
             lib.stow_publisher_destroy(pointer)

@@ -16,7 +16,7 @@ from ._generations import describe
 from ._guard import LIBRARY, alone
 from ._ledger import Ledger
 from ._shelf_mapping import ShelfMapping, bare
-from ._team import Team, crew_of
+from ._team import Team, team_core_of
 
 KEEP_ALL = -1
 POLL_SECONDS = 0.002
@@ -56,17 +56,17 @@ class Shelf(ShelfMapping):
         for what, number in ("keep", 1 if keep == "all" else keep), ("generation", generation):
             if number is not None and number < 1:  # to the library, 0 is the default
                 raise ArgumentError(f"{what} is {number}, but must be 1 or more")
-        options, encoded, crew = ffi.new("stow_shelf_options *"), c_path(path), crew_of(team)
+        options, encoded, team_core = ffi.new("stow_shelf_options *"), c_path(path), team_core_of(team)
         options.keep = KEEP_ALL if keep == "all" else keep or 0
         options.generation = generation or 0
         options.read_only, options.must_exist, options.afresh = read_only, must_exist, afresh
         options.trusting, options.thorough = trusting, thorough
         options.writers, options.writers_per_node = writers, writers_per_node
         options.stripe_bytes = stripe_bytes
-        self._ledger = ledger = Ledger(crew, os.path.realpath(path), read_only)
+        self._ledger = ledger = Ledger(team_core, os.path.realpath(path), read_only)
         weakref.finalize(self, LIBRARY.soon, ledger.abandon)
         assert ledger.claim is not None
-        check(lib.stow_shelf_open(crew.pointer, encoded, options, ledger.claim.cell))
+        check(lib.stow_shelf_open(team_core.pointer, encoded, options, ledger.claim.cell))
 
     def _prepare_to_load(self) -> Any:
         """What was written so far must outlive a fall back to another generation."""
@@ -107,12 +107,12 @@ class Shelf(ShelfMapping):
     def attach(self, name: str) -> Array:
         """Creates a distributed array as it was stored, adds it and loads it."""
         name, array = self._find(name), Array.__new__(Array)
-        crew, leading = self._ledger.crew, (c_text(name), ffi.NULL)
+        team_core, leading = self._ledger.team_core, (c_text(name), ffi.NULL)
         self._prepare_to_load()
         if name in self._ledger.loans and self._ledger.loans[name].is_pending:
             raise StateError(f'"{name}" has changed; commit before attaching it')
         self._load(
-            lambda own: array._make(crew, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,))
+            lambda own: array._make(team_core, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,))
         )
         self._declare(name, array)
         return array
@@ -139,7 +139,7 @@ class Shelf(ShelfMapping):
     @alone
     def _has_ended(self) -> bool:
         ledger, done = self._ledger, ffi.new("bool *")
-        if ledger.is_committing and ledger.crew.size == 1 and ledger.is_ours():
+        if ledger.is_committing and ledger.team_core.size == 1 and ledger.is_ours():
             status = lib.stow_shelf_test(ledger.pointer(), done)
             if status == lib.STOW_OK and not done[0]:
                 return False
@@ -195,13 +195,13 @@ class Shelf(ShelfMapping):
             self.close()
         else:
             self._ledger.abandon(aloud=False)
-            self._ledger.crew.collect_after(exception)
+            self._ledger.team_core.collect_after(exception)
 
     @alone
     def __reduce__(self) -> tuple[Any, ...]:
         """A read-only shelf without a team pickles by its path and its generation."""
         ledger = self._ledger
-        if not ledger.read_only or ledger.crew is not crew_of(None):
+        if not ledger.read_only or ledger.team_core is not team_core_of(None):
             raise UnsupportedError("only a read-only shelf without a team can be pickled or copied")
         return partial(Shelf, read_only=True, generation=self.generation or None), (ledger.path,)
 

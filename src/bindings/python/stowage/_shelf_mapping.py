@@ -57,8 +57,8 @@ class ShelfMapping(MutableMapping[str, Any]):
             raise UnsupportedError("a distributed array goes on a shelf with add()")
         cells, loan = as_cells(value), ledger.loans.get(name)
         is_given_back = loan is not None and loan.is_same_as(cells)  # as `+=` does
-        if ledger.crew.size > 1:
-            is_given_back = all(ledger.crew.gather(lambda: is_given_back))
+        if ledger.team_core.size > 1:
+            is_given_back = all(ledger.team_core.gather(lambda: is_given_back))
         if not is_given_back:
             ledger.put(name, Loan.of_copy(cells))
         if is_tensor(value) != (ledger.kind(name) == TENSOR):

@@ -37,7 +37,7 @@ class _Holding(NamedTuple):
     process: int
 
 
-class Crew:
+class TeamCore:
     """The inside of a team, which lasts until all that was made from it has gone."""
 
     def __init__(self, pointer: Any = ffi.NULL, comm: Any = None) -> None:
@@ -111,17 +111,17 @@ class Crew:
         return outcomes
 
 
-_SOLO = Crew()
+_SOLO = TeamCore()
 
 
-def crew_of(team: Team | None) -> Crew:
+def team_core_of(team: Team | None) -> TeamCore:
     if team is None:
         return _SOLO
     if not isinstance(team, Team):
         raise TypeError(f"expected a stowage.Team or None, not {type(team).__name__}")
-    if team._crew.is_closed:
+    if team._team_core.is_closed:
         raise StateError("the team is closed")
-    return team._crew
+    return team._team_core
 
 
 def _check_mpi(comm: object) -> Any:
@@ -150,19 +150,19 @@ class Team:
         mpi, out = _check_mpi(comm), ffi.new("stow_team **")
         options = ffi.new("stow_team_options *", {"ranks_per_node": ranks_per_node or 0})
         check(lib.glue_team_create(mpi._addressof(comm), options, out))
-        self._crew = Crew(out[0], comm.Dup())
+        self._team_core = TeamCore(out[0], comm.Dup())
         self._node_count: int = lib.stow_team_node_count(out[0])
         self._node: int = lib.stow_team_node_of(out[0], self.rank)
 
     @property
     def rank(self) -> int:
         """This process's, as in the communicator."""
-        return self._crew.rank
+        return self._team_core.rank
 
     @property
     def size(self) -> int:
         """The number of ranks."""
-        return self._crew.size
+        return self._team_core.size
 
     @property
     def node(self) -> int:
@@ -183,9 +183,9 @@ class Team:
 
     @alone
     def __exit__(self, exception: object, *_: object) -> None:
-        if not self._crew.is_closed:
-            self._crew.is_closed = True
-            self._crew.collect_after(exception)
+        if not self._team_core.is_closed:
+            self._team_core.is_closed = True
+            self._team_core.collect_after(exception)
 
     def __repr__(self) -> str:
         return f"<stowage.Team rank {self.rank} of {self.size}>"

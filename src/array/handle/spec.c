@@ -1,4 +1,4 @@
-#include "array/spec.h"
+#include "array/handle/spec.h"
 
 #include "core/base/hash.h"
 #include "core/geometry/halo.h"

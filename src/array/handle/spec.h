@@ -1,6 +1,6 @@
 /* Checking and comparing specs. */
-#ifndef STOW_ARRAY_SPEC_H
-#define STOW_ARRAY_SPEC_H
+#ifndef STOW_ARRAY_HANDLE_SPEC_H
+#define STOW_ARRAY_HANDLE_SPEC_H
 
 #include "core/geometry/box.h"
 

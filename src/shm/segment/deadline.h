@@ -1,6 +1,6 @@
 /* Timeouts, and waiting by polling. */
-#ifndef STOW_SHM_DEADLINE_H
-#define STOW_SHM_DEADLINE_H
+#ifndef STOW_SHM_SEGMENT_DEADLINE_H
+#define STOW_SHM_SEGMENT_DEADLINE_H
 
 #include "core/os/system.h"
 

@@ -1,4 +1,4 @@
-#include "shm/deadline.h"
+#include "shm/segment/deadline.h"
 
 #include <math.h>
 #include <time.h>

@@ -1,5 +1,7 @@
 /* The task counter. Its handle is that of an array of one element, on rank 0. */
-#include "array/access/access.h"
+#include "array/array.h"
+
+#include <stowage/access.h>
 
 stow_status stow_tasks_create(stow_team *team, stow_tasks **out) {
     STOW_COLLECTIVE(team, __func__);

@@ -1,6 +1,6 @@
 /* Where the cells of a tile lie in its memory. Any rank can work this out for any other. */
-#ifndef STOW_ARRAY_TILE_H
-#define STOW_ARRAY_TILE_H
+#ifndef STOW_ARRAY_HANDLE_TILE_H
+#define STOW_ARRAY_HANDLE_TILE_H
 
 #include "core/geometry/partition.h"
 

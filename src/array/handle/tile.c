@@ -1,6 +1,6 @@
-#include "array/tile.h"
+#include "array/handle/tile.h"
 
-#include "array/spec.h"
+#include "array/handle/spec.h"
 #include "core/copy/view.h"
 
 static void padded_shape(const stow_spec *spec, const stow_box *box, int64_t *shape) {

@@ -1,28 +1,28 @@
 /* The segment of a live view. Its table is the array's form, then a row for each of the host's
- * ranks; its data is a stow_desks, then a stow_post for each rank.
+ * ranks; its data is a stow_viewer_slots, then a stow_rank_slot for each rank.
  *
- * Ranks count their offers. A viewer posts the number of an offer that none has made yet, and each
+ * Ranks count their offers. A viewer writes the number of an offer that none has made yet, and each
  * rank that comes to it copies its cells into that viewer's own segment, the snapshot. If one had
  * passed it after all, the viewer asks for a later one. So ranks never wait, and only write where
  * the viewer has asked them to. */
-#ifndef STOW_SHM_LIVE_BULLETIN_H
-#define STOW_SHM_LIVE_BULLETIN_H
+#ifndef STOW_SHM_LIVE_CONTROL_H
+#define STOW_SHM_LIVE_CONTROL_H
 
 #include "core/copy/form.h"
 #include "shm/segment/segment.h"
 
 #include <stowage/viewer.h>
 
-typedef struct stow_desks {
+typedef struct stow_viewer_slots {
     _Alignas(128) _Atomic int64_t wanted[STOW_MAX_VIEWERS]; /* the number of an offer, from 1 */
     _Atomic uint64_t snapshots[STOW_MAX_VIEWERS];           /* the numbers in their names */
-} stow_desks;
+} stow_viewer_slots;
 
-typedef struct stow_post {
+typedef struct stow_rank_slot {
     _Alignas(128) _Atomic int64_t offers; /* that are over */
-    stow_seat seat;
+    stow_presence_word presence_word;
     _Atomic uint64_t unreachable[STOW_MAX_VIEWERS]; /* a snapshot that it failed to fill */
-} stow_post;
+} stow_rank_slot;
 
 /* A snapshot's data is one of these for each rank, then the tiles. */
 typedef struct stow_answer {
@@ -36,38 +36,38 @@ typedef struct stow_tile_row {
     int64_t is_tile; /* 0 for a rank with no cells, and for a second clone */
 } stow_tile_row;
 
-typedef struct stow_bulletin {
+typedef struct stow_control {
     stow_segment *segment;
     stow_form form;
     int ranks;
     stow_tile_row *rows;
     int64_t *offsets; /* of the tiles in a snapshot, and of its end */
-} stow_bulletin;
+} stow_control;
 
-/* The roles: a viewer's desk, and a rank's post. */
-static inline int stow_desk_role(int desk) { return 1 + desk; }
-static inline int stow_post_role(int rank) { return 1 + STOW_MAX_VIEWERS + rank; }
+/* The roles: a viewer's slot, and a rank's. */
+static inline int stow_viewer_slot_role(int viewer_slot) { return 1 + viewer_slot; }
+static inline int stow_rank_slot_role(int rank) { return 1 + STOW_MAX_VIEWERS + rank; }
 
-static inline stow_desks *stow_bulletin_desks(const stow_bulletin *bulletin) {
-    return (stow_desks *)bulletin->segment->data;
+static inline stow_viewer_slots *stow_control_viewer_slots(const stow_control *control) {
+    return (stow_viewer_slots *)control->segment->data;
 }
 
-static inline stow_post *stow_bulletin_post(const stow_bulletin *bulletin, int rank) {
-    return (stow_post *)(stow_bulletin_desks(bulletin) + 1) + rank;
+static inline stow_rank_slot *stow_control_rank_slot(const stow_control *control, int rank) {
+    return (stow_rank_slot *)(stow_control_viewer_slots(control) + 1) + rank;
 }
 
-/* Creates it as the host's rank 0, not yet ready. Free the bulletin whatever the status. */
-stow_status stow_bulletin_create(stow_bulletin *bulletin, const stow_place *place,
+/* Creates it as the host's rank 0, not yet ready. Free the control whatever the status. */
+stow_status stow_control_create(stow_control *control, const stow_place *place,
                                  const stow_form *form, int ranks, const stow_tile_row *rows);
 
 /* Fills in all but the segment from a table that is not to be trusted. */
-stow_status stow_bulletin_parse(stow_bulletin *bulletin, const stow_segment *segment);
+stow_status stow_control_parse(stow_control *control, const stow_segment *segment);
 
-void stow_bulletin_free(stow_bulletin *bulletin);
+void stow_control_free(stow_control *control);
 
-stow_place stow_snapshot_place(const stow_bulletin *bulletin, uint64_t number);
+stow_place stow_snapshot_place(const stow_control *control, uint64_t number);
 
 /* With the global index in `start`. */
-stow_view stow_snapshot_tile(const stow_bulletin *bulletin, const stow_segment *snapshot, int rank);
+stow_view stow_snapshot_tile(const stow_control *control, const stow_segment *snapshot, int rank);
 
 #endif
