@@ -78,7 +78,7 @@ def test_a_chain_of_runs_equals_an_uninterrupted_one(uninterrupted, tmp_path, nd
 def test_each_instruction_set_resumes_from_another(tmp_path):
     """With 8 MiB a rank, a restore hashes between its stores."""
     flags = ["--size", "130,128,128", "--shelf", tmp_path]
-    for steps, isa in enumerate(["best", "portable", "avx2", "streamed", "unstreamed", "best"], 1):
+    for steps, isa in enumerate(["auto", "portable", "avx2", "streamed", "unstreamed", "auto"], 1):
         lines = heat(2, *flags, "--steps", steps, env={**os.environ, "STOW_ISA": isa})
         assert lines[:-1] == [f"resumed step={steps - 1}"] * (steps > 1)
     assert_same_bits(committed(tmp_path)[1], diffuse(built_in_field([130, 128, 128]), 6))

@@ -216,6 +216,6 @@ def assert_right(cases, results):
             )
 
 
-@pytest.mark.parametrize("isa", ["best", "portable"])
+@pytest.mark.parametrize("isa", ["auto", "portable"])
 def test_every_element_has_the_right_bits(cases, tmp_path, isa):
     assert_right(cases, calculate(cases, tmp_path, STOW_ISA=isa))

@@ -235,7 +235,7 @@ def parse(text):
     return int(text) if text.lstrip("-").isdigit() else float.fromhex(text)
 
 
-def check_reductions(cases_with_answers, tmp_path, ranks, hosts, program, *words, isa="best"):
+def check_reductions(cases_with_answers, tmp_path, ranks, hosts, program, *words, isa="auto"):
     cases, results = tmp_path / "cases", tmp_path / "results"
     cases.write_bytes(b"".join(case.encode() for case, _ in cases_with_answers))
     launch = [os.environ["STOW_TEST_LAUNCH"], str(ranks), str(hosts)]
@@ -254,7 +254,7 @@ def check_reductions(cases_with_answers, tmp_path, ranks, hosts, program, *words
 
 @pytest.mark.parametrize(
     ("ranks", "hosts", "isa"),
-    [(7, 1, "best"), (2, 1, "portable"), (1, 1, "avx2"), (1, 1, "best"), (4, 3, "best")],
+    [(7, 1, "auto"), (2, 1, "portable"), (1, 1, "avx2"), (1, 1, "auto"), (4, 3, "auto")],
 )
 def test_reductions_are_correctly_rounded(cases_with_answers, tmp_path, ranks, hosts, isa):
     driver = os.environ["STOW_TEST_DRIVER"]
