@@ -104,7 +104,7 @@ STOW_CHECKED stow_status stow_view_fill(const stow_view *view, stow_dtype dtype,
                 STOW_O1_, 0)                                                                       \
     (s, __VA_ARGS__)
 
-/* The machinery of STOW_CHECKED_VIEWS, and not to be called otherwise. */
+/* What the three macros call under STOW_CHECKED_VIEWS. Do not call it yourself. */
 STOW_API void *stow_view_checked_at(stow_view view, const char *file, int line, int form,
                                     const char *type, int kind, int64_t bytes, int count, ...);
 
@@ -127,7 +127,7 @@ STOW_API void *stow_view_checked_at(stow_view view, const char *file, int line, 
 #define STOW_ADDRESS_(form, type, view, ...)                                                       \
     ((type *)stow_view_checked_at(view, __FILE__, __LINE__, form, #type, STOW_KIND_(type),         \
                                   sizeof(type), STOW_INDICES_(__VA_ARGS__)))
-/* Raw bytes, bool, floating point, signed, unsigned, or something else. */
+/* The machinery of types: raw bytes, bool, floating point, signed, unsigned, or another kind. */
 /* clang-format off */
 #ifdef __cplusplus
 #include <type_traits>

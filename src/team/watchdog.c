@@ -1,7 +1,6 @@
 #include "team/watchdog.h"
 
 #include "core/base/settings.h"
-#include "core/os/system.h"
 #include "core/os/task.h"
 #include "team/call.h"
 
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #define VARIABLE "STOW_WATCHDOG"
+#define SHORTEST_NAP 0.025 /* seconds; longer than a tick of the coarse clock */
 
 enum { DEFAULT_SECONDS = 300, LOOKS_PER_LIMIT = 16, MOST_NAMED_RANKS = 8 };
 
@@ -40,6 +40,14 @@ static struct {
     bool must_stop;
     _Atomic pid_t process;
 } dog = {.lifetime = PTHREAD_MUTEX_INITIALIZER, .mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* The same scale as CLOCK_MONOTONIC, a few milliseconds behind, and cheaper for a rank that polls.
+ */
+static double coarse_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static void note_call(stow_watch *watch) {
     const stow_call *call = stow_current_call();
@@ -77,17 +85,13 @@ static stow_status keep_watch(void *unused) {
     (void)unused;
     pthread_mutex_lock(&dog.mutex);
     while (!dog.must_stop) {
-        double now = stow_seconds(), limit = DEFAULT_SECONDS;
+        double now = coarse_seconds(), limit = DEFAULT_SECONDS;
         for (stow_watch *watch = LIST_FIRST(&dog.watches); watch; watch = LIST_NEXT(watch, list)) {
             look_at(watch, now);
             limit = fmin(limit, watch->limit);
         }
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        const int64_t nanoseconds =
-            until.tv_nsec + (int64_t)(1e9 * fmax(limit / LOOKS_PER_LIMIT, 0.01));
-        until.tv_sec += nanoseconds / 1000000000;
-        until.tv_nsec = nanoseconds % 1000000000;
+        double whole = 0, part = modf(now + fmax(limit / LOOKS_PER_LIMIT, SHORTEST_NAP), &whole);
+        const struct timespec until = {.tv_sec = (time_t)whole, .tv_nsec = (long)(1e9 * part)};
         pthread_cond_timedwait(&dog.news, &dog.mutex, &until);
     }
     pthread_mutex_unlock(&dog.mutex);
@@ -186,7 +190,7 @@ void stow_watch_leave(stow_watch *watch) {
 }
 
 bool stow_watch_is_overdue(stow_watch *watch, bool is_new_wait) {
-    const double now = stow_seconds();
+    const double now = coarse_seconds();
     if (is_new_wait) watch->polling_since = now;
     if (own_marks(watch) % 2 == 1 || now - watch->polling_since < watch->limit) return false;
     watch->polling_since = INFINITY;

@@ -1,5 +1,4 @@
 /* The ranks get the same advice without meeting in each step. */
-#include "checks/mode.h"
 #include "job/fixture.h"
 #include "support/random.h"
 
@@ -31,8 +30,10 @@ COUNTED(Alltoall,
 
 int MPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request *request) {
-    votes++;
-    latest_vote = request;
+    if (op == MPI_MAX) { /* checked mode has reductions of its own */
+        votes++;
+        latest_vote = request;
+    }
     return PMPI_Iallreduce(in, out, count, type, op, comm, request);
 }
 
@@ -45,8 +46,7 @@ JOB_TEST(no_step_has_a_blocking_collective) {
     assert_true(world.size == 1 || blocking_calls > 0);
     blocking_calls = votes = 0;
     for (int i = 0; i < 160; i++) assert_int_equal(take_step(QUICK), STOW_GO_ON);
-    /* Checked mode adds a non-blocking reduction to each call. */
-    if (!is_checked_mode()) assert_in_range(votes, 0, world.size == 1 ? 0 : 160 / 16 + 2);
+    assert_in_range(votes, 0, world.size == 1 ? 0 : 160 / 16 + 2);
     for (int i = 0; i < 40; i++) assert_int_equal(take_step(SLOW), STOW_GO_ON);
     assert_int_equal(blocking_calls, 0);
 }
