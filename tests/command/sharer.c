@@ -71,6 +71,13 @@ static stow_array *create_array(stow_team *team, stow_dtype dtype, stow_order or
     return array;
 }
 
+/* So that the ranks make the same number of offers. */
+static bool all_see(const char *path) {
+    int sees = access(path, F_OK) == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &sees, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return sees;
+}
+
 static void publish(const char *last_file) {
     static const char *const names[ARRAYS] = {"reals", "integers"};
     stow_team *team;
@@ -82,7 +89,7 @@ static void publish(const char *last_file) {
     for (int a = 0; a < ARRAYS; a++)
         STOW_CHECK(stow_publisher_create(arrays[a], names[a], NULL, &publishers[a]));
     say_ready();
-    for (int64_t step = 0; access(last_file, F_OK) != 0; step++, usleep(1000))
+    for (int64_t step = 0; !all_see(last_file); step++, usleep(1000))
         for (int a = 0; a < ARRAYS; a++) STOW_CHECK(stow_publisher_offer(publishers[a], step));
     for (int a = 0; a < ARRAYS; a++) {
         stow_publisher_destroy(publishers[a]);
