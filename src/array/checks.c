@@ -36,7 +36,7 @@ void stow_array_outdate_views(stow_array *array) {
 
 void stow_array_reclaim(const stow_array *array) {
     if (array->team->checks)
-        stow_loans_end_cells(stow_checks_loans(array->team), array->local.data);
+        stow_shared_reads_end_cells(stow_checks_shared_reads(array->team), array->local.data);
 }
 
 /* Records are left out, since their padding may differ. */
@@ -196,16 +196,16 @@ void stow_plan_check_untouched(stow_plan *plan) {
 }
 
 /* With global access the update ends in a barrier, and any rank may then write any cell. Without
- * memory for a loan, the cells just go unchecked. */
-static void lend(stow_plan *plan, const stow_array *array) {
+ * memory for a shared read, the cells just go unchecked. */
+static void note_shared_read(stow_plan *plan, const stow_array *array) {
     if (!array->partition.by_node || array->access || !array->ghosts ||
         array->ghosts->exchange.sharers.count == 0)
         return;
     stow_ints readers = {0};
     STOW_FOR_EACH(rank, array->ghosts->exchange.sharers) (void)STOW_APPEND(&readers, *rank);
-    const stow_loan loan = {array->local, stow_view_hash(&array->local, 0), array->partition.hash,
+    const stow_shared_read shared_read = {array->local, stow_view_hash(&array->local, 0), array->partition.hash,
                             array->label, stow_ranks_text(&readers)};
-    (void)STOW_APPEND(stow_checks_loans(plan->exchange.team), loan);
+    (void)STOW_APPEND(stow_checks_shared_reads(plan->exchange.team), shared_read);
     free(readers.items);
 }
 
@@ -214,11 +214,11 @@ void stow_plan_check_end(stow_plan *plan) {
     const stow_team *team = plan->exchange.team;
     for (int64_t i = 0; i < plan->arrays.count && team->checks; i++)
         if (plan->arrays.items[i]->partition.by_node)
-            stow_loans_end_layout(stow_checks_loans(team), plan->arrays.items[i]->partition.hash);
+            stow_shared_reads_end_layout(stow_checks_shared_reads(team), plan->arrays.items[i]->partition.hash);
     for (int64_t i = 0; i < plan->arrays.count; i++) {
         const stow_array *array = plan->arrays.items[i];
         if (array->is_destroyed) continue;
         if (!array->spec.corners) visit_margin(array, poison_blank_corner);
-        lend(plan, array);
+        note_shared_read(plan, array);
     }
 }

@@ -41,7 +41,7 @@ struct stow_checks {
     comparison *unstarted; /* the first such in the queue */
     int under_way;
     int64_t agreed; /* calls */
-    stow_loans loans;
+    stow_shared_reads shared_reads;
     LIST_ENTRY(stow_checks) live;
 };
 
@@ -142,13 +142,13 @@ void stow_checks_announce(const stow_team *team, const stow_call *call) {
 }
 
 void stow_checks_await(const stow_team *team) {
-    stow_loans_end_all(&team->checks->loans);
+    stow_shared_reads_end_all(&team->checks->shared_reads);
     if (!stow_team_can_talk(team)) return;
     stow_checks_poll(team);
     for (int64_t polls = 0; !STAILQ_EMPTY(&team->checks->queue);) stow_pause(team, &polls);
 }
 
-stow_loans *stow_checks_loans(const stow_team *team) { return &team->checks->loans; }
+stow_shared_reads *stow_checks_shared_reads(const stow_team *team) { return &team->checks->shared_reads; }
 
 /* MPI_Finalize() deletes the attributes of MPI_COMM_SELF first, while all of MPI still works. The
  * ranks may list their teams in different orders, so none is awaited before the others. */
@@ -219,7 +219,7 @@ void stow_checks_stop(stow_team *team) {
     pthread_mutex_lock(&mutex);
     if (c->team) LIST_REMOVE(c, live);
     pthread_mutex_unlock(&mutex);
-    free(c->loans.items);
+    free(c->shared_reads.items);
     free(c);
     team->checks = NULL;
 }

@@ -7,7 +7,7 @@
 #define STOW_TEAM_CHECKS_H
 
 #include "team/call.h"
-#include "team/loans.h"
+#include "team/shared_reads.h"
 
 /* Collective. Checks the team if `is_wanted` on any rank. */
 stow_status stow_checks_start(stow_team *team, bool is_wanted);
@@ -22,7 +22,7 @@ void stow_checks_stop(stow_team *team);
 void stow_checks_announce(const stow_team *team, const stow_call *call);
 void stow_checks_poll(const stow_team *team);
 void stow_checks_await(const stow_team *team);
-stow_loans *stow_checks_loans(const stow_team *team);
+stow_shared_reads *stow_checks_shared_reads(const stow_team *team);
 
 /* Before a blocking MPI call that all the team's ranks make. */
 static inline void stow_team_meet(const stow_team *team) {

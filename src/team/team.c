@@ -334,7 +334,7 @@ static stow_status await_node(const stow_team *team) {
         STOW_TIME_AS_WAITING(team);
         return STOW_MPI(MPI_Barrier, team->node_comm);
     }
-    stow_loans_end_all(stow_checks_loans(team));
+    stow_shared_reads_end_all(stow_checks_shared_reads(team));
     MPI_Request request = MPI_REQUEST_NULL;
     STOW_TRY(STOW_MPI(MPI_Ibarrier, team->node_comm, &request));
     return stow_team_wait(team, &request);

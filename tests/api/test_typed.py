@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 import surface
@@ -64,9 +65,9 @@ def complaints(calls, compiler):
         "stow_array *u; stow_shelf *s; stow_named *n; stow_view v; int64_t *p; stow_dtype dtype;\n"
     )
     flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-fsyntax-only", f"-I{surface.INCLUDE}"]
+    Path("calls.c").write_text(source + functions)
     return subprocess.run(
-        [os.environ["STOW_TEST_MPICC"], *flags, *compiler[1:], "-xc", "-"],
-        input=source + functions,
+        [os.environ["STOW_TEST_MPICC"], *flags, *compiler[1:], "calls.c"],
         env={**os.environ, "OMPI_CC": compiler[0], "MPICH_CC": compiler[0]},
         capture_output=True,
         text=True,
@@ -75,7 +76,8 @@ def complaints(calls, compiler):
 
 
 @pytest.fixture(params=[["gcc"], ["clang-14", "-ferror-limit=0"]], ids=lambda words: words[0])
-def compiler(request):
+def compiler(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     return request.param
 
 

@@ -1,5 +1,6 @@
 /* Bad calls: every rank must get the same status and the reason, and none may hang. Needs four
  * ranks. Where only one rank errs, it is the last. */
+#include "checks/mode.h"
 #include "support/arrays.h"
 
 #include <stowage/copy.h>
@@ -84,6 +85,7 @@ static stow_spec cut_rows_at(const int64_t *cuts) {
 }
 
 TEST(ranks_that_disagree_on_a_reduction_are_all_told) {
+    if (is_checked_mode()) return; /* which ends the job instead */
     stow_array *a = create_array(world.team, SQUARE()), *b = create_array(world.team, SQUARE());
     stow_reduced result;
     for (stow_reduction_kind kind = 0; kind <= STOW_REDUCE_MAX; kind++) {

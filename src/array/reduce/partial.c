@@ -47,6 +47,7 @@ stow_status stow_partial_combine(const stow_team *team, stow_partial *partial) {
         return STOW_FAIL(STOW_ERR_STATE, "a reduction needs MPI, which has been finalized");
     pthread_once(&once, make);
     STOW_TRY(stow_mpi_status(result_of_making, "making the reductions' MPI_Op"));
+    stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, partial, 1, type, operation, team->comm);
 }

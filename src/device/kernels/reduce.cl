@@ -196,12 +196,9 @@ KERNEL sum(WALK_PARAMETERS) {
             gather_limb(limb >= t.first_limb && limb < t.end_limb ? limbs[limb] : 0, room,
                         own + limb);
         }
-        const bool may_scale =
-            kind == STOW_REAL_SUM && w.operation == STOW_SUM_SQUARES && w.type.bytes == 8;
-        kind = !may_scale                   ? STOW_REAL_SUM
-               : used[2]                    ? STOW_HUGE_SQUARES
-               : used[1] <= STOW_TINY_LIMBS ? STOW_TINY_SQUARES
-                                            : STOW_REAL_SUM;
+        const bool may_scale = kind == STOW_REAL_SUM && w.operation == STOW_SUM_SQUARES;
+        const bool is_tiny = w.type.bytes == 8 && used[1] <= STOW_TINY_LIMBS;
+        kind = !may_scale ? STOW_REAL_SUM : used[2] ? STOW_HUGE_SQUARES : is_tiny ? STOW_TINY_SQUARES : STOW_REAL_SUM;
         BARRIER();
     }
     while (kind != STOW_REAL_SUM)
