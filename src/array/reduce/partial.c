@@ -1,5 +1,6 @@
 #include "array/reduce/partial.h"
 
+#include "team/checks.h"
 #include "team/profile.h"
 
 #include <pthread.h>
