@@ -109,6 +109,22 @@ contains
         call check(total == sum(a) .and. dot == dot_product(a, b), "complex reductions")
         call stow_array_destroy(u)
         call stow_array_destroy(v)
+        call integer_reductions()
     end subroutine complex_reductions
+
+    subroutine integer_reductions()
+        type(stow_array) :: u, v
+        integer(int64), parameter :: large = 2_int64**53 + 1
+        integer(int64) :: total, dot
+        call stow_array_create(team, stow_spec(STOW_I64, [3]), u)
+        call stow_array_like(u, v)
+        call stow_fill(u, large)
+        call stow_fill(v, -3_int64)
+        call stow_sum(u, total)
+        call stow_dot(u, v, dot)
+        call check(total == 3*large .and. dot == -9*large, "integer reductions")
+        call stow_array_destroy(u)
+        call stow_array_destroy(v)
+    end subroutine integer_reductions
 
 end module test_copies

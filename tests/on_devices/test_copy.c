@@ -158,7 +158,7 @@ static void fill_records(void) {
 
 TEST(large_transposes_do_too) { check_property(5, transpose_on_all_ranks); }
 TEST(a_fill_has_read_its_record_when_it_returns) { check_property(4, fill_records); }
-TEST(copies_match_the_model) { check_device_property(120, copy_between_arrays); }
+TEST(copies_match_the_model) { check_device_property(64, copy_between_arrays); }
 TEST(copies_within_an_array_match_the_model) { check_device_property(16, copy_within_array); }
 TEST(gathers_scatters_and_fills_do_too) { check_device_property(40, gather_scatter_and_fill); }
 

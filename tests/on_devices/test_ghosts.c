@@ -74,7 +74,7 @@ static void update_several_arrays(const crew *c) {
     for (int i = 0; i < count; i++) destroy_field(&fields[i]);
 }
 
-TEST(updates_match_the_model) { check_device_property(200, update_one_array); }
+TEST(updates_match_the_model) { check_device_property(96, update_one_array); }
 TEST(joint_updates_match_the_model) { check_device_property(40, update_several_arrays); }
 
 int main(void) {

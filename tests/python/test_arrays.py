@@ -126,6 +126,8 @@ def test_reductions(team):
         u, v, z, k = (spread(rng, team, x) for x in (a, a + 1, a * (1 + 2j), n))
         assert u.sum() == math.fsum(a.flat) and u.dot(v) == math.fsum((a * (a + 1)).flat)
         assert z.sum() == u.sum() * (1 + 2j) and z.dot(z) == pytest.approx(5 * u.dot(u))
+        whole = n.ravel().tolist()
+        assert (k.sum(), k.dot(k)) == (sum(whole), sum(x * x for x in whole))
         for order in 1, 2, np.inf:
             assert u.norm(order) == pytest.approx(np.linalg.norm(a.ravel(), order))
         assert (u.min(), k.max()) == (a.min(), n.max())

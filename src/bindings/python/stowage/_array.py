@@ -60,7 +60,9 @@ class Array(ArrayBase):
             memory=choose("memory", memory, MEMORIES),
             corners=corners,
         )
-        self._make(team_core, lib.stow_array_create, team_core.pointer, ffi.new("stow_spec *", members))
+        self._make(
+            team_core, lib.stow_array_create, team_core.pointer, ffi.new("stow_spec *", members)
+        )
 
     @alone
     def like(self) -> Array:
@@ -103,8 +105,12 @@ class Array(ArrayBase):
         """At node grain, waits until the neighbours have finished reading this rank's cells."""
         self._call(lib.stow_ghosts_release)
 
-    def add_ghosts(self) -> None:
-        """The reverse of an update: adds each ghost into the cell that it repeats."""
+    def add_ghosts(self, *, shared: bool = False) -> None:
+        """The reverse of an update: adds each ghost into the cell that it repeats.
+
+        Ranks that share a tile race in their deposits. `shared` says that you keep them apart."""
+        if shared:
+            self._call(lib.stow_ghosts_allow_shared_add)
         self._call(lib.stow_ghosts_add)
 
     @alone
