@@ -10,6 +10,7 @@ import pytest
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ["STOW_TEST_BUILD"])
 LAUNCH = os.environ["STOW_TEST_LAUNCH"]
+SEED = int(os.environ.get("STOW_TEST_SEED") or 0)
 TIMEOUT = 200
 SKIPPED = 77
 # Open MPI's launcher and its child both set the child's process group. If the child gets as far as

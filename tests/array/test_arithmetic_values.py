@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from programs import run
+from programs import SEED, run
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS, COMPLEX = ["float16", "bfloat16", "float32", "float64"], ["complex64", "complex128"]
@@ -96,7 +96,7 @@ def awkward_reals():
 @cache
 def values_of(dtype):
     """The awkward ones, and more random bits than the library converts in one batch."""
-    rng = np.random.default_rng(DTYPES.index(dtype))
+    rng = np.random.default_rng([SEED, 0, DTYPES.index(dtype)])
     if dtype == "bool":
         return rng.random(1100) < 0.5
     if dtype in COMPLEX:
@@ -158,7 +158,7 @@ def factors_for(dtype):
 
 
 def formula_cases():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng([SEED, 1])
     for dtype in DTYPES[1:]:
         x, y = values_of(dtype), rng.permutation(values_of(dtype))
         good, bad = factors_for(dtype)

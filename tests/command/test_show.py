@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from command import USAGE, as_json, complaint, lines, on_a_terminal
 from pictures import CHARACTERS, assert_shows, means, read_half_blocks, read_png
+from programs import SEED
 from shelves import DTYPES, Array, bfloat16, commit, damage_array, noise
 
 
@@ -64,7 +65,7 @@ def random_subscript(rng, shape):
 
 @pytest.mark.parametrize("order", "CF")
 def test_slices_are_numpys(order):
-    values, rng = noise("i4", (5, 9, 8)), np.random.default_rng(ord(order))
+    values, rng = noise("i4", (5, 9, 8)), np.random.default_rng([SEED, ord(order)])
     commit("s", {"u": Array(values, order)})
     fixed = ["2", "-1,", "1,2,3", "::-1,-99999999999999999999:"]
     for text in fixed + [random_subscript(rng, values.shape) for _ in range(25)]:

@@ -27,6 +27,7 @@ int main(void) {
     STOW_CHECK(stow_shelf_array(shelf, "u", &(stow_spec){STOW_F64, 1, {9}}, &u));
     STOW_CHECK(stow_shelf_value(shelf, "step", STOW_I64, &step));
     assert_int_equal(solve(shelf, u), 75);
+    stow_array_destroy(u);
 
     int64_t stored = 0;
     STOW_CHECK(

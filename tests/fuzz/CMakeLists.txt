@@ -39,5 +39,5 @@ if(ICONV_LIBRARY)
 endif()
 
 if(NOT STOWAGE_FUZZ)
-    stowage_pytest(fuzz.replay test_replay.py)
+    stowage_pytest(fuzz.replay test_replay.py ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)
 endif()

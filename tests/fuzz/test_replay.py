@@ -1,14 +1,13 @@
 """Each fuzz target holds on its seeds, and on seeded mutations of them."""
 
-import os
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
 import seeds
+from programs import BUILD, SEED
 
-PROGRAMS = Path(os.environ["STOW_TEST_BUILD"]) / "tests" / "bin"
+PROGRAMS = BUILD / "tests" / "bin"
 
 
 def mutated(data, chance):
@@ -19,7 +18,7 @@ def mutated(data, chance):
 
 @pytest.mark.parametrize("target", seeds.TARGETS)
 def test_the_target_holds(target, tmp_path):
-    chance = random.Random(1)
+    chance = random.Random(SEED)
     inputs = list(seeds.TARGETS[target]())
     inputs += [mutated(chance.choice(inputs), chance) for _ in range(300)]
     command = [PROGRAMS / f"fuzz_{target}", *seeds.write(inputs, tmp_path)]

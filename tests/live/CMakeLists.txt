@@ -7,7 +7,7 @@ endforeach()
 
 stowage_test(live.snapshots RANKS 3 COMMAND live_snapshots)
 stowage_test(live.layouts RANKS 4 COMMAND live_layouts)
-stowage_test(live.layouts.hosts RANKS 4 HOSTS 2 ENV STOW_TEST_SEED=1000 COMMAND live_layouts)
+stowage_test(live.layouts.hosts RANKS 4 HOSTS 2 COMMAND live_layouts)
 stowage_test(live.layouts.cuda RANKS 2 ENV ${STOWAGE_ON_CUDA} COMMAND live_layouts on-devices)
 stowage_test(live.layouts.opencl RANKS 2 ENV ${STOWAGE_ON_OPENCL} COMMAND live_layouts on-devices)
 # Its ranks disagree on purpose, to show what a viewer then hears.

@@ -4,6 +4,7 @@ if(STOWAGE_SANITIZE_THREADS OR (STOWAGE_SANITIZE AND NOT CMAKE_C_COMPILER_ID STR
 endif()
 stowage_python_package(${STOWAGE_PYTHON})
 if(NOT TARGET stowage_python)
+    stowage_absent_test(python "${STOWAGE_PYTHON} lacks cffi or Python.h")
     return()
 endif()
 
@@ -22,12 +23,12 @@ endforeach()
 
 execute_process(COMMAND ${STOWAGE_PYTHON} -c "import mpi4py" RESULT_VARIABLE failed ERROR_QUIET)
 if(failed)
-    message(STATUS "${STOWAGE_PYTHON} lacks mpi4py, so Python's teams will not be tested")
+    stowage_absent_test(python.teams "${STOWAGE_PYTHON} lacks mpi4py")
 else()
     # The first failure on any rank aborts the job.
     foreach(topic arrays team_shelf)
         stowage_test(python.${topic} RANKS 4 ENV ${environment} COMMAND ${STOWAGE_PYTHON} -m mpi4py
-            -m pytest -xq -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+            -m pytest -xq -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
     endforeach()
 endif()
 

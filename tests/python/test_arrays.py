@@ -8,6 +8,7 @@ import pytest
 import stowage
 from common import assert_same, random_array
 from mpi4py import MPI
+from programs import SEED
 from stowage import Array, Ghosts
 
 WORLD = MPI.COMM_WORLD
@@ -53,7 +54,7 @@ def assert_holds(u, whole):
 
 
 def test_cells_lie_where_the_boxes_say(team):
-    rng, empty = np.random.default_rng(6), 0
+    rng, empty = np.random.default_rng([SEED, 6]), 0
     for _ in range(25):
         whole = random_array(rng, random_shape(rng))
         with spread(rng, team, whole) as u:
@@ -81,7 +82,7 @@ def test_the_options_reach_the_library(team):
 
 
 def test_ghosts_are_numpys_padding(team):
-    rng = np.random.default_rng(7)
+    rng = np.random.default_rng([SEED, 7])
     for turn in range(25):
         padded = whole = rng.integers(99, size=random_shape(rng))
         ghosts = [Ghosts(tuple(rng.integers(0, 2, 2)), rng.choice(list(PADS))) for _ in whole.shape]
@@ -100,7 +101,7 @@ def test_ghosts_are_numpys_padding(team):
 
 
 def test_copies_swaps_and_fills(team):
-    rng = np.random.default_rng(8)
+    rng = np.random.default_rng([SEED, 8])
     for _ in range(15):
         source = rng.random(random_shape(rng))
         axes = rng.permutation(source.ndim)
@@ -119,7 +120,7 @@ def test_copies_swaps_and_fills(team):
 
 
 def test_reductions(team):
-    rng = np.random.default_rng(9)
+    rng = np.random.default_rng([SEED, 9])
     for _ in range(10):
         a = rng.normal(size=random_shape(rng)) * 10.0 ** rng.integers(-9, 9)
         n = rng.integers(-(2**62), 2**62, a.shape)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import stowage
 from common import needs_mpi4py, python, store, stored
-from programs import launch, run
+from programs import SEED, launch, run
 
 SHUFFLE = Path(__file__).with_name("shuffle.py")
 # Leaves a thread that commits without a pause.
@@ -44,12 +44,12 @@ def is_mapped(address):
 def test_no_order_harms_a_view(tmp_path):
     quiet = "-Wignore::DeprecationWarning"  # of a fork with threads
     stray = '-Wignore:"mapped" of shelf'  # it writes to views of closed shelves too
-    assert run(sys.executable, quiet, stray, SHUFFLE, tmp_path, 1, 25).stderr == ""
+    assert run(sys.executable, quiet, stray, SHUFFLE, tmp_path, SEED + 1, 25).stderr == ""
 
 
 @needs_mpi4py
 def test_nor_with_a_team_or_after_finalize(tmp_path):
-    launch(2, sys.executable, "-m", "mpi4py", SHUFFLE, tmp_path, 2, 8, "team")
+    launch(2, sys.executable, "-m", "mpi4py", SHUFFLE, tmp_path, SEED + 2, 8, "team")
 
 
 def test_memory_goes_with_the_last_view(path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import stowage
 from common import assert_same, random_array
+from programs import SEED
 from stowage import Channel, NamedArray, Pack
 
 pytestmark = pytest.mark.usefixtures("shm")
@@ -17,7 +18,7 @@ def connect(**spec):
 
 
 def test_any_array_is_shared_without_copying():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng([SEED, 1])
     for _ in range(200):
         data = random_array(rng)
         with NamedArray.create(data=data) as one, NamedArray.attach(one.name) as other:
@@ -65,7 +66,7 @@ def test_opening_keeping_and_read_only(shm):
 
 
 def test_any_pack_comes_back():
-    rng = np.random.default_rng(2)
+    rng = np.random.default_rng([SEED, 2])
     for _ in range(50):
         keys = rng.permutation(["é", "a/b", "z", "k"])[: rng.integers(5)]
         data = {str(key): [random_array(rng) for _ in range(rng.integers(4))] for key in keys}
@@ -90,7 +91,7 @@ def test_packs_merge_and_refuse_what_is_no_list():
 
 @pytest.mark.parametrize("order", "CF")
 def test_messages_come_in_order_and_then_the_end(order):
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng([SEED, 3])
     sender, receiver = connect(shape=(4, 3), dtype="c8", order=order, slots=20)
     sent = [random_array(rng, (rng.integers(5), rng.integers(4)), "c8") for _ in range(20)]
     for message in sent[:10]:

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import stowage
 from common import assert_same, damage, random_array, store, stored
+from programs import SEED
 from stowage import Shelf
 
 LARGE = np.arange(20_000.0)  # mapped, where a small one is read
 
 
 def test_any_array_comes_back(path):
-    rng = np.random.default_rng(4)
+    rng = np.random.default_rng([SEED, 4])
     contents = {f"group/{number}": random_array(rng) for number in range(150)}
     store(path, **contents)
     with Shelf(path, read_only=True) as shelf, h5py.File(path / "latest.h5") as file:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import stowage
 from common import assert_same, python, store, stored
+from programs import SEED
 from stowage import Shelf
 
 SHAPES = [(3,), (2, 3), (9000,), (90, 100)]
@@ -85,7 +86,7 @@ def pagemap(request, monkeypatch):
 
 
 def test_it_follows_a_dict(path, pagemap):
-    twins = Twins(path, 5)
+    twins = Twins(path, SEED)
     verbs = "assign delete increment poke hold hold write_held drop_held commit commit reopen"
     for _ in range(400):
         name = str(twins.rng.choice(["a", "b", "c"]))
