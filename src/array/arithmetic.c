@@ -28,7 +28,7 @@ static stow_status agree_to_start(const stow_array *to, const stow_array *from, 
     stow_array_complete(to);
     if (from) stow_array_complete(from);
     stow_digest digests[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
-                               {"the factors", factors}};
+                             {"the factors", factors}};
     return STOW_AGREE_ON(to->team, status, digests);
 }
 

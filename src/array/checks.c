@@ -203,8 +203,9 @@ static void note_shared_read(stow_plan *plan, const stow_array *array) {
         return;
     stow_ints readers = {0};
     STOW_FOR_EACH(rank, array->ghosts->exchange.sharers) (void)STOW_APPEND(&readers, *rank);
-    const stow_shared_read shared_read = {array->local, stow_view_hash(&array->local, 0), array->partition.hash,
-                            array->label, stow_ranks_text(&readers)};
+    const stow_shared_read shared_read = {array->local, stow_view_hash(&array->local, 0),
+                                          array->partition.hash, array->label,
+                                          stow_ranks_text(&readers)};
     (void)STOW_APPEND(stow_checks_shared_reads(plan->exchange.team), shared_read);
     free(readers.items);
 }
@@ -214,7 +215,8 @@ void stow_plan_check_end(stow_plan *plan) {
     const stow_team *team = plan->exchange.team;
     for (int64_t i = 0; i < plan->arrays.count && team->checks; i++)
         if (plan->arrays.items[i]->partition.by_node)
-            stow_shared_reads_end_layout(stow_checks_shared_reads(team), plan->arrays.items[i]->partition.hash);
+            stow_shared_reads_end_layout(stow_checks_shared_reads(team),
+                                         plan->arrays.items[i]->partition.hash);
     for (int64_t i = 0; i < plan->arrays.count; i++) {
         const stow_array *array = plan->arrays.items[i];
         if (array->is_destroyed) continue;

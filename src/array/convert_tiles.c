@@ -1,7 +1,7 @@
 #include "array/convert_tiles.h"
 
-#include "array/on_devices.h"
 #include "array/handle/spec.h"
+#include "array/on_devices.h"
 #include "core/copy/convert.h"
 #include "device/elementwise.h"
 #include "device/reduce.h"

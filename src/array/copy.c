@@ -73,8 +73,8 @@ stow_status stow_copy_plan(stow_array *to, stow_array *from, const stow_copy_opt
     stow_status status = STOW_CHECK_OUT(out);
     if (status == STOW_OK) status = make_mapping(to, from, options ? options : &defaults, &mapping);
     stow_digest digests[] = {{"the arrays", STOW_HASH(to->serial, from ? from->serial : 0)},
-                               {"the boxes", STOW_HASH(mapping.from, STOW_HASH(mapping.to, 0))},
-                               {"the axes", STOW_HASH(mapping.axes, 0)}};
+                             {"the boxes", STOW_HASH(mapping.from, STOW_HASH(mapping.to, 0))},
+                             {"the axes", STOW_HASH(mapping.axes, 0)}};
     status = STOW_AGREE_ON(to->team, status, digests);
     stow_plan_recipe recipe = {(stow_array *[]){to, from}, 2, true, describe_copy, &mapping};
     if (status == STOW_OK) status = stow_plan_make(to->team, &recipe, out);
@@ -88,7 +88,7 @@ static stow_status copy_once(stow_array *to, stow_array *from, const stow_copy_o
     STOW_TRY(stow_copy_plan(to, from, options, &plan));
     stow_status status = stow_plan_begin(plan);
     if (status == STOW_OK) status = stow_plan_conclude(plan, waits);
-    if (plan->exchange.uses_devices)
+    if (stow_is_on_devices(to) || stow_is_on_devices(from))
         status = waits ? stow_agree(to->team, status) : stow_keep_device_failure(status);
     stow_plan_destroy(plan);
     return status;

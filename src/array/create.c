@@ -1,8 +1,8 @@
 /* Creating arrays: first a design that the ranks agree on, then the storage. */
 #include "array/checks.h"
+#include "array/handle/spec.h"
 #include "array/on_devices.h"
 #include "array/room.h"
-#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "team/agree.h"

@@ -1,6 +1,6 @@
 #include "array/checks.h"
-#include "array/route.h"
 #include "array/handle/spec.h"
+#include "array/route.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "device/failure.h"

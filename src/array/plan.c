@@ -100,6 +100,15 @@ static stow_status run_sequels(const stow_plan *plan, bool waits, stow_status st
     return status;
 }
 
+static void release_arrays(stow_plan *plan) {
+    plan->is_under_way = false;
+    stow_access_release_plan(plan);
+    for (int64_t i = 0; i < plan->arrays.count; i++) {
+        stow_array *array = plan->arrays.items[i];
+        if (--array->plans_under_way == 0 && array->is_destroyed) stow_array_release_storage(array);
+    }
+}
+
 stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     STOW_TIME_AS(plan->exchange.team, plan->activity, 0);
     if (!plan->is_under_way)
@@ -112,12 +121,7 @@ stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     if (is_checked) stow_plan_check_end(plan);
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;
-    plan->is_under_way = false;
-    stow_access_release_plan(plan);
-    for (int64_t i = 0; i < plan->arrays.count; i++) {
-        stow_array *array = plan->arrays.items[i];
-        if (--array->plans_under_way == 0 && array->is_destroyed) stow_array_release_storage(array);
-    }
+    release_arrays(plan);
     return status;
 }
 
@@ -154,6 +158,8 @@ void stow_plan_destroy(stow_plan *plan) {
     if (plan->is_under_way && (team->size == 1 || stow_team_can_talk(team))) {
         stow_status unreportable = stow_plan_end(plan);
         (void)unreportable;
+    } else if (plan->is_under_way) {
+        release_arrays(plan);
     }
     stow_plan_destroy(plan->sequel);
     stow_exchange_free(&plan->exchange);

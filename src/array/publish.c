@@ -27,7 +27,7 @@ static void describe_tiles(const stow_array *array, stow_tile_row *rows) {
 }
 
 static stow_status create_control(stow_supplier *supplier, const stow_array *array,
-                                   const stow_place *place) {
+                                  const stow_place *place) {
     int ranks = array->team->host_size;
     stow_tile_row *rows = calloc((size_t)ranks, sizeof *rows);
     if (!rows) return STOW_NO_MEMORY();
@@ -51,7 +51,7 @@ static stow_status publish(stow_publisher *publisher, const stow_array *array,
                            const stow_place *place, stow_status status) {
     const stow_team *team = array->team;
     stow_digest digests[] = {{"the array", array->serial},
-                               {"the name", stow_hash_text(place->name)}};
+                             {"the name", stow_hash_text(place->name)}};
     STOW_TRY(STOW_AGREE_ON(team, status, digests));
     int position = 0;
     while (team->host_ranks[position] != team->rank) position++;

@@ -95,7 +95,8 @@ static stow_status move(const stow_multi_array *array, const stow_view *host,
     STOW_TRY(stow_check_host_view(&array->form, host));
     stow_view whole = *host;
     for (int a = 0; a < whole.ndim; a++) whole.start[a] = 0;
-    return run_operations((operation){.array = array, .host = &whole, .direction = direction}, queues);
+    return run_operations((operation){.array = array, .host = &whole, .direction = direction},
+                          queues);
 }
 
 stow_status stow_multi_array_set(stow_multi_array *to, const stow_view *from,

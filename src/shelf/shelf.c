@@ -67,7 +67,7 @@ stow_status stow_shelf_begin(stow_team *team, const char *path, const stow_shelf
     stow_shelf *shelf = *out = calloc(1, sizeof *shelf);
     if (status == STOW_OK) status = shelf ? check_open(path, options) : STOW_NO_MEMORY();
     stow_digest digests[] = {{"the path", stow_hash_text(path)},
-                               {"the options", hash_options(options)}};
+                             {"the options", hash_options(options)}};
     STOW_TRY(STOW_AGREE_ON(team, status, digests));
     shelf->team = stow_team_hold(team);
     stow_label_init(&shelf->label, team, "shelf", ++team->handles_ever);
@@ -179,7 +179,7 @@ int64_t stow_shelf_keep(const stow_shelf *shelf) {
 stow_status stow_shelf_agree(const stow_shelf *shelf, stow_status status, const char *name,
                              uint64_t arguments) {
     stow_digest digests[] = {{"the name", stow_hash_text(stow_bare_name(name))},
-                               {"the arguments", arguments}};
+                             {"the arguments", arguments}};
     return STOW_AGREE_ON(shelf->team, status, digests);
 }
 

@@ -33,10 +33,10 @@ static stow_status name_dissenters(const stow_team *team, uint64_t own, uint64_t
 
 /* Taking the minimum of each number and of its complement finds both extremes at once. */
 stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
-                               const stow_digest *digests, int count) {
+                                  const stow_digest *digests, int count) {
     if (team->size == 1) return status;
     int64_t extremes[2 + 2 * STOW_MOST_DIGESTS] = {status == STOW_OK ? team->size : team->rank,
-                                                 status != STOW_OK};
+                                                   status != STOW_OK};
     for (int i = 0; i < count; i++) {
         extremes[2 + 2 * i] = (int64_t)digests[i].hash;
         extremes[3 + 2 * i] = ~(int64_t)digests[i].hash;
@@ -44,7 +44,8 @@ stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
     atomic_thread_fence(memory_order_seq_cst);
     STOW_TRY(stow_team_reduce(team, extremes, 2 + 2 * count, MPI_MIN));
     atomic_thread_fence(memory_order_seq_cst);
-    if (extremes[0] < team->size) status = share_failure(team, status, (int)extremes[0], extremes[1]);
+    if (extremes[0] < team->size)
+        status = share_failure(team, status, (int)extremes[0], extremes[1]);
     for (int i = 0; i < count && status == STOW_OK; i++) {
         if (extremes[2 + 2 * i] == ~extremes[3 + 2 * i]) continue;
         status = STOW_FAIL(STOW_ERR_MISMATCH,

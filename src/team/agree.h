@@ -13,7 +13,7 @@ typedef struct stow_digest {
 } stow_digest;
 
 stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
-                               const stow_digest *digests, int count);
+                                  const stow_digest *digests, int count);
 
 /* Collective, and a barrier that orders shared memory. Gives the status and the message of the
  * lowest rank that failed; if none did, a mismatch if the ranks' digests differ. */
@@ -28,7 +28,7 @@ static inline stow_status stow_agree(const stow_team *team, stow_status status) 
     return stow_agree_on(team, status, NULL, 0);
 }
 
-#define STOW_AGREE_ON(team, status, digests)                                                      \
+#define STOW_AGREE_ON(team, status, digests)                                                       \
     stow_agree_on(team, status, digests, (int)(sizeof(digests) / sizeof *(digests)))
 
 #define STOW_CHECK_OUT(out)                                                                        \

@@ -148,7 +148,9 @@ void stow_checks_await(const stow_team *team) {
     for (int64_t polls = 0; !STAILQ_EMPTY(&team->checks->queue);) stow_pause(team, &polls);
 }
 
-stow_shared_reads *stow_checks_shared_reads(const stow_team *team) { return &team->checks->shared_reads; }
+stow_shared_reads *stow_checks_shared_reads(const stow_team *team) {
+    return &team->checks->shared_reads;
+}
 
 /* MPI_Finalize() deletes the attributes of MPI_COMM_SELF first, while all of MPI still works. The
  * ranks may list their teams in different orders, so none is awaited before the others. */

@@ -105,7 +105,8 @@ static stow_status look_around(assignment *m, const stow_affinity_options *optio
 }
 
 /* Collective; first agrees on `status`. */
-static stow_status tell_host(const assignment *m, stow_status status, void *items, size_t item_bytes) {
+static stow_status tell_host(const assignment *m, stow_status status, void *items,
+                             size_t item_bytes) {
     STOW_TRY(stow_agree(m->team, status));
     if (m->team->size == 1) return STOW_OK;
     return stow_agree(m->team, STOW_MPI(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, items,
@@ -148,10 +149,10 @@ static stow_status make_request(const assignment *m, const char *devices) {
     const stow_claimant *own = &m->plan->ranks[m->position];
     if (m->devices.count > 0) STOW_TRY(stow_affinity_restrict(m->plan, m->position, devices));
     m->requests[m->position] = (request){.allowed = own->allowed,
-                                    .held = held_devices(m),
-                                    .takes_all = own->takes_all,
-                                    .has_list = *stow_wanted_devices(devices) != '\0',
-                                    .launch_info = stow_own_launch_info()};
+                                         .held = held_devices(m),
+                                         .takes_all = own->takes_all,
+                                         .has_list = *stow_wanted_devices(devices) != '\0',
+                                         .launch_info = stow_own_launch_info()};
     return STOW_OK;
 }
 

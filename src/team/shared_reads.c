@@ -8,8 +8,8 @@ static void end(stow_shared_reads *shared_reads, int64_t position) {
     if (stow_view_hash(&shared_read->cells, 0) != shared_read->hash) {
         stow_set_message("%s: rank %d wrote its cells of %s after a ghost update at node grain, "
                          "while %s could be reading them; call stow_ghosts_release() first",
-                         stow_current_call()->name, shared_read->array.rank, shared_read->array.text,
-                         shared_read->readers.text);
+                         stow_current_call()->name, shared_read->array.rank,
+                         shared_read->array.text, shared_read->readers.text);
         stow_abort(NULL, 0);
     }
     STOW_DELETE(shared_reads, position);

@@ -1,6 +1,6 @@
 /* In checked mode: the cells that neighbours may still be reading in place, after an update at
- * node grain. A shared read goes with the storage through a swap. If the cells have changed when it ends,
- * the job ends too. */
+ * node grain. A shared read goes with the storage through a swap. If the cells have changed when it
+ * ends, the job ends too. */
 #ifndef STOW_TEAM_SHARED_READS_H
 #define STOW_TEAM_SHARED_READS_H
 

@@ -196,7 +196,7 @@ static stow_status assemble(stow_team *team, const stow_team_options *options, s
         status = STOW_NO_MEMORY();
     if (status == STOW_OK) status = stow_arena_open(team);
     stow_digest digests[] = {{"max_message_bytes", (uint64_t)options->max_message_bytes},
-                               {"ranks_per_node", (uint64_t)options->ranks_per_node}};
+                             {"ranks_per_node", (uint64_t)options->ranks_per_node}};
     STOW_TRY(STOW_AGREE_ON(team, status, digests));
     team->max_message_bytes =
         options->max_message_bytes ? options->max_message_bytes : LONGEST_MESSAGE;

@@ -40,11 +40,11 @@ struct stow_team {
     STOW_LIST(stow_pending_check) pending_checks;
     int64_t failures_cleared; /* so many of the process's kept failures no longer stop a commit */
     stow_profile *profile;    /* NULL unless it was asked for */
-    bool is_checked;       /* STOW_CHECKS is on */
-    bool is_watched;       /* that or the watchdog is, so calls say who they are */
-    bool is_given_up;      /* by the caller, whose arrays may still hold it */
-    stow_checks *checks;   /* NULL unless it is checked and has several ranks */
-    stow_watch *watch;     /* NULL without a watchdog */
+    bool is_checked;          /* STOW_CHECKS is on */
+    bool is_watched;          /* that or the watchdog is, so calls say who they are */
+    bool is_given_up;         /* by the caller, whose arrays may still hold it */
+    stow_checks *checks;      /* NULL unless it is checked and has several ranks */
+    stow_watch *watch;        /* NULL without a watchdog */
     stow_handle_label label;
     _Atomic uint64_t handles_ever; /* other than arrays */
 };

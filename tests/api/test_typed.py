@@ -75,7 +75,10 @@ def complaints(calls, compiler):
     ).stderr
 
 
-@pytest.fixture(params=[["gcc"], ["clang-14", "-ferror-limit=0", "-Qunused-arguments"]], ids=lambda words: words[0])
+@pytest.fixture(
+    params=[["gcc"], ["clang-14", "-ferror-limit=0", "-Qunused-arguments"]],
+    ids=lambda words: words[0],
+)
 def compiler(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return request.param

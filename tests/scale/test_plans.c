@@ -1,7 +1,7 @@
 /* One rank's plans in jobs that are only pretended: from the spec to the compiled copies, but for
  * the buffers and the agreement. It judges their size, and prints the times. */
-#include "array/route.h"
 #include "array/handle/spec.h"
+#include "array/route.h"
 
 #include <malloc.h>
 #include <math.h>

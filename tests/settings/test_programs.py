@@ -88,6 +88,6 @@ def test_the_page_lists_every_variable():
     sources = [*(SOURCE / "src").rglob("*.c"), *(SOURCE / "apps").rglob("*.c")]
     read = {n for f in sources for n in re.findall(r'"(STOW_[A-Z_]+)"', f.read_text("utf-8"))}
     read |= set(re.findall(r"\$\{(STOW_\w+)", (SOURCE / "slurm/stowage-run").read_text()))
-    read -= {"STOW_AT", "STOW_ROW", "STOW_COLUMN"}  # macros, which messages name
+    read -= {"STOW_AT", "STOW_ROW", "STOW_COLUMN", "STOW_MEMORY_PRIVATE"}  # C names in messages
     page = (SOURCE / "docs/settings.md").read_text("utf-8")
     assert read <= set(re.findall(r"^\| `(STOW_\w+)`", page, re.MULTILINE))

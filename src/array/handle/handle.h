@@ -33,7 +33,7 @@ struct stow_plan {
     stow_activity activity;
     stow_copied_box copied[2]; /* in its two arrays, if it is a copy */
     uint64_t resizes;          /* of its arrays together, when it was made */
-    stow_plan *sequel; /* its own, and run as it ends, on the same arrays; or NULL */
+    stow_plan *sequel;         /* its own, and run as it ends, on the same arrays; or NULL */
     stow_handle_label label;
     STOW_LIST(stow_region) regions;
     bool is_hashed; /* at the begin of this run */

@@ -1,9 +1,9 @@
 #include "array/reduce/reduction.h"
 
+#include "array/handle/spec.h"
 #include "array/on_devices.h"
 #include "array/reduce/host.h"
 #include "array/reduce/partial.h"
-#include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/copy/form.h"

@@ -42,5 +42,6 @@ stow_launch_info stow_own_launch_info(void) {
     const int size = launchers[i].size ? number_in(getenv(launchers[i].size)) : slurm_local_size();
     const int gpus = number_in(getenv("SLURM_GPUS_ON_NODE"));
     if (rank < 0 || rank >= size) return (stow_launch_info){0};
-    return (stow_launch_info){.local_rank = rank, .local_size = size, .job_gpus = gpus > 0 ? gpus : 0};
+    return (stow_launch_info){
+        .local_rank = rank, .local_size = size, .job_gpus = gpus > 0 ? gpus : 0};
 }

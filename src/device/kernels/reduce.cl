@@ -198,7 +198,10 @@ KERNEL sum(WALK_PARAMETERS) {
         }
         const bool may_scale = kind == STOW_REAL_SUM && w.operation == STOW_SUM_SQUARES;
         const bool is_tiny = w.type.bytes == 8 && used[1] <= STOW_TINY_LIMBS;
-        kind = !may_scale ? STOW_REAL_SUM : used[2] ? STOW_HUGE_SQUARES : is_tiny ? STOW_TINY_SQUARES : STOW_REAL_SUM;
+        kind = !may_scale ? STOW_REAL_SUM
+               : used[2]  ? STOW_HUGE_SQUARES
+               : is_tiny  ? STOW_TINY_SQUARES
+                          : STOW_REAL_SUM;
         BARRIER();
     }
     while (kind != STOW_REAL_SUM)

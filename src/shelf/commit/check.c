@@ -61,10 +61,10 @@ stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options
     const bool has_step = status == STOW_OK && options->step;
     const bool has_time = status == STOW_OK && options->time;
     stow_digest on_values[] = {{"", values}},
-                 on_call[] = {{"the declared arrays", arrays},
-                              {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
-                              {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
-                              {"the options", 2U * options->pinned + options->asynchronous}};
+                on_call[] = {{"the declared arrays", arrays},
+                             {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
+                             {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
+                             {"the options", 2U * options->pinned + options->asynchronous}};
     STOW_TRY(STOW_AGREE_ON(shelf->team, status, on_call));
     return STOW_AGREE_ON(shelf->team, STOW_OK, on_values) == STOW_OK ? STOW_OK
                                                                      : name_disputed_value(shelf);

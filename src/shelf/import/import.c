@@ -80,7 +80,7 @@ static stow_status read_cells(stow_source *source, const stow_array *array) {
 static stow_status agree_on_source(const stow_team *team, stow_status status, const char *path,
                                    const char *dataset) {
     stow_digest digests[] = {{"the path", stow_hash_text(path)},
-                               {"the dataset", stow_hash_text(dataset)}};
+                             {"the dataset", stow_hash_text(dataset)}};
     return STOW_AGREE_ON(team, status, digests);
 }
 

@@ -54,7 +54,8 @@ static void probe_peers(watch w, bool even_if_early) {
         stow_channel *c = w.channels[i];
         if (!c || (now < c->next_probe && !even_if_early)) continue;
         int peer = STOW_SENDER + STOW_RECEIVER - (int)c->end;
-        c->peer_is_dead |= stow_segment_presence(c->segment, peer, &c->peer->presence_word) == STOW_DEAD;
+        c->peer_is_dead |=
+            stow_segment_presence(c->segment, peer, &c->peer->presence_word) == STOW_DEAD;
         c->next_probe = now + PROBE_NANOSECONDS;
     }
 }
@@ -125,10 +126,10 @@ static stow_status await_slot(stow_channel *c, double timeout) {
     if (c->end == STOW_SENDER) probe_peers(w, false);
     stow_status status = await_any(w, timeout);
     if (status == STOW_ERR_TIMEOUT)
-        return STOW_FAIL(status, "%s within %g seconds%s",
-                         c->end == STOW_SENDER ? "no slot came free" : "no message came", timeout,
-                         c->peer->presence_word == STOW_NOT_YET ? ", and the other end has not attached"
-                                                       : "");
+        return STOW_FAIL(
+            status, "%s within %g seconds%s",
+            c->end == STOW_SENDER ? "no slot came free" : "no message came", timeout,
+            c->peer->presence_word == STOW_NOT_YET ? ", and the other end has not attached" : "");
     STOW_TRY(status);
     bool can_go_on = c->end == STOW_SENDER ? !stow_peer_has_ended(c) : stow_has_message(c);
     return can_go_on ? STOW_OK : peer_has_ended(c);

@@ -23,8 +23,7 @@ static stow_status lay_out(stow_control *control, int ranks, const void *rows) {
     memcpy(control->rows, rows, (size_t)ranks * sizeof *control->rows);
     int64_t end = ranks * (int64_t)sizeof(stow_answer);
     for (int rank = 0; rank < ranks; rank++) {
-        STOW_TRY(
-            stow_check_box(control->form.ndim, control->form.shape, &control->rows[rank].box));
+        STOW_TRY(stow_check_box(control->form.ndim, control->form.shape, &control->rows[rank].box));
         stow_form form = tile_form(control, rank);
         control->offsets[rank] = stow_round_up(end, TILE_ALIGNMENT);
         end = control->offsets[rank] + (control->rows[rank].is_tile ? stow_form_bytes(&form) : 0);
@@ -35,7 +34,7 @@ static stow_status lay_out(stow_control *control, int ranks, const void *rows) {
 }
 
 stow_status stow_control_create(stow_control *control, const stow_place *place,
-                                 const stow_form *form, int ranks, const stow_tile_row *rows) {
+                                const stow_form *form, int ranks, const stow_tile_row *rows) {
     STOW_TRY(stow_form_resolve(form, &control->form));
     STOW_TRY(lay_out(control, ranks, rows));
     size_t bytes = sizeof *form + (size_t)ranks * sizeof *rows;
@@ -78,8 +77,7 @@ stow_place stow_snapshot_place(const stow_control *control, uint64_t number) {
     return place;
 }
 
-stow_view stow_snapshot_tile(const stow_control *control, const stow_segment *snapshot,
-                             int rank) {
+stow_view stow_snapshot_tile(const stow_control *control, const stow_segment *snapshot, int rank) {
     stow_form form = tile_form(control, rank);
     stow_view tile = stow_form_view(&form, snapshot->data + control->offsets[rank]);
     for (int a = 0; a < form.ndim; a++) tile.start[a] = control->rows[rank].box.lo[a];

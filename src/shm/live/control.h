@@ -58,7 +58,7 @@ static inline stow_rank_slot *stow_control_rank_slot(const stow_control *control
 
 /* Creates it as the host's rank 0, not yet ready. Free the control whatever the status. */
 stow_status stow_control_create(stow_control *control, const stow_place *place,
-                                 const stow_form *form, int ranks, const stow_tile_row *rows);
+                                const stow_form *form, int ranks, const stow_tile_row *rows);
 
 /* Fills in all but the segment from a table that is not to be trusted. */
 stow_status stow_control_parse(stow_control *control, const stow_segment *segment);

@@ -26,7 +26,8 @@ static stow_status take_rank_slot(void *supplier, const stow_segment *segment, i
 }
 
 stow_status stow_supplier_join(stow_supplier *s, const stow_place *place, int rank) {
-    stow_entrance entrance = {.kind = STOW_SHM_LIVE_VIEW, .take_role = take_rank_slot, .context = s};
+    stow_entrance entrance = {
+        .kind = STOW_SHM_LIVE_VIEW, .take_role = take_rank_slot, .context = s};
     s->rank = rank;
     STOW_TRY(stow_segment_join(place, &entrance, NULL, &s->control.segment));
     mark_present(s);
@@ -63,7 +64,8 @@ void stow_supplier_offer(stow_supplier *s, int64_t step) {
     const stow_viewer_slots *viewer_slots = stow_control_viewer_slots(&s->control);
     s->offers++;
     for (int viewer_slot = 0; viewer_slot < STOW_MAX_VIEWERS; viewer_slot++)
-        if (atomic_load_explicit(&viewer_slots->wanted[viewer_slot], memory_order_acquire) == s->offers)
+        if (atomic_load_explicit(&viewer_slots->wanted[viewer_slot], memory_order_acquire) ==
+            s->offers)
             serve(s, viewer_slot, step);
     atomic_store_explicit(&s->rank_slot->offers, s->offers, memory_order_release);
 }

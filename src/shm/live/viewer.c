@@ -1,7 +1,7 @@
 /* A viewer's side of a live view. It is a guest of the control, so that a stopped viewer cannot
  * keep the next run from publishing under the same name. */
-#include "shm/segment/deadline.h"
 #include "shm/live/control.h"
+#include "shm/segment/deadline.h"
 #include "shm/segment/locks.h"
 
 #include <stdlib.h>
@@ -23,7 +23,8 @@ static stow_status take_viewer_slot(void *viewer, const stow_segment *segment, i
     STOW_TRY(stow_control_parse(&v->control, segment));
     for (v->viewer_slot = 0; v->viewer_slot < STOW_MAX_VIEWERS; v->viewer_slot++) {
         bool taken = false;
-        STOW_TRY(stow_byte_take(descriptor, stow_viewer_slot_role(v->viewer_slot), STOW_ALONE, &taken));
+        STOW_TRY(
+            stow_byte_take(descriptor, stow_viewer_slot_role(v->viewer_slot), STOW_ALONE, &taken));
         if (taken) return STOW_OK;
     }
     return STOW_FAIL(STOW_ERR_CONFLICT, "it has %d viewers, which is the limit", STOW_MAX_VIEWERS);
@@ -40,9 +41,8 @@ static stow_status attach(stow_viewer *v, const stow_place *place,
     v->number = stow_random_identity();
     v->lead = 1;
     stow_place own = stow_snapshot_place(&v->control, v->number);
-    stow_contents contents = {.kind = STOW_SHM_SNAPSHOT,
-                              .table = "",
-                              .data_bytes = v->control.offsets[v->control.ranks]};
+    stow_contents contents = {
+        .kind = STOW_SHM_SNAPSHOT, .table = "", .data_bytes = v->control.offsets[v->control.ranks]};
     STOW_TRY(stow_explain(stow_segment_make(&own, &contents, NULL, &v->snapshot), "its snapshot"));
     STOW_TRY(stow_segment_ready(v->snapshot));
     viewer_slots->snapshots[v->viewer_slot] = v->number;
@@ -90,8 +90,8 @@ static const stow_answer *answer_of(const stow_viewer *v, int rank) {
 static stow_status hear_from(stow_viewer *v, int rank) {
     const stow_rank_slot *rank_slot = stow_control_rank_slot(&v->control, rank);
     if (answer_of(v, rank)->offer == v->wanted) return STOW_OK;
-    stow_presence presence =
-        stow_segment_presence(v->control.segment, stow_rank_slot_role(rank), &rank_slot->presence_word);
+    stow_presence presence = stow_segment_presence(v->control.segment, stow_rank_slot_role(rank),
+                                                   &rank_slot->presence_word);
     bool has_passed = rank_slot->offers >= v->wanted;
     if (answer_of(v, rank)->offer == v->wanted) return STOW_OK;
     if (presence == STOW_GONE)

@@ -154,7 +154,8 @@ stow_status stow_table_form(const stow_segment *segment, int64_t more, stow_form
 }
 
 /* A holder takes its lock before its presence_word, and leaves the presence_word first. */
-stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_presence_word *presence_word) {
+stow_presence stow_segment_presence(const stow_segment *segment, int role,
+                                    const stow_presence_word *presence_word) {
     if (*presence_word == STOW_NOT_YET) return STOW_NOT_YET;
     bool is_held = stow_byte_holder(segment->probe, role) != STOW_FREE;
     if (*presence_word != STOW_PRESENT) return STOW_GONE;

@@ -104,6 +104,7 @@ typedef enum stow_presence { STOW_NOT_YET, STOW_PRESENT, STOW_GONE, STOW_DEAD } 
 typedef _Atomic uint32_t stow_presence_word;
 
 /* It makes a system call, to tell the present from the dead. */
-stow_presence stow_segment_presence(const stow_segment *segment, int role, const stow_presence_word *presence_word);
+stow_presence stow_segment_presence(const stow_segment *segment, int role,
+                                    const stow_presence_word *presence_word);
 
 #endif

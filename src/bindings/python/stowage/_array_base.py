@@ -43,7 +43,9 @@ class ArrayBase:
     _core: Core | None
     _spec: Any
 
-    def _make(self: A, team_core: TeamCore, create: Any, *arguments: Any, after: tuple[Any, ...] = ()) -> A:
+    def _make(
+        self: A, team_core: TeamCore, create: Any, *arguments: Any, after: tuple[Any, ...] = ()
+    ) -> A:
         claim = team_core.claim("array", lib.stow_array_destroy)
         check(create(*arguments, claim.cell, *after))
         self._team_core, self._core = team_core, Core(claim)

@@ -155,7 +155,9 @@ class Ledger:
         for name in changed:
             if self.loans[name].is_unverified:  # or damage would get a fresh checksum
                 self.verify(name)
-        return {name: self.team_core.size > 1 and self.loans[name].fingerprint() for name in changed}
+        return {
+            name: self.team_core.size > 1 and self.loans[name].fingerprint() for name in changed
+        }
 
     def stage(self) -> None:
         """Collective. Tells the library what has changed, which must be alike on all ranks."""

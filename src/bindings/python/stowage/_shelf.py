@@ -56,7 +56,11 @@ class Shelf(ShelfMapping):
         for what, number in ("keep", 1 if keep == "all" else keep), ("generation", generation):
             if number is not None and number < 1:  # to the library, 0 is the default
                 raise ArgumentError(f"{what} is {number}, but must be 1 or more")
-        options, encoded, team_core = ffi.new("stow_shelf_options *"), c_path(path), team_core_of(team)
+        options, encoded, team_core = (
+            ffi.new("stow_shelf_options *"),
+            c_path(path),
+            team_core_of(team),
+        )
         options.keep = KEEP_ALL if keep == "all" else keep or 0
         options.generation = generation or 0
         options.read_only, options.must_exist, options.afresh = read_only, must_exist, afresh
@@ -112,7 +116,9 @@ class Shelf(ShelfMapping):
         if name in self._ledger.loans and self._ledger.loans[name].is_pending:
             raise StateError(f'"{name}" has changed; commit before attaching it')
         self._load(
-            lambda own: array._make(team_core, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,))
+            lambda own: array._make(
+                team_core, lib.stow_shelf_attach, own, *leading, after=(ffi.NULL,)
+            )
         )
         self._declare(name, array)
         return array
