@@ -36,11 +36,12 @@
 #define STOW_CONSTANT_(dtype)                                                                      \
     _Generic(1 ? (void *)((dtype) * 0L) : (int *)1, int *: (dtype), default: STOW_OPAQUE)
 
-/* It goes in front of a call's first argument, which it leaves as it is. */
-#define STOW_ASSERT_(dtype, pointer, bytes) !sizeof(struct {                                       \
-    _Static_assert((STOW_SUITED_(pointer, bytes) | STOW_BIT_(OPAQUE)) >> STOW_CONSTANT_(dtype) & 1,\
-                   "Stowage: the type of " #pointer " contradicts " #dtype);                       \
-    int member; }) ? 0 :
+/* It goes in front of a call's first argument, which it leaves as it is. A _Static_assert would need
+ * a struct around it, where Clang takes only constants in a compound literal. */
+#define STOW_SUITS_(dtype, pointer, bytes)                                                         \
+    ((STOW_SUITED_(pointer, bytes) | STOW_BIT_(OPAQUE)) >> STOW_CONSTANT_(dtype) & 1)
+#define STOW_ASSERT_(...) !sizeof *_Generic((char (*)[1 + STOW_SUITS_(__VA_ARGS__)])0,             \
+    char (*)[2]: "", default: (struct stow_pointer_type_contradicts_dtype *)0) ? 0 :
 
 /* The preprocessor splits arguments at the commas of a compound literal, so a piece is used only if
  * it is where a dtype's name and the end of the list say that it should be. Each of those, followed

@@ -43,6 +43,7 @@ CALLS = [  # each with a pointer p to int64_t that is right
 ]
 BEYOND_THE_CHECK = [
     "stow_fill(u, dtype, p)",
+    "stow_fill(u, STOW_F64, &(double){v.ndim})",
     "stow_fill(u, v.ndim ? STOW_F32 : STOW_F64, p)",
     "stow_fill(u, STOW_OPAQUE, p)",
     "stow_fill(u, STOW_F64, (void *)p)",
@@ -103,5 +104,4 @@ def test_each_contradiction_is_an_error_that_names_it(compiler):
     calls = [call.format(pointer) for call in CALLS for pointer in pointers] + by_type(False)
     errors = [line for line in complaints(calls, compiler).splitlines() if "error: " in line]
     assert len(errors) == len(calls)
-    assert all("contradicts" in line for line in errors)
-    assert "the type of &(int){0} contradicts STOW_I64" in errors[0]
+    assert all("pointer_type_contradicts_dtype" in line for line in errors)

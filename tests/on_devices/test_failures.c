@@ -9,7 +9,7 @@
 #include <stowage/stowage.h>
 #include <string.h>
 
-enum { DEVICE_BYTES = 1000000 };
+enum { DEVICE_BYTES = 1000000, MOST_HOARDED = 64 };
 
 static const stow_view type = {.dtype = STOW_F64, .itemsize = 8, .ndim = 2, .shape = {12, 7}};
 static const stow_spec usual = {.dtype = STOW_F64,
@@ -172,7 +172,7 @@ TEST(a_failure_that_one_rank_saw_fails_the_next_commit_on_all) {
 TEST(a_device_with_no_room_left_still_commits_and_restores) {
     create_arrays();
     path = make_scratch();
-    stow_device_array *hoard[64] = {0};
+    stow_device_array *hoard[MOST_HOARDED] = {0};
     for (int d = 0, count = 0; d < 2 && is_last(); d++)
         for (int64_t bytes = DEVICE_BYTES; bytes > 0; bytes /= 2)
             count += stow_device_array_create(
@@ -186,7 +186,7 @@ TEST(a_device_with_no_room_left_still_commits_and_restores) {
         assert_ok(stow_shelf_close(shelf));
         assert_holds(u, &old_cells);
     }
-    for (int i = 0; i < COUNT_OF(hoard); i++) stow_device_array_destroy(hoard[i]);
+    for (int i = 0; i < MOST_HOARDED; i++) stow_device_array_destroy(hoard[i]);
     remove_scratch(path);
     destroy_arrays();
 }

@@ -9,7 +9,7 @@
 #include <stowage/stowage.h>
 #include <string.h>
 
-enum { PLANES = 24, ROWS = 32, COLUMNS = 56, WIDTH = 2 };
+enum { PLANES = 24, ROWS = 32, COLUMNS = 56, WIDTH = 2, STEPS = 3, MANY = 70 };
 
 static stow_array *periodic_array(const crew *c, stow_dtype dtype, stow_memory memory, int cut) {
     stow_spec spec = {
@@ -126,24 +126,24 @@ TEST(a_time_loop_on_one_device_never_stops_the_host) {
     stow_array *u = periodic_array(&c, STOW_F64, STOW_MEMORY_DEVICE, 0), *v = swappable_with(u);
     stow_array *narrow = periodic_array(&c, STOW_F32, STOW_MEMORY_DEVICE, 0);
     stow_plan *plan = NULL;
-    stow_reduction *sums[3];
+    stow_reduction *sums[STEPS];
     assert_ok(stow_copy_plan(v, u, NULL, &plan));
     assert_ok(stow_ghosts_add(u));
     take_driver_counts();
-    for (int step = 0; step < COUNT_OF(sums); step++) {
+    for (int step = 0; step < STEPS; step++) {
         enqueue_step(u, v, narrow, plan);
         assert_ok(stow_reduce_enqueue(STOW_REDUCE_SUM, narrow, NULL, &sums[step]));
     }
     stand_in_counts counts = take_driver_counts();
     assert_int_equal(counts.waits + counts.polls, 0);
     assert_true(counts.pending >= counts.launches && counts.bytes[STAND_IN_DOWNLOAD] < 8192);
-    for (int step = 0; step < COUNT_OF(sums); step++) {
+    for (int step = 0; step < STEPS; step++) {
         stow_reduced sum;
         assert_ok(stow_reduction_end(sums[step], &sum));
         assert_true(sum.value ==
                     3 * (PLANES * ROWS * COLUMNS +
                          2 * WIDTH * (PLANES * ROWS + ROWS * COLUMNS + PLANES * COLUMNS)));
-        assert_int_equal(take_driver_counts().pending == 0, step == COUNT_OF(sums) - 1);
+        assert_int_equal(take_driver_counts().pending == 0, step == STEPS - 1);
     }
     assert_ok(stow_ghosts_update(u));
     counts = assert_moved(0, 0);
@@ -161,15 +161,14 @@ TEST(many_results_can_be_under_way_and_complete_calls_leave_nothing) {
     stow_spec spec = {.dtype = STOW_F64, .ndim = 1, .shape = {9}, .axis = {STOW_OPEN(1)}};
     spec.memory = STOW_MEMORY_DEVICE;
     stow_array *u = create_array(c.team, spec);
-    stow_reduction *sums[70];
+    stow_reduction *sums[MANY];
     for (int round = 0; round < 2; round++) {
         take_driver_counts();
-        for (int i = 0; i < COUNT_OF(sums); i++)
+        for (int i = 0; i < MANY; i++)
             assert_ok(stow_reduce_enqueue(STOW_REDUCE_SUM, u, NULL, &sums[i]));
         const stand_in_counts counts = take_driver_counts();
         assert_true(counts.waits == 0 && counts.pinnings <= (round ? 0 : 2));
-        for (int i = 0; i < COUNT_OF(sums); i++)
-            assert_ok(stow_reduction_end(sums[i], &(stow_reduced){0}));
+        for (int i = 0; i < MANY; i++) assert_ok(stow_reduction_end(sums[i], &(stow_reduced){0}));
     }
     stow_status (*const complete[])(stow_array *) = {stow_ghosts_update, stow_array_sync};
     for (int i = 0; i < COUNT_OF(complete); i++) {
