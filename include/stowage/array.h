@@ -59,7 +59,7 @@ STOW_CHECKED stow_status stow_array_like(const stow_array *model, stow_array **o
 STOW_API void stow_array_destroy(stow_array *array);
 
 /* The queries from here to stow_array_peer() are local and thread-safe. Views borrow the array's
- * storage, and so follow it through a swap. */
+ * storage, and so follow it through a swap; take them again after one, as checked mode demands. */
 
 /* The team, or NULL if it was made without one. */
 STOW_API stow_team *stow_array_team(const stow_array *array);
@@ -97,7 +97,8 @@ STOW_CHECKED stow_status stow_array_peer(const stow_array *array, int rank, stow
 STOW_CHECKED stow_status stow_array_sync(stow_array *array);
 
 /* Collective. Sets every owned cell to the element that `value` points to, whose `dtype` must be
- * the array's; ghosts stay. At node grain the whole tile is filled when it returns. */
+ * the array's; ghosts stay. It is the same on every rank. At node grain the whole tile is filled
+ * when it returns. */
 STOW_CHECKED stow_status stow_fill(stow_array *array, stow_dtype dtype, const void *value);
 
 /* Collective, but without global access it waits for nobody. Exchanges the storage of two arrays

@@ -1,8 +1,8 @@
 /* Teams: the ranks that share arrays.
  *
  * Wherever a call takes a team, NULL stands for this process alone. Such arrays and shelves never
- * call MPI, so they also work in a program that does not initialise it. It is one team, so
- * only one thread at a time may use anything that belongs to it. */
+ * call MPI, so they also work in a program that does not initialise it. Threads may use it at
+ * once, each with objects of its own. */
 #ifndef STOWAGE_TEAM_H
 #define STOWAGE_TEAM_H
 

@@ -89,7 +89,7 @@ STOW_CHECKED stow_status stow_view_copy(const stow_view *to, const stow_view *fr
 /* Sets every element to the one that `value` points to, whose `dtype` must be the view's. */
 STOW_CHECKED stow_status stow_view_fill(const stow_view *view, stow_dtype dtype, const void *value);
 
-/* The machinery of STOW_AT. */
+/* The rest is machinery. */
 #define STOW_O1_(s, i) ((int64_t)(i) * (s)[0])
 #define STOW_O2_(s, i, ...) (STOW_O1_(s, i) + STOW_O1_((s) + 1, __VA_ARGS__))
 #define STOW_O3_(s, i, ...) (STOW_O1_(s, i) + STOW_O2_((s) + 1, __VA_ARGS__))
@@ -130,7 +130,9 @@ STOW_API void *stow_view_checked_at(stow_view view, const char *file, int line, 
 /* The machinery of types: raw bytes, bool, floating point, signed, unsigned, or another kind. */
 /* clang-format off */
 #ifdef __cplusplus
+extern "C++" {
 #include <type_traits>
+}
 #define STOW_KIND_(T)                                                                              \
     ((std::is_convertible<T *, const volatile char *>::value) ? 'r' :                              \
      (std::is_convertible<T *, const volatile bool *>::value) ? 'b' :                              \
@@ -141,7 +143,7 @@ STOW_API void *stow_view_checked_at(stow_view view, const char *file, int line, 
     _Generic(*(T *)0, char: 'r', bool: 'b', float: 'f', double: 'f', long double: 'f',             \
              signed char: 'i', short: 'i', int: 'i', long: 'i', long long: 'i',                    \
              unsigned char: 'u', unsigned short: 'u', unsigned: 'u', unsigned long: 'u',           \
-             unsigned long long: 'u', default: '?')
+             unsigned long long: 'u', float _Complex: 'c', double _Complex: 'c', default: '?')
 #endif
 /* clang-format on */
 #endif

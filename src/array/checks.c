@@ -119,6 +119,17 @@ static void poison_blank_corner(const stow_array *array, stow_box *box, int marg
     if (stow_view_is_zero(&corner)) stow_view_poison(&corner);
 }
 
+static void refuse_poisoned_corner(const stow_array *array, stow_box *box, int margins) {
+    if (margins < 2) return;
+    clip_at_open_ends(&array->spec, box);
+    const stow_view corner = stow_view_of_box(&array->local, box);
+    if (!stow_view_starts_poisoned(&corner)) return;
+    stow_set_message("%s: rank %d adds corner ghosts of %s that nothing has set; an update does "
+                     "not fill them, so zero stow_array_with_ghosts() before a deposit",
+                     stow_current_call()->name, array->label.rank, array->label.text);
+    stow_abort(NULL, 0);
+}
+
 static stow_status note_region(stow_plan *plan, const stow_transfer *t, bool is_written) {
     stow_region region = {.address = is_written ? t->to : t->from, .is_written = is_written};
     for (int64_t i = 0; i < plan->arrays.count; i++)
@@ -163,6 +174,9 @@ static const stow_array *whole_array(const stow_plan *plan) {
 
 void stow_plan_check_begin(stow_plan *plan, bool is_split) {
     for (int64_t i = 0; i < plan->arrays.count; i++) stow_array_reclaim(plan->arrays.items[i]);
+    for (int64_t i = 0; i < plan->arrays.count && plan->exchange.adds; i++)
+        if (!plan->arrays.items[i]->partition.by_node)
+            visit_margin(plan->arrays.items[i], refuse_poisoned_corner);
     plan->is_hashed = is_split;
     if (!is_split) return;
     STOW_FOR_EACH(region, plan->regions) {

@@ -139,6 +139,8 @@ stow_status stow_array_make_beside(const stow_array *model, const stow_spec *spe
 }
 
 stow_status stow_array_create(stow_team *team, const stow_spec *spec, stow_array **out) {
+    if (team && team->is_checked && team->is_given_up)
+        stow_refuse_destroyed(__func__, &team->label);
     STOW_COLLECTIVE(stow_team_or_solo(team), __func__);
     return stow_explain(stow_array_make(stow_team_or_solo(team), spec, out),
                         "cannot create the array");

@@ -161,6 +161,7 @@ static stow_status add_ghosts(stow_array *array, stow_status (*run)(stow_plan *)
 
 stow_status stow_ghosts_allow_shared_add(stow_array *array) {
     STOW_NEED(array);
+    STOW_CHECK_ALIVE(array);
     array->allows_shared_adds = true;
     return STOW_OK;
 }

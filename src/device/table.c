@@ -111,9 +111,24 @@ static bool join_launch(draft *d, const stow_table_row *row, stow_loops loops) {
     return true;
 }
 
+static bool is_strided(const draft_row *r) {
+    return r->loops.loops[0].to != r->loops.walk.type.bytes;
+}
+
+/* Strided rows are the slowest, so they go first and the others fill the gaps at the end. */
+static void order_rows(draft *d) {
+    for (int64_t i = 0, front = 0; i < d->open.count; i++) {
+        if (!is_strided(&d->rows[i])) continue;
+        const draft_row row = d->rows[i];
+        d->rows[i] = d->rows[front];
+        d->rows[front++] = row;
+    }
+}
+
 /* Writes its walks, and then the first group of each. */
 static stow_status close_launch(draft *d) {
     launch *l = &d->open;
+    order_rows(d);
     l->start = d->bytes.count;
     const int64_t bytes = l->count * (int64_t)(sizeof(stow_walk) + sizeof(int64_t));
     if (!STOW_RESERVE(&d->bytes, l->start + bytes)) return STOW_NO_MEMORY();

@@ -159,6 +159,7 @@ static stow_status check_addition(const stow_shelf *shelf, const stow_array *arr
 
 stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array) {
     STOW_SHELF_ENTER(shelf);
+    STOW_CHECK_ALIVE(array);
     stow_status status = check_addition(shelf, array);
     if (status == STOW_OK) status = check_declaration(shelf, stow_bare_name(name), &array->spec);
     status = stow_shelf_agree(shelf, status, name, array ? array->serial : 0);

@@ -16,7 +16,7 @@ SUITED = {
     "int64_t": "I64",
     "uint8_t": "U8 BOOL",
     "uint16_t": "U16 F16 BF16",
-    "uint32_t": "U32",
+    "uint32_t": "U32 I32",
     "size_t": "U64",
     "float": "F32 C64",
     "double": "F64 C128",
@@ -43,6 +43,9 @@ CALLS = [  # each with a pointer p to int64_t that is right
 ]
 BEYOND_THE_CHECK = [
     "stow_fill(u, dtype, p)",
+    "stow_fill(u, STOW_I32, &dtype)",
+    "stow_get_at(u, p, STOW_F64, &max)",
+    "stow_fetch_add(u, (const int64_t *)p, STOW_F64, (double *)&max, &max)",
     "stow_fill(u, STOW_F64, &(double){v.ndim})",
     "stow_fill(u, v.ndim ? STOW_F32 : STOW_F64, p)",
     "stow_fill(u, STOW_OPAQUE, p)",
@@ -63,6 +66,7 @@ def complaints(calls, compiler):
     )
     source = (
         "#include <stddef.h>\n#include <stowage/stowage.h>\n#define MY_INDEX STOW_I64\n"
+        "#define max(a, b) a\ndouble max;\n"
         "stow_array *u; stow_shelf *s; stow_named *n; stow_view v; int64_t *p; stow_dtype dtype;\n"
     )
     flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-fsyntax-only", f"-I{surface.INCLUDE}"]
@@ -102,6 +106,7 @@ def test_what_is_right_or_cannot_be_checked_compiles_quietly(compiler):
 def test_each_contradiction_is_an_error_that_names_it(compiler):
     pointers = ["&(int){0}", "(double[1]){0}", "&(float[2]){0}"]
     calls = [call.format(pointer) for call in CALLS for pointer in pointers] + by_type(False)
+    calls.append('stow_shelf_set_attr(s, NULL, "key", STOW_F64, 2, (const int[][1]){{1}, {2}})')
     errors = [line for line in complaints(calls, compiler).splitlines() if "error: " in line]
     assert len(errors) == len(calls)
     assert all("pointer_type_contradicts_dtype" in line for line in errors)

@@ -97,6 +97,16 @@ TEST(ranks_that_disagree_on_a_reduction_are_all_told) {
                         "reduction");
     }
     assert_mismatch(stow_dot(a, is_last() ? a : b, &result.value), "reduction");
+    stow_array *turned = create_array(world.team, SQUARE(.splay = {.grid = {1, 4}}));
+    const bool is_one_node = stow_team_node_count(world.team) == 1;
+    stow_array *global = create_array(world.team, SQUARE(.global_access = is_one_node));
+    assert_mismatch(stow_dot(a, is_last() ? turned : a, &result.value), "reduction");
+    assert_mismatch(stow_sum(is_last() ? global : a, &result.value), "reduction");
+    assert_refused(stow_norm(a, is_last() ? 9 : 0, &result.value), STOW_ERR_ARGUMENT,
+                   "kind of norm");
+    assert_refused(stow_dot(a, is_last() ? NULL : a, &result.value), STOW_ERR_ARGUMENT, "NULL");
+    stow_array_destroy(turned);
+    stow_array_destroy(global);
     assert_refused(stow_sum_integer(a, &(int64_t){0}), STOW_ERR_ARGUMENT, "needs integers");
     assert_ok(stow_sum(a, &result.value));
     stow_array_destroy(a);

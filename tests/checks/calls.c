@@ -117,6 +117,15 @@ static void use_what_is_gone(void) {
         STOW_CHECK(stow_shelf_close(shelf));
         STOW_CHECK(stow_job_check(job, 1, &advice));
     }
+    if (plays("add-corner")) {
+        STOW_CHECK(stow_ghosts_update(u));
+        STOW_CHECK(stow_ghosts_add(u));
+    }
+    if (plays("gone-declared")) {
+        stow_shelf *shelf = open_shelf();
+        stow_array_destroy(v);
+        STOW_CHECK(stow_shelf_add(shelf, "v", v));
+    }
     if (plays("gone-array")) {
         stow_array_destroy(v);
         STOW_CHECK(stow_copy(u, v, NULL));

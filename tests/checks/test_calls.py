@@ -32,6 +32,8 @@ ALONE = {
     "write-cell": f"stow_ghosts_end: rank 0 wrote to {U} between the two halves of a ghost update",
     "write-source": f"stow_plan_end: rank 0 wrote to {U} between the two halves of a copy",
     "gone-array": f"rank 0 calls stow_copy on {V}, which has been destroyed",
+    "add-corner": f"stow_ghosts_add: rank 0 adds corner ghosts of {U} that nothing has set",
+    "gone-declared": f"calls stow_shelf_add on {V}, which has been destroyed",
     "gone-plan": f"calls stow_plan_run on plan 3 [for {U}], which has been destroyed",
     "gone-shelf": "calls stow_shelf_commit on shelf 3 [shelf], which has been destroyed",
     "gone-under-job": "calls stow_job_check on shelf 3 [shelf], which has been destroyed",

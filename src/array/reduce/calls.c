@@ -1,5 +1,7 @@
 /* The public reductions. */
+#include "array/reduce/partial.h"
 #include "array/reduce/reduction.h"
+#include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
 #include "team/agree.h"
@@ -40,11 +42,23 @@ static stow_status check_request(const request *q) {
                      STOW_TYPE_TEXT(&a->spec), STOW_TYPE_TEXT(&b->spec));
 }
 
+static uint64_t digest_of(const request *q) {
+    const uint64_t second = q->b ? q->b->serial : 0;
+    return STOW_HASH(q->a->serial, STOW_HASH(second, q->kind));
+}
+
+/* With the message of any reduction, which is what a rank that disagrees is waiting for. */
+static stow_status agree(const request *q, stow_status status) {
+    return stow_partial_combine(q->a->team, &(stow_partial){.digest = digest_of(q)}, status);
+}
+
 static stow_status start(const request *q, stow_reduction *r) {
     stow_array *aligned = NULL;
+    if (q->a->access || (q->b && (q->b->access || !stow_arrays_are_aligned(q->a, q->b))))
+        STOW_TRY(agree(q, STOW_OK)); /* since other collective calls come first */
     /* A copy marks its source as in use, but only until it returns. */
     if (q->b) STOW_TRY(stow_array_align((stow_array *)q->b, q->a, &aligned));
-    stow_reduction_start(r, q->kind, q->a, aligned ? aligned : q->b, q->b ? q->b->serial : 0);
+    stow_reduction_start(r, q->kind, q->a, aligned ? aligned : q->b, digest_of(q));
     stow_array_destroy(aligned);
     return STOW_OK;
 }
@@ -68,7 +82,8 @@ static stow_status deliver_integer(const stow_reduced *found, const char *call, 
 static stow_status reduce(request q, void *result, size_t bytes) {
     STOW_COLLECTIVE(q.a ? q.a->team : NULL, q.call, .first = &q.a->label,
                     .second = STOW_LABEL_OF(q.b), .arguments = q.kind, .meets = true);
-    STOW_TRY(check_request(&q));
+    const stow_status status = check_request(&q);
+    if (status != STOW_OK) return q.a ? agree(&q, status) : status;
     STOW_TIME_AS(q.a->team, STOW_REDUCING, 1);
     stow_reduction r;
     stow_reduced found;
@@ -110,8 +125,11 @@ stow_status stow_norm(const stow_array *array, stow_norm_kind kind, double *norm
     static const stow_reduction_kind kinds[] = {[STOW_NORM_2] = STOW_REDUCE_NORM_2,
                                                 [STOW_NORM_1] = STOW_REDUCE_NORM_1,
                                                 [STOW_NORM_MAX] = STOW_REDUCE_NORM_MAX};
-    if ((unsigned)kind > STOW_NORM_MAX)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of norm", (int)kind);
+    if ((unsigned)kind > STOW_NORM_MAX) {
+        const stow_status status =
+            STOW_FAIL(STOW_ERR_ARGUMENT, "%d is not a kind of norm", (int)kind);
+        return array ? agree(&(request){.a = array}, status) : status;
+    }
     return reduce((request){kinds[kind], array, NULL, COMPLEX, __func__, false}, norm,
                   sizeof *norm);
 }

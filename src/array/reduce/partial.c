@@ -1,5 +1,6 @@
 #include "array/reduce/partial.h"
 
+#include "team/agree.h"
 #include "team/checks.h"
 #include "team/profile.h"
 
@@ -41,9 +42,8 @@ static void make(void) {
     result_of_making = result;
 }
 
-stow_status stow_partial_combine(const stow_team *team, stow_partial *partial) {
+static stow_status reduce_over_ranks(const stow_team *team, stow_partial *partial) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (team->size == 1) return STOW_OK;
     if (!stow_team_can_talk(team))
         return STOW_FAIL(STOW_ERR_STATE, "a reduction needs MPI, which has been finalized");
     pthread_once(&once, make);
@@ -51,4 +51,13 @@ stow_status stow_partial_combine(const stow_team *team, stow_partial *partial) {
     stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
     return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, partial, 1, type, operation, team->comm);
+}
+
+stow_status stow_partial_combine(const stow_team *team, stow_partial *partial, stow_status status) {
+    if (team->size == 1) return status;
+    const stow_digest digests[] = {{"the reduction or its arrays", partial->digest}};
+    partial->has_failed = status != STOW_OK;
+    STOW_TRY(reduce_over_ranks(team, partial));
+    return partial->has_failed || partial->ranks_differ ? STOW_AGREE_ON(team, status, digests)
+                                                        : status;
 }

@@ -14,7 +14,7 @@ typedef struct stow_partial {
     int64_t sum[STOW_SUM_WORDS]; /* carried */
 } stow_partial;
 
-/* Collective. In place. */
-stow_status stow_partial_combine(const stow_team *team, stow_partial *partial);
+/* Collective, and in place. It agrees on `status` and on the digest. */
+stow_status stow_partial_combine(const stow_team *team, stow_partial *partial, stow_status status);
 
 #endif

@@ -4,10 +4,8 @@
 #include "array/on_devices.h"
 #include "array/reduce/host.h"
 #include "array/reduce/partial.h"
-#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/copy/form.h"
-#include "team/agree.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -101,11 +99,11 @@ static stow_status start(stow_reduction *r, const stow_array *a, const stow_arra
 }
 
 void stow_reduction_start(stow_reduction *r, stow_reduction_kind kind, const stow_array *a,
-                          const stow_array *b, uint64_t second_serial) {
+                          const stow_array *b, uint64_t digest) {
     *r = (stow_reduction){.team = a->team,
                           .kind = kind,
                           .form = stow_spec_form(&a->spec),
-                          .digest = STOW_HASH(a->serial, STOW_HASH(second_serial, kind)),
+                          .digest = digest,
                           .best = {INT64_MIN, NOWHERE, 0}};
     stow_profile_bytes(a->team, STOW_REDUCING, stow_array_own_bytes(a) * (b ? 2 : 1));
     r->status = start(r, a, b);
@@ -133,18 +131,14 @@ static bool is_zero(const stow_exact *sum) {
 /* Afterwards `r` has the whole array's sums and find. */
 static stow_status combine_ranks(stow_reduction *r, stow_status status) {
     if (r->team->size == 1) return status;
-    stow_partial partial = {.digest = r->digest, .has_failed = status != STOW_OK, .best = r->best};
+    stow_partial partial = {.digest = r->digest, .best = r->best};
     for (int i = 0; i < STOW_SUM_KINDS; i++) {
         if (is_zero(&r->sums[i])) continue;
         stow_exact_carry(&r->sums[i]);
         partial.has_more |= i > 0;
     }
     memcpy(partial.sum, r->sums, sizeof partial.sum);
-    STOW_TRY(stow_partial_combine(r->team, &partial));
-    if (partial.has_failed) return stow_agree(r->team, status);
-    if (partial.ranks_differ)
-        return STOW_AGREE_ON(r->team, STOW_OK,
-                             ((stow_digest[]){{"the reduction or its arrays", r->digest}}));
+    STOW_TRY(stow_partial_combine(r->team, &partial, status));
     r->best = partial.best;
     memcpy(r->sums, partial.sum, sizeof partial.sum);
     if (!partial.has_more) return STOW_OK;

@@ -21,11 +21,10 @@ struct stow_reduction {
     stow_text failure;
 };
 
-/* For arguments that have been checked. `b` is aligned with `a`, or NULL, and may be a copy of the
- * array with that serial. A device's failure is given by the second, which is collective and must
- * follow. */
+/* For arguments that have been checked. `b` is aligned with `a`, or NULL. A device's failure is
+ * given by the second, which is collective and must follow. */
 void stow_reduction_start(stow_reduction *r, stow_reduction_kind kind, const stow_array *a,
-                          const stow_array *b, uint64_t second_serial);
+                          const stow_array *b, uint64_t digest);
 stow_status stow_reduction_conclude(stow_reduction *r, stow_reduced *result);
 
 #endif

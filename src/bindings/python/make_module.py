@@ -13,6 +13,7 @@ WANTED = "channel commit copy generations named publish reduce stored viewer".sp
 NOT_FOR_CFFI = [
     r"/\*.*?\*/",
     r"^#(?:[^\n]*\\\n)*[^\n]*",
+    r'^extern "C\+\+" \{.*?^\}',
     r"^static inline [^\n]*\}$",
     r"^static inline .*?^\}",
     r"^STOW_[^;]*\bMPI_Comm\b[^;]*;",  # its type is the MPI's own affair: see glue.h

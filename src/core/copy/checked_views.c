@@ -17,6 +17,7 @@ static bool fits(const stow_view *view, int kind, int64_t bytes) {
         return kind == '?' ? bytes == view->itemsize : bytes <= view->itemsize;
     if (bytes != view->itemsize) return false;
     if (kind == '?') return true;
+    if (kind == 'c') return stow_dtype_is_complex(dtype);
     if (dtype == STOW_BOOL) return kind == 'b' || kind == 'u';
     if (dtype == STOW_F16 || dtype == STOW_BF16) return kind == 'u' || kind == 'f';
     if (stow_dtype_is_integer(dtype)) return kind == (stow_dtype_is_signed(dtype) ? 'i' : 'u');

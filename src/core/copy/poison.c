@@ -41,9 +41,21 @@ static void hash_run(char *run, size_t bytes, uint64_t *hash) {
     *hash = stow_hash(run, bytes, *hash);
 }
 
+static uint64_t poison_of(stow_dtype dtype) {
+    return dtype == STOW_BOOL ? 1 : stow_dtype_is_integer(dtype) ? 0xA5 : 0xFF;
+}
+
 void stow_view_poison(const stow_view *view) {
     const stow_dtype dtype = view->dtype;
-    visit_runs(*view, set_run, dtype == STOW_BOOL ? 1 : stow_dtype_is_integer(dtype) ? 0xA5 : 0xFF);
+    visit_runs(*view, set_run, poison_of(dtype));
+}
+
+bool stow_view_starts_poisoned(const stow_view *view) {
+    const unsigned char *bytes = view->data;
+    if (stow_view_count(view) == 0 || (view->itemsize < 4 && view->dtype < STOW_F16)) return false;
+    for (int64_t i = 0; i < view->itemsize; i++)
+        if (bytes[i] != poison_of(view->dtype)) return false;
+    return true;
 }
 
 bool stow_view_is_zero(const stow_view *view) { return visit_runs(*view, or_run, 0) == 0; }
