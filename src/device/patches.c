@@ -7,7 +7,7 @@ enum {
     GROUPS_PER_UNIT = 16, /* that large patches must leave */
     WARP = 32,
     SHORT_LOOP = 8,
-    CPU_STRIDED_WIDTH = 128 /* so that the next row of a patch finds its lines in the cache */
+    CPU_STRIDED_WIDTH = 256 /* so that the next row of a patch finds its lines in the cache */
 };
 
 static void move_loop(stow_loops *l, int from, int to) {

@@ -49,4 +49,5 @@ def test_the_reference_is_made_from_these_headers():
     page = (SOURCE / "docs/reference.md").read_text(encoding="utf-8")
     assert run(sys.executable, SOURCE / "docs/reference.py").stdout == page, "run ./dev reference"
     blocks = "".join(re.findall(r"^```c\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
-    assert surface.functions() <= set(re.findall(r"(stow_\w+)\(", blocks))
+    functions = surface.functions() - {"stow_view_checked_at"}  # only macros call it
+    assert functions <= set(re.findall(r"(stow_\w+)\(", blocks))

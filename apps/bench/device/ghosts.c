@@ -17,7 +17,7 @@ typedef struct stepper {
     int64_t steps;
 } stepper;
 
-static void *setup_update(const work *w) {
+static stepper *create_stepper(const work *w) {
     const device_driver *driver = w->rig->driver;
     stepper *s = allocate(sizeof *s);
     *s = (stepper){.work = w,
@@ -25,6 +25,16 @@ static void *setup_update(const work *w) {
                    .fields = {field_create(w, true)},
                    .wrap = {driver->kernel("wrap_two_faces"), driver->kernel("wrap_six_faces")}};
     return s;
+}
+
+/* Where its pages happen to lie changes an update's time by a tenth, so all contenders take the
+ * same array. Each round loads and checks it anew. */
+static stepper *shared;
+static int sharers;
+
+static void *setup_update(const work *w) {
+    if (sharers++ == 0) shared = create_stepper(w);
+    return shared;
 }
 
 static void prepare_update(void *state) { field_load(((stepper *)state)->fields, pattern_fill); }
@@ -52,7 +62,7 @@ static bool check_update(void *state) {
 }
 
 static void *setup_steps(const work *w) {
-    stepper *s = setup_update(w);
+    stepper *s = create_stepper(w);
     s->fields[1] = field_create(w, true);
     s->fields[0].cube.alpha = s->fields[1].cube.alpha = DIFFUSIVITY;
     s->diffuse = s->driver->kernel("diffuse");
@@ -97,8 +107,13 @@ static void teardown(void *state) {
     free(s);
 }
 
+static void teardown_update(void *state) {
+    if (--sharers == 0) teardown(state);
+}
+
 #define UPDATES                                                                                    \
-    .setup = setup_update, .prepare = prepare_update, .check = check_update, .teardown = teardown
+    .setup = setup_update, .prepare = prepare_update, .check = check_update,                       \
+    .teardown = teardown_update
 #define STEPS                                                                                      \
     .setup = setup_steps, .prepare = prepare_steps, .finish = finish, .check = check_steps,        \
     .teardown = teardown

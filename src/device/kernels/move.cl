@@ -20,6 +20,8 @@ enum { FETCH_AHEAD = 32 };
     GLOBAL const type *restrict out_of = (GLOBAL const type *)(from + p.from);                     \
     for (uint32_t row = 0; row < p.height; row++, into += down[0], out_of += down[1]) {            \
         if (across[0] == 1 && across[1] == 1) {                                                    \
+            FETCH(out_of + down[1], 0);                                                            \
+            FETCH(into + down[0], 1);                                                              \
             for (int64_t i = 0; i < p.width; i++) into[i] = out_of[i];                             \
         } else if (p.height == 2) {                                                                \
             for (int64_t i = 0; i < p.width; i++) {                                                \
