@@ -7,6 +7,8 @@
 #ifndef STOWAGE_TYPED_H
 #define STOWAGE_TYPED_H
 
+#include <stdint.h>
+
 /* The rest is machinery. */
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 /* clang-format off */
@@ -37,7 +39,8 @@
 
 /* A dtype that is no constant counts as a record. Only a constant makes a null pointer. */
 #define STOW_CONSTANT_(dtype)                                                                      \
-    _Generic(1 ? (void *)((dtype) * 0L) : (int *)1, int *: (dtype), default: STOW_OPAQUE)
+    _Generic(1 ? (void *)((dtype) * (intptr_t)0) : (int *)1, /* NOLINT(*-int-to-ptr) */            \
+             int *: (dtype), default: STOW_OPAQUE)
 
 /* It goes in front of a call's first argument, which it leaves as it is. A _Static_assert would need
  * a struct around it, where Clang takes only constants in a compound literal. */

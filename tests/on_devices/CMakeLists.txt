@@ -36,7 +36,8 @@ function(on_devices_test topic ranks)
             set(command env LD_PRELOAD=$<TARGET_FILE:gpu_aware_mpi> $<TARGET_FILE:${program}>)
         endif()
         set(cases "")
-        if(name MATCHES "[.]") # the two plain settings run them all, and the seed moves
+        # The two plain settings run them all, and the seed moves.
+        if(name MATCHES "[.]" AND NOT topic STREQUAL shelf)
             set(cases STOW_TEST_CASES=24)
         endif()
         if(${setting})
