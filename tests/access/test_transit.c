@@ -1,5 +1,6 @@
 /* Global access between the two halves of a plan. */
 #include "access/boards.h"
+#include "checks/mode.h"
 
 #include <stowage/copy.h>
 
@@ -53,6 +54,7 @@ static void check_update(stow_team *team, stow_axis rows, const char *repeated) 
 }
 
 TEST(only_the_cells_that_ghosts_repeat_are_refused) {
+    if (is_checked_mode()) return; /* which forbids writing any cell between the halves */
     for (int ranks_per_node = 0; ranks_per_node <= 2; ranks_per_node += 2) {
         crew c = form_crew(0, (stow_team_options){.ranks_per_node = ranks_per_node});
         check_update(c.team, (stow_axis)STOW_PERIODIC(1), "x....xx....xx....xx....x");
