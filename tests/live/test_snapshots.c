@@ -37,7 +37,8 @@ TEST(snapshots_hold_the_cells_of_their_step) {
         if (step % STEPS_PER_ROUND) continue;
         if (world.rank == 0)
             is_over = poll(&(struct pollfd){.fd = p.from, .events = POLLIN}, 1, 0) > 0;
-        MPI_Bcast(&is_over, 1, MPI_INT, 0, world.comm);
+        /* Not a broadcast, whose root could run ahead without bound, and the viewer with it. */
+        MPI_Allreduce(MPI_IN_PLACE, &is_over, 1, MPI_INT, MPI_MAX, world.comm);
     }
     stow_publisher_destroy(publisher);
     stow_array_destroy(array);
