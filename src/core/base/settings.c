@@ -273,11 +273,6 @@ stow_status stow_read_duration(const char *variable, double *seconds) {
     return text ? stow_duration_parse(variable, text, seconds) : STOW_OK;
 }
 
-stow_status stow_read_size(const char *variable, int64_t *bytes) {
-    const char *text = stow_setting(variable);
-    return text ? stow_size_parse(variable, text, bytes) : STOW_OK;
-}
-
 stow_status stow_read_choice(const char *variable, const char *choices, int *index) {
     const char *text = stow_setting(variable);
     return text ? stow_choice_parse(variable, text, choices, index) : STOW_OK;

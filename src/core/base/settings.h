@@ -9,7 +9,6 @@
 
 stow_status stow_read_switch(const char *variable, bool *value);
 stow_status stow_read_duration(const char *variable, double *seconds);
-stow_status stow_read_size(const char *variable, int64_t *bytes);
 
 /* `choices` is as for stow_choice_parse(). */
 stow_status stow_read_choice(const char *variable, const char *choices, int *index);
