@@ -36,6 +36,7 @@ static stow_status check_request(const request *q) {
         return STOW_FAIL(STOW_ERR_ARGUMENT, "%s: the array of %s is empty", q->call,
                          STOW_TYPE_TEXT(&a->spec));
     if (q->kind != STOW_REDUCE_DOT) return STOW_OK;
+    if (!b) return STOW_FAIL(STOW_ERR_ARGUMENT, "an array is NULL");
     STOW_TRY(stow_check_teammates(a, b));
     if (STOW_SAME_TYPE(&a->spec, &b->spec)) return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH, "cannot take the dot product of %s and %s",
