@@ -1,7 +1,7 @@
 #include "job/requests.h"
 
-#include "shelf/disk/directory.h"
-#include "shelf/disk/lock.h"
+#include "shelf/storage/directory.h"
+#include "shelf/storage/lock.h"
 #include "shm/segment/deadline.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Setting attributes and the kind tag. */
 #include "core/base/hash.h"
 #include "core/os/pointers.h"
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 

@@ -1,5 +1,5 @@
 /* The caller's buffers on a shelf, known by the variables that point to them. */
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 

@@ -3,8 +3,8 @@
 #define STOW_SHELF_CATALOG_H
 
 #include "core/geometry/box.h"
-#include "shelf/disk/volume.h"
 #include "shelf/lineage.h"
+#include "shelf/storage/volume.h"
 
 #include <stowage/pack.h>
 #include <stowage/shelf.h>

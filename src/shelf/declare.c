@@ -3,7 +3,7 @@
 #include "array/handle/spec.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "shelf/rows.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"

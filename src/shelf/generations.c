@@ -1,6 +1,6 @@
 /* Managing the generations of a shelf that is not open. */
-#include "shelf/disk/publish.h"
 #include "shelf/pruning.h"
+#include "shelf/storage/publish.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Origin, spacing and component axis. They are kept by the dataset's axes, which stay the same when
  * a later run declares the array in the other order. */
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"
 

@@ -1,5 +1,5 @@
 /* Looking at what a shelf holds. */
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "shelf/rows.h"
 #include "shelf/shelf.h"
 

@@ -1,7 +1,7 @@
 /* Packs on a shelf: NAME/keys, NAME/lengths, and NAME/arrays/KEY/POSITION. */
 #include "array/handle/spec.h"
+#include "shelf/catalog/names.h"
 #include "shelf/import/feed.h"
-#include "shelf/names.h"
 #include "shelf/shelf.h"
 #include "shm/pack/pack.h"
 #include "team/agree.h"

@@ -2,8 +2,8 @@
 #ifndef STOW_SHELF_PRUNING_H
 #define STOW_SHELF_PRUNING_H
 
-#include "shelf/disk/clear.h"
 #include "shelf/shelf.h"
+#include "shelf/storage/clear.h"
 
 /* Collective. Reads all of a generation, except, unless it `rereads`, what this run knows to be
  * whole. */

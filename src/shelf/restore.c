@@ -1,6 +1,6 @@
 /* Loading what was declared, all from one generation. */
+#include "shelf/catalog/names.h"
 #include "shelf/lanes.h"
-#include "shelf/names.h"
 #include "shelf/rows.h"
 #include "shelf/shelf.h"
 #include "team/agree.h"

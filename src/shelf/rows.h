@@ -4,7 +4,7 @@
 
 #include "array/handle/spec.h"
 #include "shelf/catalog.h"
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "shelf/shelf.h"
 
 #include "core/base/hash.h"
+#include "shelf/catalog/names.h"
 #include "shelf/commit/snapshot.h"
-#include "shelf/disk/publish.h"
-#include "shelf/names.h"
+#include "shelf/storage/publish.h"
 #include "team/agree.h"
 
 #include <errno.h>

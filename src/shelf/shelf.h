@@ -3,9 +3,9 @@
 #define STOW_SHELF_SHELF_H
 
 #include "array/array.h"
-#include "shelf/disk/directory.h"
-#include "shelf/disk/lock.h"
 #include "shelf/lanes.h"
+#include "shelf/storage/directory.h"
+#include "shelf/storage/lock.h"
 
 #include <stowage/commit.h>
 

@@ -14,7 +14,7 @@ LAYERS = {
         device/kernels device/backend device/affinity device
         team exchange/exchange.h exchange/device exchange
         array/handle array/access array array/reduce
-        shelf job bindings""".split(),
+        shelf import job bindings""".split(),
     "apps/stowage": """
         base output arguments cells drawing export sharing hosts doctor commands""".split(),
 }

@@ -1,6 +1,6 @@
 /* The name of a file in a shelf. One that is recognised must be the name that the library gives. */
 #include "fuzz.h"
-#include "shelf/disk/directory.h"
+#include "shelf/storage/directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

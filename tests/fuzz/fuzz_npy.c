@@ -1,7 +1,7 @@
 /* A .npy file. What is accepted must lie within it. */
 #include "core/geometry/box.h"
 #include "fuzz.h"
-#include "shelf/import/npy.h"
+#include "import/npy.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Names and other text, in the library and in the command, against the C library's iconv(). */
 #include "fuzz.h"
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 #include "stowage/base/text.h"
 
 #include <iconv.h>

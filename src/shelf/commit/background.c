@@ -1,6 +1,6 @@
 /* The part of a commit that can go on in the background: no MPI and no HDF5. */
 #include "shelf/commit/commit.h"
-#include "shelf/disk/publish.h"
+#include "shelf/storage/publish.h"
 
 static stow_status write_snapshot(stow_commit *c) {
     stow_lane rest = c->lanes.lanes[c->lanes.mine];

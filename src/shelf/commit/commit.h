@@ -8,8 +8,8 @@
 
 #include "core/os/task.h"
 #include "shelf/commit/writer.h"
-#include "shelf/disk/clear.h"
 #include "shelf/shelf.h"
+#include "shelf/storage/clear.h"
 
 #include <semaphore.h>
 #include <sys/queue.h>

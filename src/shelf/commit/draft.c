@@ -1,7 +1,7 @@
 /* Creating the files of a generation that is not yet published, and taking them away again. */
 #include "shelf/commit/commit.h"
-#include "shelf/disk/publish.h"
 #include "shelf/import/pour.h"
+#include "shelf/storage/publish.h"
 #include "team/agree.h"
 
 #include <errno.h>

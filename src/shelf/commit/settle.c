@@ -1,7 +1,7 @@
 /* Seeing a commit end, with the same result on every rank. */
 #include "shelf/commit/commit.h"
-#include "shelf/disk/publish.h"
 #include "shelf/rows.h"
+#include "shelf/storage/publish.h"
 #include "team/agree.h"
 
 #include <math.h>

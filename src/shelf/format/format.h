@@ -3,8 +3,8 @@
 #define STOW_SHELF_FORMAT_FORMAT_H
 
 #include "core/base/hash.h"
-#include "shelf/disk/file.h"
 #include "shelf/format/manifest.h"
+#include "shelf/storage/file.h"
 
 #define STOW_FORMAT_VERSION 1
 #define STOW_BOOKKEEPING "/.stowage"

@@ -1,8 +1,8 @@
 /* Reading a generation together with the files that it links. The links themselves are for other
  * tools: the library goes by the table of links, and looks only inside the shelf. */
-#include "shelf/disk/directory.h"
 #include "shelf/format/format.h"
 #include "shelf/rows.h"
+#include "shelf/storage/directory.h"
 
 static stow_berth *berth_of(stow_entry *entry, bool is_spare) {
     return is_spare ? &entry->spare : &entry->berth;

@@ -1,9 +1,9 @@
 /* Reading a volume's metadata with HDF5. */
-#include "shelf/disk/directory.h"
 #include "shelf/format/format.h"
 #include "shelf/format/h5_attributes.h"
 #include "shelf/format/h5_driver.h"
 #include "shelf/rows.h"
+#include "shelf/storage/directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Writing a volume's metadata: its template, and what is new in this generation. */
-#include "shelf/disk/directory.h"
 #include "shelf/format/format.h"
 #include "shelf/format/h5_writer.h"
 #include "shelf/format/template.h"
+#include "shelf/storage/directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

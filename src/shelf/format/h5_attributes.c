@@ -1,6 +1,6 @@
 #include "shelf/format/h5_attributes.h"
 
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 
 #include <stdlib.h>
 #include <string.h>

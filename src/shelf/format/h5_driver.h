@@ -6,8 +6,8 @@
 #ifndef STOW_SHELF_FORMAT_H5_DRIVER_H
 #define STOW_SHELF_FORMAT_H5_DRIVER_H
 
-#include "shelf/disk/file.h"
 #include "shelf/format/h5.h"
+#include "shelf/storage/file.h"
 
 enum { STOW_IMAGE_PAGE_BYTES = 4096 };
 

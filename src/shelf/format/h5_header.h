@@ -4,7 +4,7 @@
 #define STOW_SHELF_FORMAT_H5_HEADER_H
 
 #include "core/base/list.h"
-#include "shelf/disk/file.h"
+#include "shelf/storage/file.h"
 
 typedef struct stow_h5_chunk {
     int64_t offset, bytes; /* as a continuation message has them, with the checksum */

@@ -2,7 +2,7 @@
 
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
-#include "shelf/import/source.h"
+#include "import/input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,14 +43,14 @@ static stow_status write_checksums(pourer *p) {
 
 static stow_status pour_dataset(pourer *p, const stow_feed *feed) {
     const stow_spec *spec = &p->item->spec;
-    stow_source source;
-    if (stow_source_open(&source, feed->path, feed->dataset) == STOW_OK &&
-        !STOW_SAME_TYPE(&source.spec, spec))
-        source.h5.status = STOW_FAIL(STOW_ERR_MISMATCH, "it has changed from %s to %s",
-                                     STOW_TYPE_TEXT(spec), STOW_TYPE_TEXT(&source.spec));
+    stow_input input;
+    if (stow_input_open(&input, feed->path, feed->dataset) == STOW_OK &&
+        !STOW_SAME_TYPE(&input.spec, spec))
+        input.h5.status = STOW_FAIL(STOW_ERR_MISMATCH, "it has changed from %s to %s",
+                                    STOW_TYPE_TEXT(spec), STOW_TYPE_TEXT(&input.spec));
     stow_box whole = stow_whole_box(spec->ndim, spec->shape);
-    STOW_H5_TRY(&source.h5, stow_source_scan(&source, &whole, write_slab, p));
-    return stow_explain(stow_source_close(&source), "cannot import %s%s%s", feed->path,
+    STOW_H5_TRY(&input.h5, stow_input_scan(&input, &whole, write_slab, p));
+    return stow_explain(stow_input_close(&input), "cannot import %s%s%s", feed->path,
                         *feed->dataset ? ":" : "", feed->dataset);
 }
 

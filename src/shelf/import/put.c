@@ -3,8 +3,8 @@
 #include "core/copy/form.h"
 #include "core/numerics/dtype.h"
 #include "core/os/pointers.h"
+#include "shelf/catalog/names.h"
 #include "shelf/import/feed.h"
-#include "shelf/names.h"
 #include "shelf/rows.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "shelf/disk/file.h"
+#include "shelf/storage/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #include "core/base/hash.h"
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
+#include "import/input.h"
 #include "shelf/format/format.h"
-#include "shelf/import/source.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static stow_status check_fit(const stow_spec *in_file, const stow_spec *wanted) 
     return stow_check_same_in_file(in_file, wanted);
 }
 
-static stow_status read_cells(stow_source *source, const stow_array *array) {
+static stow_status read_cells(stow_input *input, const stow_array *array) {
     importer im = {.array = array};
     const stow_view *cells = &array->local;
     if (stow_view_count(cells) == 0) return STOW_OK;
@@ -72,7 +72,7 @@ static stow_status read_cells(stow_source *source, const stow_array *array) {
         box.lo[depth] = cells->start[a];
         box.hi[depth] = cells->start[a] + cells->shape[a];
     }
-    stow_status status = stow_source_scan(source, &box, take_slab, &im);
+    stow_status status = stow_input_scan(input, &box, take_slab, &im);
     free(im.widened.items);
     return status;
 }
@@ -87,31 +87,31 @@ static stow_status agree_on_source(const stow_team *team, stow_status status, co
 stow_status stow_import(stow_array *array, const char *path, const char *dataset) {
     STOW_NEED(array);
     STOW_COLLECTIVE_ON_BOTH(array, NULL, .meets = true);
-    stow_source source;
-    stow_h5 *h5 = &source.h5;
-    stow_source_open(&source, path, dataset);
-    STOW_H5_TRY(h5, check_fit(&source.spec, &array->spec));
+    stow_input input;
+    stow_h5 *h5 = &input.h5;
+    stow_input_open(&input, path, dataset);
+    STOW_H5_TRY(h5, check_fit(&input.spec, &array->spec));
     stow_array_complete(array);
     STOW_H5_TRY(h5, stow_array_check_idle(array));
     stow_status ready = h5->status = agree_on_source(array->team, h5->status, path, dataset);
-    STOW_H5_TRY(h5, read_cells(&source, array));
-    stow_status status = stow_source_close(&source);
-    return stow_source_explain(ready == STOW_OK ? stow_agree(array->team, status) : ready, path,
-                               dataset);
+    STOW_H5_TRY(h5, read_cells(&input, array));
+    stow_status status = stow_input_close(&input);
+    return stow_input_explain(ready == STOW_OK ? stow_agree(array->team, status) : ready, path,
+                              dataset);
 }
 
 stow_status stow_import_spec(stow_team *team, const char *path, const char *dataset,
                              stow_spec *spec) {
     STOW_COLLECTIVE(team, __func__);
     team = stow_team_or_solo(team);
-    stow_source source = {0};
+    stow_input input = {0};
     stow_status status = STOW_CHECK_OUT(spec);
     if (team->rank == 0 && status == STOW_OK) {
-        stow_source_open(&source, path, dataset);
-        status = stow_source_close(&source);
+        stow_input_open(&input, path, dataset);
+        status = stow_input_close(&input);
     }
     status = agree_on_source(team, status, path, dataset);
-    if (status == STOW_OK) status = stow_team_broadcast(team, &source.spec, sizeof source.spec, 0);
-    if (status == STOW_OK && spec) *spec = source.spec;
-    return stow_source_explain(status, path, dataset);
+    if (status == STOW_OK) status = stow_team_broadcast(team, &input.spec, sizeof input.spec, 0);
+    if (status == STOW_OK && spec) *spec = input.spec;
+    return stow_input_explain(status, path, dataset);
 }

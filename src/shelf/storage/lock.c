@@ -1,7 +1,7 @@
-#include "shelf/disk/lock.h"
+#include "shelf/storage/lock.h"
 
-#include "shelf/disk/directory.h"
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
+#include "shelf/storage/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* Advisory locks, which the kernel drops when their holder dies. They turn a second writer away
  * early and keep pruning off what is being read. Safety never rests on them: many file systems have
  * none, or keep them to one host. */
-#ifndef STOW_SHELF_DISK_LOCK_H
-#define STOW_SHELF_DISK_LOCK_H
+#ifndef STOW_SHELF_STORAGE_LOCK_H
+#define STOW_SHELF_STORAGE_LOCK_H
 
-#include "shelf/disk/file.h"
+#include "shelf/storage/file.h"
 
 typedef struct stow_lock {
     bool is_taken;

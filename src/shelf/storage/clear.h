@@ -1,8 +1,8 @@
 /* Deleting files of a shelf. One rank does this, and needs no HDF5 for it. */
-#ifndef STOW_SHELF_DISK_CLEAR_H
-#define STOW_SHELF_DISK_CLEAR_H
+#ifndef STOW_SHELF_STORAGE_CLEAR_H
+#define STOW_SHELF_STORAGE_CLEAR_H
 
-#include "shelf/disk/directory.h"
+#include "shelf/storage/directory.h"
 
 #include <stowage/generations.h>
 

@@ -1,8 +1,8 @@
 /* The header of NumPy's .npy format, versions 1 to 3. */
-#ifndef STOW_SHELF_IMPORT_NPY_H
-#define STOW_SHELF_IMPORT_NPY_H
+#ifndef STOW_IMPORT_NPY_H
+#define STOW_IMPORT_NPY_H
 
-#include "shelf/disk/file.h"
+#include "shelf/storage/file.h"
 
 #include <stowage/array.h>
 

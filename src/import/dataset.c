@@ -1,9 +1,9 @@
 /* Putting another file's dataset on a shelf, for the next commit to copy. */
 #include "core/base/hash.h"
+#include "import/input.h"
+#include "shelf/catalog/names.h"
 #include "shelf/format/h5_attributes.h"
 #include "shelf/import/feed.h"
-#include "shelf/import/source.h"
-#include "shelf/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,12 +45,12 @@ static stow_status survey(const char *name, const char *path, const char *datase
     stow_entry *entry = NULL;
     STOW_TRY(stow_catalog_enter(found, name, &entry));
     if (!(entry->feed = make_feed(path, dataset))) return STOW_NO_MEMORY();
-    stow_source source;
-    if (stow_source_open(&source, path, dataset) == STOW_OK && !source.npy_file.is_open)
-        stow_h5_read_attributes(&source.h5, source.dataset, &entry->attributes, skipped, context);
-    entry->stored = source.spec;
+    stow_input input;
+    if (stow_input_open(&input, path, dataset) == STOW_OK && !input.npy_file.is_open)
+        stow_h5_read_attributes(&input.h5, input.dataset, &entry->attributes, skipped, context);
+    entry->stored = input.spec;
     fit_attributes(&entry->attributes, skipped, context);
-    return stow_source_explain(stow_source_close(&source), path, dataset);
+    return stow_input_explain(stow_input_close(&input), path, dataset);
 }
 
 stow_status stow_shelf_import(stow_shelf *shelf, const char *name, const char *path,

@@ -1,6 +1,6 @@
 /* The HDF5 files of a shelf, and places in them. */
-#ifndef STOW_SHELF_DISK_VOLUME_H
-#define STOW_SHELF_DISK_VOLUME_H
+#ifndef STOW_SHELF_STORAGE_VOLUME_H
+#define STOW_SHELF_STORAGE_VOLUME_H
 
 #include "core/base/list.h"
 

@@ -1,6 +1,6 @@
 /* Reading a source in slabs that suit its layout. */
 #include "core/copy/view.h"
-#include "shelf/import/source.h"
+#include "import/input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ enum { MOST_CHUNKS_PER_SLAB = 1024 }; /* HDF5 spends kilobytes on each chunk of 
 enum { TRANSPOSED_RUN = 1024 };
 
 typedef struct scanner {
-    stow_source *source;
+    stow_input *input;
     stow_box box;
     int64_t unit[STOW_MAX_DIMS], slab[STOW_MAX_DIMS];
     char *raw;
@@ -23,9 +23,9 @@ typedef struct scanner {
 
 /* Whole chunks, so that none is decompressed twice. Returns how many may go in a slab. */
 static int64_t choose_hdf5_unit(scanner *s, int64_t elements) {
-    hid_t options = stow_h5_own(&s->source->h5, H5Dget_create_plist(s->source->dataset));
+    hid_t options = stow_h5_own(&s->input->h5, H5Dget_create_plist(s->input->dataset));
     hsize_t chunk[STOW_MAX_DIMS];
-    int ndim = s->source->spec.ndim;
+    int ndim = s->input->spec.ndim;
     if (H5Pget_layout(options) == H5D_CHUNKED && H5Pget_chunk(options, ndim, chunk) == ndim) {
         for (int a = 0; a < ndim; a++) s->unit[a] = stow_max64((int64_t)chunk[a], 1);
         int64_t chunks = elements / stow_shape_count(ndim, s->unit);
@@ -37,7 +37,7 @@ static int64_t choose_hdf5_unit(scanner *s, int64_t elements) {
 }
 
 static int64_t choose_npy_unit(scanner *s, int64_t elements) {
-    const stow_spec *spec = &s->source->npy.spec;
+    const stow_spec *spec = &s->input->npy.spec;
     int64_t run = spec->order == STOW_COLUMN_MAJOR ? stow_min64(TRANSPOSED_RUN, elements) : 1;
     for (int a = 0; a < spec->ndim; a++) {
         s->unit[a] = stow_min64(run, spec->shape[a]);
@@ -48,9 +48,9 @@ static int64_t choose_npy_unit(scanner *s, int64_t elements) {
 
 /* Returns the most elements that a slab holds. */
 static int64_t choose_slab(scanner *s) {
-    int64_t most = stow_max64(SLAB_BYTES / stow_max64(s->source->spec.itemsize, 8), 1);
-    const int ndim = s->source->spec.ndim;
-    int64_t units = (s->source->npy_file.is_open ? choose_npy_unit : choose_hdf5_unit)(s, most);
+    int64_t most = stow_max64(SLAB_BYTES / stow_max64(s->input->spec.itemsize, 8), 1);
+    const int ndim = s->input->spec.ndim;
+    int64_t units = (s->input->npy_file.is_open ? choose_npy_unit : choose_hdf5_unit)(s, most);
     int64_t elements = 1;
     for (int a = ndim - 1; a >= 0; a--) {
         int64_t extent = s->box.hi[a] - s->box.lo[a], span = s->box.lo[a] % s->unit[a] + extent;
@@ -62,8 +62,8 @@ static int64_t choose_slab(scanner *s) {
     return elements;
 }
 
-static stow_status read_hdf5(stow_source *source, const stow_view *slab) {
-    stow_h5 *h5 = &source->h5;
+static stow_status read_hdf5(stow_input *input, const stow_view *slab) {
+    stow_h5 *h5 = &input->h5;
     int64_t mark = h5->handles.count;
     hsize_t start[STOW_MAX_DIMS] = {0}, count[STOW_MAX_DIMS] = {0};
     for (int a = 0; a < slab->ndim; a++) {
@@ -72,40 +72,39 @@ static stow_status read_hdf5(stow_source *source, const stow_view *slab) {
     }
     hid_t in_file = H5S_ALL, in_memory = H5S_ALL;
     if (slab->ndim > 0) {
-        in_file = stow_h5_own(h5, H5Dget_space(source->dataset));
+        in_file = stow_h5_own(h5, H5Dget_space(input->dataset));
         in_memory = stow_h5_own(h5, H5Screate_simple(slab->ndim, count, NULL));
         stow_h5_ok(h5, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
     }
     /* HDF5 leaves the buffer alone where a dataset with no fill value was never written. */
     memset(slab->data, 0, (size_t)(stow_view_count(slab) * slab->itemsize));
     if (h5->status == STOW_OK)
-        stow_h5_ok(h5, H5Dread(source->dataset, source->memory_type, in_memory, in_file,
-                               H5P_DEFAULT, slab->data));
+        stow_h5_ok(h5, H5Dread(input->dataset, input->memory_type, in_memory, in_file, H5P_DEFAULT,
+                               slab->data));
     stow_h5_close_since(h5, mark);
     return h5->status;
 }
 
-static stow_status read_npy(const stow_source *source, const stow_view *slab) {
-    const stow_npy *npy = &source->npy;
-    STOW_TRY(stow_transfer_slab(&source->npy_file, npy->offset, &npy->spec, slab, false));
+static stow_status read_npy(const stow_input *input, const stow_view *slab) {
+    const stow_npy *npy = &input->npy;
+    STOW_TRY(stow_transfer_slab(&input->npy_file, npy->offset, &npy->spec, slab, false));
     stow_npy_swap(npy, slab->data, stow_view_count(slab) * slab->itemsize);
     return STOW_OK;
 }
 
 static stow_status read_slab(scanner *s, const stow_box *box) {
-    const stow_spec *spec = &s->source->spec;
+    const stow_spec *spec = &s->input->spec;
     stow_view slab = {s->raw, spec->dtype, spec->ndim, .itemsize = spec->itemsize};
     stow_box_shape(spec->ndim, box, slab.shape);
     memcpy(slab.start, box->lo, sizeof slab.start);
-    stow_packed_strides(slab.ndim, slab.shape, slab.itemsize, s->source->npy.spec.order,
+    stow_packed_strides(slab.ndim, slab.shape, slab.itemsize, s->input->npy.spec.order,
                         slab.strides);
-    STOW_TRY(s->source->npy_file.is_open ? read_npy(s->source, &slab)
-                                         : read_hdf5(s->source, &slab));
+    STOW_TRY(s->input->npy_file.is_open ? read_npy(s->input, &slab) : read_hdf5(s->input, &slab));
     return s->take(s->context, &slab);
 }
 
 static stow_status read_slabs(scanner *s, int a, stow_box *box) {
-    if (a >= s->source->spec.ndim) return read_slab(s, box);
+    if (a >= s->input->spec.ndim) return read_slab(s, box);
     int64_t first = s->box.lo[a], end = s->box.hi[a];
     for (int64_t at = first - first % s->unit[a]; at < end; at += s->slab[a]) {
         box->lo[a] = stow_max64(at, first);
@@ -115,12 +114,12 @@ static stow_status read_slabs(scanner *s, int a, stow_box *box) {
     return STOW_OK;
 }
 
-stow_status stow_source_scan(stow_source *source, const stow_box *box, stow_slab_taker *take,
-                             void *context) {
-    if (stow_box_count(source->spec.ndim, box) == 0) return STOW_OK;
-    scanner s = {source, *box, .take = take, .context = context};
+stow_status stow_input_scan(stow_input *input, const stow_box *box, stow_slab_taker *take,
+                            void *context) {
+    if (stow_box_count(input->spec.ndim, box) == 0) return STOW_OK;
+    scanner s = {input, *box, .take = take, .context = context};
     for (int a = 0; a < STOW_MAX_DIMS; a++) s.unit[a] = 1;
-    s.raw = malloc((size_t)(choose_slab(&s) * source->spec.itemsize));
+    s.raw = malloc((size_t)(choose_slab(&s) * input->spec.itemsize));
     stow_status status = s.raw ? read_slabs(&s, 0, &(stow_box){{0}, {0}}) : STOW_NO_MEMORY();
     free(s.raw);
     return status;

@@ -1,7 +1,7 @@
-#include "shelf/import/source.h"
+#include "import/input.h"
 
 #include "array/handle/spec.h"
-#include "shelf/disk/file.h"
+#include "shelf/storage/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,16 +36,16 @@ static herr_t check_external_link(const char *parent, const char *group, const c
     return STOW_H5_TRY(h5, find_linked_file(parent, file, &path)) == STOW_OK ? 0 : -1;
 }
 
-stow_status stow_source_sniff(const char *path, stow_file *file) {
+stow_status stow_input_sniff(const char *path, stow_file *file) {
     stow_status status = stow_file_open(file, path, O_RDONLY);
     if (file->error == ENOENT) return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such file");
     if (status == STOW_OK && !stow_is_npy(file)) stow_file_drop(file);
     return status;
 }
 
-hid_t stow_source_open_hdf5(stow_h5 *h5, const char *path) {
+hid_t stow_input_open_hdf5(stow_h5 *h5, const char *path) {
     stow_file file = {0};
-    STOW_H5_TRY(h5, stow_source_sniff(path, &file));
+    STOW_H5_TRY(h5, stow_input_sniff(path, &file));
     stow_file_drop(&file);
     if (h5->status != STOW_OK) return H5I_INVALID_HID;
     hid_t options = stow_h5_own(h5, H5Pcreate(H5P_FILE_ACCESS));
@@ -97,7 +97,7 @@ static herr_t note_absence(unsigned position, const H5E_error2_t *error, void *i
 }
 
 static hid_t open_dataset(stow_h5 *h5, const char *path, const char *name, int depth) {
-    hid_t file = stow_source_open_hdf5(h5, path);
+    hid_t file = stow_input_open_hdf5(h5, path);
     hid_t links = stow_h5_own(h5, H5Pcreate(H5P_LINK_ACCESS));
     if (!stow_h5_ok(h5, H5Pset_elink_cb(links, check_external_link, h5))) return H5I_INVALID_HID;
     hid_t object = H5Oopen(file, name, links);
@@ -111,52 +111,52 @@ static hid_t open_dataset(stow_h5 *h5, const char *path, const char *name, int d
     return object;
 }
 
-static stow_status open_hdf5(stow_source *source, const char *path, const char *name) {
-    stow_h5 *h5 = &source->h5;
+static stow_status open_hdf5(stow_input *input, const char *path, const char *name) {
+    stow_h5 *h5 = &input->h5;
     if (!*name) {
-        stow_source_open_hdf5(h5, path);
+        stow_input_open_hdf5(h5, path);
         STOW_TRY(h5->status);
         return STOW_FAIL(STOW_ERR_ARGUMENT, "an HDF5 file needs a dataset's name");
     }
-    source->dataset = open_dataset(h5, path, name, 0);
+    input->dataset = open_dataset(h5, path, name, 0);
     stow_spec spec = {0};
-    stow_h5_shape(h5, stow_h5_own(h5, H5Dget_space(source->dataset)), &spec.ndim, spec.shape);
-    stow_h5_element element = stow_h5_classify(h5, stow_h5_own(h5, H5Dget_type(source->dataset)));
+    stow_h5_shape(h5, stow_h5_own(h5, H5Dget_space(input->dataset)), &spec.ndim, spec.shape);
+    stow_h5_element element = stow_h5_classify(h5, stow_h5_own(h5, H5Dget_type(input->dataset)));
     if (element.dtype == STOW_NO_DTYPE)
         STOW_H5_TRY(h5, STOW_FAIL(STOW_ERR_UNSUPPORTED, "it holds %s, for which there is no dtype",
                                   element.description));
-    source->memory_type = element.memory_type;
+    input->memory_type = element.memory_type;
     spec.dtype = element.dtype;
     spec.itemsize = element.itemsize;
     STOW_TRY(h5->status);
-    return stow_spec_resolve(&spec, &source->spec);
+    return stow_spec_resolve(&spec, &input->spec);
 }
 
-static stow_status open_npy(stow_source *source, const char *name) {
+static stow_status open_npy(stow_input *input, const char *name) {
     if (*name) return STOW_FAIL(STOW_ERR_NOT_FOUND, "a .npy file has one array, with no name");
-    STOW_TRY(stow_npy_read_header(&source->npy_file, &source->npy));
-    stow_spec spec = source->npy.spec;
+    STOW_TRY(stow_npy_read_header(&input->npy_file, &input->npy));
+    stow_spec spec = input->npy.spec;
     spec.order = STOW_ROW_MAJOR;
-    return stow_spec_resolve(&spec, &source->spec);
+    return stow_spec_resolve(&spec, &input->spec);
 }
 
-stow_status stow_source_open(stow_source *source, const char *path, const char *name) {
-    *source = (stow_source){0};
-    stow_h5 *h5 = &source->h5;
+stow_status stow_input_open(stow_input *input, const char *path, const char *name) {
+    *input = (stow_input){0};
+    stow_h5 *h5 = &input->h5;
     stow_h5_begin(h5, STOW_ERR_IO);
     if (!name) name = "";
     if (!path || !*path) return h5->status = STOW_FAIL(STOW_ERR_ARGUMENT, "it needs a path");
-    STOW_H5_TRY(h5, stow_source_sniff(path, &source->npy_file));
-    return STOW_H5_TRY(h5, source->npy_file.is_open ? open_npy(source, name)
-                                                    : open_hdf5(source, path, name));
+    STOW_H5_TRY(h5, stow_input_sniff(path, &input->npy_file));
+    return STOW_H5_TRY(h5, input->npy_file.is_open ? open_npy(input, name)
+                                                   : open_hdf5(input, path, name));
 }
 
-stow_status stow_source_close(stow_source *source) {
-    stow_file_drop(&source->npy_file);
-    return stow_h5_end(&source->h5);
+stow_status stow_input_close(stow_input *input) {
+    stow_file_drop(&input->npy_file);
+    return stow_h5_end(&input->h5);
 }
 
-stow_status stow_source_explain(stow_status status, const char *path, const char *name) {
+stow_status stow_input_explain(stow_status status, const char *path, const char *name) {
     return stow_explain(status, "cannot read %s%s%s", path ? path : "", name && *name ? ":" : "",
                         name ? name : "");
 }

@@ -1,6 +1,6 @@
 /* What may be a name, a key or a text. */
-#ifndef STOW_SHELF_NAMES_H
-#define STOW_SHELF_NAMES_H
+#ifndef STOW_SHELF_CATALOG_NAMES_H
+#define STOW_SHELF_CATALOG_NAMES_H
 
 #include "core/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "shelf/import/npy.h"
+#include "import/npy.h"
 
 #include "core/geometry/box.h"
 #include "core/numerics/dtype.h"

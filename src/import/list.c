@@ -1,8 +1,8 @@
 /* What somebody else's file holds. */
 #include "core/base/hash.h"
+#include "import/input.h"
+#include "shelf/catalog/names.h"
 #include "shelf/format/format.h"
-#include "shelf/import/source.h"
-#include "shelf/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,11 +66,11 @@ static void sort_members(member *members, size_t count) {
 
 /* What cannot be read is a failure, and what cannot be represented or found an obstacle. */
 static stow_status try_opening(const char *path, const char *name, char *obstacle) {
-    stow_source source;
-    stow_source_open(&source, path, name);
-    stow_status status = stow_source_close(&source);
+    stow_input input;
+    stow_input_open(&input, path, name);
+    stow_status status = stow_input_close(&input);
     if (status == STOW_ERR_IO || status == STOW_ERR_DAMAGED || status == STOW_ERR_MEMORY)
-        return stow_source_explain(status, path, name);
+        return stow_input_explain(status, path, name);
     if (status != STOW_OK) snprintf(obstacle, STOW_MESSAGE_BYTES, "%s", stow_error_message());
     return STOW_OK;
 }
@@ -96,17 +96,17 @@ stow_status stow_import_list(const char *path, stow_import_visitor *visit, void 
     STOW_NEED(path);
     STOW_NEED(visit);
     stow_file npy;
-    STOW_TRY(stow_source_explain(stow_source_sniff(path, &npy), path, NULL));
+    STOW_TRY(stow_input_explain(stow_input_sniff(path, &npy), path, NULL));
     if (npy.is_open) {
         stow_file_drop(&npy);
         return report(path, &(member){.name = ""}, visit, context);
     }
     lister l = {0};
     stow_h5_begin(&l.h5, STOW_ERR_IO);
-    hid_t file = stow_source_open_hdf5(&l.h5, path);
+    hid_t file = stow_input_open_hdf5(&l.h5, path);
     /* Asked to sort a damaged group, HDF5 1.10 frees pointers that it never set. */
     stow_h5_ok(&l.h5, H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, &l));
-    stow_status status = stow_source_explain(stow_h5_end(&l.h5), path, NULL);
+    stow_status status = stow_input_explain(stow_h5_end(&l.h5), path, NULL);
     if (l.members.count > 1) sort_members(l.members.items, (size_t)l.members.count);
     for (int64_t i = 0; i < l.members.count && status == STOW_OK; i++)
         status = report(path, &l.members.items[i], visit, context);

@@ -1,4 +1,4 @@
-#include "shelf/disk/directory.h"
+#include "shelf/storage/directory.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* Making a draft a generation. One rank does this. */
-#ifndef STOW_SHELF_DISK_PUBLISH_H
-#define STOW_SHELF_DISK_PUBLISH_H
+#ifndef STOW_SHELF_STORAGE_PUBLISH_H
+#define STOW_SHELF_STORAGE_PUBLISH_H
 
-#include "shelf/disk/directory.h"
+#include "shelf/storage/directory.h"
 
 /* Refuses to go on if generation `number`, or a later one, exists. */
 stow_status stow_check_unclaimed(const stow_path *directory, int64_t number);

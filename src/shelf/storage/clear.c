@@ -1,6 +1,6 @@
-#include "shelf/disk/clear.h"
+#include "shelf/storage/clear.h"
 
-#include "shelf/disk/lock.h"
+#include "shelf/storage/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "shelf/names.h"
+#include "shelf/catalog/names.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* The shelf's directory: what its members are called, and which there are. */
-#ifndef STOW_SHELF_DISK_DIRECTORY_H
-#define STOW_SHELF_DISK_DIRECTORY_H
+#ifndef STOW_SHELF_STORAGE_DIRECTORY_H
+#define STOW_SHELF_STORAGE_DIRECTORY_H
 
-#include "shelf/disk/file.h"
-#include "shelf/disk/volume.h"
+#include "shelf/storage/file.h"
+#include "shelf/storage/volume.h"
 
 #define STOW_LATEST_NAME "latest.h5"
 #define STOW_LOCK_NAME ".lock"

@@ -1,4 +1,4 @@
-#include "shelf/disk/publish.h"
+#include "shelf/storage/publish.h"
 
 #include <errno.h>
 #include <fcntl.h>
