@@ -9,9 +9,17 @@
 
 typedef void stow_generation_visitor(void *context, int64_t generation);
 
-/* Calls `visit` for each generation, whole or not, oldest first. */
+/* Calls `visit` for each generation, intact or not, oldest first. */
 STOW_CHECKED stow_status stow_generations_list(const char *path, stow_generation_visitor *visit,
                                                void *context);
+
+/* Calls `visit` for a generation, or for the newest if that is 0, and then for those that it
+ * continues, back to where its run started afresh. Branches that were left behind are no part. */
+STOW_CHECKED stow_status stow_generations_line(const char *path, int64_t generation,
+                                               stow_generation_visitor *visit, void *context);
+
+/* Finds the newest in the line of the newest that has this step. */
+STOW_CHECKED stow_status stow_generation_of_step(const char *path, int64_t step, int64_t *generation);
 
 typedef struct stow_generation_info {
     int64_t number;
@@ -28,7 +36,7 @@ typedef struct stow_generation_info {
     int64_t reserved[16];
 } stow_generation_info;
 
-/* Reads only the generation's own record, so success does not show that it is whole. After
+/* Reads only the generation's own record, so success does not show that it is intact. After
  * STOW_ERR_DAMAGED or STOW_ERR_UNSUPPORTED, `number`, `is_pinned` and `file` are still set. */
 STOW_CHECKED stow_status stow_generation_describe(const char *path, int64_t generation,
                                                   stow_generation_info *info);
@@ -36,14 +44,18 @@ STOW_CHECKED stow_status stow_generation_describe(const char *path, int64_t gene
 /* Pins a generation against pruning, or unpins it. This works while a job writes to the shelf. */
 STOW_CHECKED stow_status stow_generation_pin(const char *path, int64_t generation, bool pinned);
 
-/* Deletes a generation, whole or not, and the linked files that only it needs.
+/* Where no lock can show whether the last writer is alive, deleting and pruning refuse a shelf that
+ * it has not closed. This says that it has ended. */
+STOW_CHECKED stow_status stow_generations_unlock(const char *path);
+
+/* Deletes a generation, intact or not, and the linked files that only it needs. Its number is never used again.
  *
  * STOW_ERR_STATE: it is pinned.
- * STOW_ERR_CONFLICT: a job is writing to the shelf, or a program is reading that generation. */
+ * STOW_ERR_CONFLICT: a job is or may be writing to the shelf, or a program is reading that generation. */
 STOW_CHECKED stow_status stow_generation_delete(const char *path, int64_t generation);
 
 typedef enum stow_fate {
-    STOW_FATE_KEPT = 0, /* among the newest that are whole */
+    STOW_FATE_KEPT = 0, /* among the newest that are intact */
     STOW_FATE_DELETED = 1,
     STOW_FATE_PINNED = 2,
     STOW_FATE_IN_USE = 3, /* a program is reading it */
@@ -59,10 +71,11 @@ typedef struct stow_prune_options {
     int64_t reserved[10];
 } stow_prune_options;
 
-/* Verifies the generations, and deletes the whole ones beyond the newest `keep`, with what killed
+/* Verifies the generations, and deletes the intact ones beyond `keep`: first those of the
+ * last commit's line stay, and then those that it left behind. It also deletes what killed
  * jobs left behind. `options` may be NULL.
  *
- * STOW_ERR_CONFLICT: a job is writing to the shelf. */
+ * STOW_ERR_CONFLICT: a job is or may be writing to the shelf. */
 STOW_CHECKED stow_status stow_generations_prune(const char *path,
                                                 const stow_prune_options *options);
 

@@ -9,6 +9,7 @@
 
 #include <stowage/array.h>
 #include <stowage/device_memory.h>
+#include <stowage/form.h>
 
 #define STOW_MAX_NAME 255         /* bytes in a name, or in the key of an attribute */
 #define STOW_MAX_ATTR_BYTES 32768 /* bytes in the value of an attribute */
@@ -28,17 +29,17 @@ typedef struct stow_shelf_options {
     /* How many generations a commit leaves, or STOW_KEEP_ALL. Default: as the generation that is
      * opened did, and 2 on a new shelf. */
     int64_t keep;
-    int64_t generation; /* open this one, and never fall back; default: the newest that is whole */
+    int64_t generation; /* open this one, and never fall back; default: the newest that is intact */
     bool read_only;  /* refuse commits; then any number of programs can open it, beside a writer */
     bool must_exist; /* fail rather than create the directory */
     /* Start afresh: nothing is loaded, and declaring a name first removes what earlier runs stored
-     * under it, whatever its dtype and shape. Also opens a shelf with no whole generation. */
+     * under it, whatever its dtype and shape. Also opens a shelf with no intact generation. */
     bool afresh;
-    /* Read only what is loaded or copied. By default a writer also verifies, once, what earlier
-     * runs stored and it is about to build on, link or delete. */
+    /* Read only what is loaded or copied, and map without verifying. By default a writer also
+     * verifies what it builds on or links, and reads a generation back before older ones go. */
     bool trusting;
-    /* At every commit, verify again all that it links, and the generations that it deletes or
-     * leaves as the newest. By default that is done only for little data. */
+    /* Do that reading in full at every commit, and wait for it. By default that is so only for
+     * little data. */
     bool thorough;
     int64_t max_snapshot_bytes; /* on any node, for asynchronous commits; default: what fits */
     stow_progress progress;     /* optional; may differ between ranks */
@@ -47,37 +48,57 @@ typedef struct stow_shelf_options {
     /* A parallel file system's stripe or block: a multiple of 64 KiB, up to 4 GiB. An array that
      * is no smaller starts on a stripe, and no two writers share one of its stripes. */
     int64_t stripe_bytes;
-    int64_t reserved[12];
+    const int64_t *step; /* in place of `generation`: the newest of this run that has that step */
+    /* An array that is declared in the other order than it was stored has its axes reversed. This
+     * allows that even where the shape is the same both ways, and so cannot show that it is meant.
+     */
+    bool reversed_axes;
+    /* For a tool that must not disturb a job: also refuse a shelf whose writer may be alive where
+     * no lock shows it. */
+    bool only_if_idle;
+    int64_t reserved[10];
 } stow_shelf_options;
 
 /* Collective. Opens the directory `path`, creating it (but not its parents) if needed, and reads
- * the list of what the newest generation holds. `options` may be NULL. The caller closes it.
+ * the list of what the newest generation holds. `options` may be NULL. The caller closes it. An
+ * exported file opens too, if `read_only`.
  *
- * STOW_ERR_CONFLICT: it is open for writing elsewhere, and this call is not `read_only`.
- * STOW_ERR_DAMAGED: it has generations, but none with whole metadata.
+ * STOW_ERR_CONFLICT: it is open for writing elsewhere, and this call is not `read_only`; or it has
+ *     generations of two different shelves.
+ * STOW_ERR_DAMAGED: no generation of the last run has intact metadata, or the newest is missing.
  * STOW_ERR_NOT_FOUND: it does not exist and may not be created, or lacks the generation asked for.
  * STOW_ERR_UNSUPPORTED: a newer Stowage wrote it. */
 STOW_CHECKED stow_status stow_shelf_open(stow_team *team, const char *path,
                                          const stow_shelf_options *options, stow_shelf **out);
 
-/* Collective. Does not commit. Declared arrays live on. It waits for an asynchronous commit, and
- * fails only if that did, which it also says on stderr. The shelf is closed either way. */
-STOW_API stow_status stow_shelf_close(stow_shelf *shelf);
+/* Collective. Does not commit. Declared arrays live on. It waits for an asynchronous commit and for
+ * the pruning. It fails if that commit did, or as stow_shelf_check_committed() does, and says so on
+ * stderr too. The shelf is closed either way. */
+STOW_CHECKED stow_status stow_shelf_close(stow_shelf *shelf);
+
+/* Collective. The same, but it means to drop what was not committed. */
+STOW_API stow_status stow_shelf_discard(stow_shelf *shelf);
+
+/* Local. Gives STOW_ERR_STATE, with the names, if something was set, imported or removed, or had an
+ * attribute changed, and no commit has taken that up. The cells of declared arrays do not count. */
+STOW_CHECKED stow_status stow_shelf_check_committed(const stow_shelf *shelf);
 
 /* ---- Declaring. All collective. ----
  *
  * A declared name is loaded by the next restore and written by every commit. Its dtype and shape
- * must be those stored, if any; a column-major (a, b) is the same as a row-major (b, a). Destroying
- * a declared array leaves its last committed contents on the shelf.
+ * must be those stored, if any; a column-major (a, b) is the same as a row-major (b, a), and needs
+ * the option `reversed_axes` if a equals b. Once a declared array is destroyed, commits fail until
+ * another is declared in its place, or the name is released or removed.
  *
  * A ragged array is stored with each rank's number of rows, and need not match the stored total. A
- * restore resizes it: to the same split on as many ranks as committed it, and otherwise evenly. */
+ * restore resizes it: on as many ranks as committed it, each rank gets the rows of the rank that had
+ * its block of the largest array, and otherwise the split is even. */
 
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and splay; cuts, custom and derived splays become the default grid,
- * and a list of parts the default placement.
+ * where they still fit, strides and splay. On another number of ranks cuts and custom splays become the default grid,
+ * and a derived splay, which would no longer line up, is refused there and on other hosts.
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
  * corners, the alignment, the memory, global access, the grain, or the splay with the grain. If it
@@ -141,22 +162,23 @@ STOW_CHECKED stow_status stow_shelf_set_steady(stow_shelf *shelf, const char *na
 
 /* ---- Restoring and committing. All collective. ---- */
 
-/* Loads and verifies everything declared and not yet loaded or committed, all from one generation.
- * If that one is damaged it warns on stderr and takes the one before, unless something was already
+/* Loads and verifies everything declared and not yet loaded or committed, all from one generation,
+ * and updates its ghosts. If that one is damaged it warns on stderr and takes its parent, unless something was already
  * restored or committed. Unless the shelf is `read_only` or `trusting`, damage to a name that is
  * not declared counts too. `resumed`, if not NULL, is set to false when the shelf is empty or
  * opened afresh.
  *
  * STOW_ERR_NOT_FOUND: the shelf is not empty, but lacks a name that is not optional.
  * STOW_ERR_STATE: nothing was declared since a commit. To roll back, open the shelf again.
- * STOW_ERR_DAMAGED: no generation is whole. After this and STOW_ERR_IO the declared arrays hold
- * unspecified contents; values and per-rank states are unchanged. Ghosts are never restored. */
+ * STOW_ERR_DAMAGED: no generation of this run is intact. After this and STOW_ERR_IO the declared arrays hold
+ * unspecified contents; values and per-rank states are unchanged. */
 STOW_CHECKED stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed);
 
 /* Create or reattach: stow_shelf_array(), then a restore of that array alone if the shelf has it.
  * The first also verifies the rest of the generation, as a restore does.
  * `found`, if not NULL, says whether it had. A missing name is STOW_ERR_NOT_FOUND while the
- * shelf is behind a damaged generation, which may have held it. */
+ * shelf is behind a damaged generation, which may have held it, and on a read-only shelf unless
+ * `found` is given. */
 STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
                                            const stow_spec *spec, stow_array **out, bool *found);
 
@@ -164,19 +186,32 @@ STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
  * everything else that the shelf held. After a failure the shelf is as it was, and a later commit
  * may succeed. See commit.h for more ways to commit.
  *
- * STOW_ERR_STATE: a declared name is stored but was never restored, so its data would be lost; or
- *     the shelf is read-only.
+ * STOW_ERR_STATE: a declared name is stored but was never restored, so its data would be lost; a
+ *     declared array was destroyed; or the shelf is read-only.
+ * STOW_ERR_MISMATCH: a value, or the clones of an array, differ between ranks.
  * STOW_ERR_DAMAGED: a stored name that this run has not declared, and must copy, is damaged.
  * STOW_ERR_CONFLICT: another program has committed since this one opened the shelf. */
 STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
 
 /* Has the next commit that succeeds write rank 0's view under `name`, which must not be declared,
- * in place of what is stored there; other ranks may pass NULL. The shelf borrows the memory until
+ * in place of what is stored there; other ranks pass NULL, or the same cells. The shelf borrows the memory until
  * then, or until the name is set again or removed, and writes what it contains during that call.
  * The attributes and the kind tag stay. So do the stored spec and the geometry, if the dtype, the
  * shape and the order do. After a failure the shelf is as it was. */
 STOW_CHECKED stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name,
                                              const stow_view *from);
+
+/* Fills `to`, which is packed, with the cells that its `start` and its shape say. */
+typedef stow_status stow_cell_reader(void *context, const stow_view *to);
+
+/* As stow_shelf_set_view(), for an array that need not fit in memory: the commit calls rank 0's
+ * `read` for one box after another, in the form's order. A commit that is tried again starts over.
+ */
+STOW_CHECKED stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name, const stow_form *form,
+                                               stow_cell_reader *read, void *context);
+
+/* Undeclares `name`. Later generations have what was last committed under it, if anything was. */
+STOW_CHECKED stow_status stow_shelf_release(stow_shelf *shelf, const char *name);
 
 /* Leaves `name` out of later generations, and undeclares it. */
 STOW_CHECKED stow_status stow_shelf_remove(stow_shelf *shelf, const char *name);
@@ -199,7 +234,8 @@ typedef struct stow_shelf_info {
     bool is_restored; /* and has loaded it */
     bool is_linked;   /* what is stored lies in a file that the generation links */
     bool has_geometry;
-    int64_t reserved[8];
+    uint64_t copy; /* equal in generations that share the very bytes that are stored; 0 if none are */
+    int64_t reserved[7];
 } stow_shelf_info;
 
 /* The generation that was last opened, restored or committed; 0 if there is none. An asynchronous

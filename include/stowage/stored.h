@@ -12,13 +12,13 @@ typedef struct stow_mapping stow_mapping;
 
 typedef struct stow_map_options {
     bool copy_on_write; /* the view may be written; the shelf never sees that. Default: read-only */
-    bool verify;        /* read it all once, and refuse damage */
+    bool verify;        /* read it all once, and refuse damage; the default unless the shelf is trusting */
+    bool unverified;    /* read nothing, so that the time does not depend on the size */
     int64_t reserved[7];
 } stow_map_options;
 
-/* Maps an array or a value, in a time that does not depend on its size. `options` may be NULL. The
- * caller destroys the result, which outlives the shelf and later commits. Nothing is verified
- * unless asked, and an I/O error under the view raises SIGBUS. */
+/* Maps an array or a value. `options` may be NULL. The caller destroys the result, which outlives
+ * the shelf and later commits. An I/O error under the view raises SIGBUS. */
 STOW_CHECKED stow_status stow_shelf_map(const stow_shelf *shelf, const char *name,
                                         const stow_map_options *options, stow_mapping **out);
 
@@ -49,7 +49,7 @@ STOW_CHECKED stow_status stow_shelf_verify(const stow_shelf *shelf, const char *
                                            stow_damage_visitor *visit, void *context);
 
 /* Writes everything stored, verified, to one HDF5 file that links to no other. It replaces `path`
- * only once the new file is whole, and never replaces a file of the shelf. */
+ * only once the new file is complete, and never replaces a file of the shelf. */
 STOW_CHECKED stow_status stow_shelf_export(const stow_shelf *shelf, const char *path);
 
 #endif

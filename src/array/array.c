@@ -56,7 +56,6 @@ void stow_array_destroy(stow_array *array) {
     stow_array_reclaim(array);
     array->is_destroyed = true;
     array->label.is_destroyed = array->team->is_checked;
-    array->team->arrays_gone++;
     /* A plan that is under way still needs the memory, and releases it when it ends. */
     if (array->plans_under_way == 0) stow_array_release_storage(array);
     stow_team_release(array->team);

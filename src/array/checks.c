@@ -39,23 +39,6 @@ void stow_array_reclaim(const stow_array *array) {
         stow_shared_reads_end_cells(stow_checks_shared_reads(array->team), array->local.data);
 }
 
-/* Records are left out, since their padding may differ. */
-void stow_array_check_clones(const stow_array *array) {
-    const stow_team *team = array->team;
-    if (!team->checks || array->spec.splay.kind != STOW_SPLAY_CLONE || array->partition.by_node ||
-        stow_is_on_devices(array) || array->spec.dtype == STOW_OPAQUE)
-        return;
-    const uint64_t own = stow_view_hash(&array->local, 0);
-    uint64_t first = own;
-    if (stow_team_broadcast(team, &first, sizeof first, 0) != STOW_OK) return;
-    int64_t odd = own == first ? team->size : team->rank;
-    if (stow_team_reduce(team, &odd, 1, MPI_MIN) != STOW_OK || odd == team->size) return;
-    stow_set_message("%s: ranks 0 and %" PRId64 " have different cells in their clones of %s",
-                     stow_current_call()->name, odd, array->label.text);
-    if (team->rank != 0) stow_mark_message_as_echo();
-    stow_abort(NULL, 0);
-}
-
 /* Ghosts beyond an open end are the caller's, also where a mirror shows them. */
 static void clip_at_open_ends(const stow_spec *spec, stow_box *box) {
     for (int a = 0; a < spec->ndim; a++) {

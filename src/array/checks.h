@@ -20,9 +20,6 @@ void stow_array_outdate_views(stow_array *array);
 /* Says that the neighbours no longer read this rank's cells in place. */
 void stow_array_reclaim(const stow_array *array);
 
-/* Collective. Ends the job if the array is cloned on every rank, and the clones differ. */
-void stow_array_check_clones(const stow_array *array);
-
 /* Once the plan's transfers are listed: notes the cells that they read and write. */
 stow_status stow_plan_prepare_checks(stow_plan *plan);
 

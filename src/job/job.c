@@ -8,7 +8,7 @@
 #include "job/signals.h"
 #include "job/timekeeper.h"
 #include "job/vote.h"
-#include "shelf/shelf.h"
+#include "shelf/commit/commit.h"
 #include "team/agree.h"
 
 #include <math.h>
@@ -39,7 +39,7 @@ struct stow_job {
 };
 
 static stow_status check_options(const stow_shelf *shelf, const stow_job_options *o) {
-    if (shelf->options.read_only) return STOW_FAIL(STOW_ERR_STATE, "the shelf is read-only");
+    if (shelf->io.options.read_only) return STOW_FAIL(STOW_ERR_STATE, "the shelf is read-only");
     if (o->every_steps < 0 || !(o->every_seconds >= 0 && o->time_limit >= 0 && o->margin >= 0))
         return STOW_FAIL(STOW_ERR_ARGUMENT,
                          "an interval, the time limit or the margin is negative or not a number");
@@ -61,7 +61,7 @@ static stow_status share_deadline(stow_job *job, stow_job_options options) {
     stow_job_deadline *deadline = &job->keeper.deadline;
     bool finds = job->team->rank == 0;
     STOW_TRY(find_shortest_limit(job->team, &options.time_limit));
-    if (finds) stow_requests_drop_stale(&job->shelf->directory);
+    if (finds) stow_requests_drop_stale(&job->shelf->io.directory);
     STOW_TRY(stow_agree(job->team, finds ? stow_deadline_find(&options, job->keeper.began, deadline)
                                          : STOW_OK));
     deadline->time -= stow_seconds();
@@ -75,7 +75,7 @@ static stow_job *make_job(stow_shelf *shelf, const stow_job_options *options) {
     if (!job) return NULL;
     if (options->catches_signals) stow_listener_start(&job->listener);
     job->shelf = shelf;
-    job->team = shelf->team;
+    job->team = shelf->io.team;
     job->every_steps = options->every_steps;
     job->last_look = stow_seconds();
     job->keeper.every_seconds = options->every_seconds;
@@ -96,13 +96,13 @@ stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, 
     if (status == STOW_OK) status = check_options(shelf, options);
     const double times[] = {options->every_seconds, options->margin};
     stow_digest digests[] = {{"the options", STOW_HASH(times, (uint64_t)options->every_steps)}};
-    status = STOW_AGREE_ON(shelf->team, status, digests);
+    status = STOW_AGREE_ON(shelf->io.team, status, digests);
     if (status == STOW_OK) status = share_deadline(job, *options);
     if (status == STOW_OK)
         *out = job;
     else
         stow_job_destroy(job);
-    return stow_explain(status, "cannot start a job on shelf %s", shelf->directory.text);
+    return stow_explain(status, "cannot start a job on shelf %s", shelf->io.directory.path.text);
 }
 
 void stow_job_destroy(stow_job *job) {
@@ -127,7 +127,7 @@ static void watch_interval_and_requests(stow_job *job, stow_ballot *ballot, doub
     ballot->commit_cause = stow_timekeeper_call(&job->keeper, now, job->steps_per_vote);
     if (now - job->last_look < SECONDS_BETWEEN_LOOKS) return;
     job->last_look = now;
-    stow_advice asked = stow_requests_take(&job->shelf->directory);
+    stow_advice asked = stow_requests_take(&job->shelf->io.directory);
     if (asked == STOW_COMMIT_NOW) ballot->commit_cause = STOW_CAUSE_REQUEST;
     if (asked == STOW_COMMIT_AND_STOP) ballot->stop_cause = STOW_CAUSE_REQUEST;
 }

@@ -2,14 +2,14 @@
 #ifndef STOW_JOB_REQUESTS_H
 #define STOW_JOB_REQUESTS_H
 
-#include "core/os/system.h"
+#include "shelf/storage/directory.h"
 
 #include <stowage/job.h>
 
 /* Deletes those that were meant for an earlier run. */
-void stow_requests_drop_stale(const stow_path *directory);
+void stow_requests_drop_stale(const stow_directory *directory);
 
 /* Deletes them, and gives the most that they ask for. */
-stow_advice stow_requests_take(const stow_path *directory);
+stow_advice stow_requests_take(const stow_directory *directory);
 
 #endif

@@ -1,6 +1,6 @@
 #include "job/timekeeper.h"
 
-#include "shelf/shelf.h"
+#include "shelf/commit/commit.h"
 
 #include <math.h>
 

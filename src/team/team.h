@@ -31,7 +31,7 @@ struct stow_team {
     int64_t max_message_bytes;
     int last_tag, tag_limit;
     /* Atomic, since threads share the NULL team. */
-    _Atomic uint64_t arrays_ever, arrays_gone;
+    _Atomic uint64_t arrays_ever;
     _Atomic int references; /* the caller's, and one for each array, plan and shelf */
     stow_arena arena;
     stow_device_list devices;        /* this rank's, once they are chosen */

@@ -108,3 +108,9 @@ stow_form stow_spec_form(const stow_spec *spec) {
     for (int a = 0; a < spec->ndim; a++) form.shape[a] = spec->shape[a];
     return form;
 }
+
+stow_spec stow_form_spec(const stow_form *form) {
+    stow_spec spec = {.dtype = form->dtype, .ndim = form->ndim, .itemsize = form->itemsize, .order = form->order};
+    for (int a = 0; a < form->ndim; a++) spec.shape[a] = form->shape[a];
+    return spec;
+}

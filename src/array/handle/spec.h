@@ -27,5 +27,6 @@ static inline int stow_row_axis(const stow_spec *spec) {
 }
 
 stow_form stow_spec_form(const stow_spec *spec);
+stow_spec stow_form_spec(const stow_form *form);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 
+#include <stdlib.h>
+
 #define STOW_LIST(type)                                                                            \
     struct {                                                                                       \
         type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
@@ -36,6 +38,16 @@
     for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
          item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* qsort and bsearch, which may not be given the NULL of an empty list. */
+#define STOW_SORT(list, compare)                                                                   \
+    ((list)->count > 1                                                                             \
+         ? qsort((list)->items, (size_t)(list)->count, sizeof(__typeof__(*(list)->items)), compare) \
+         : (void)0)
+#define STOW_SEARCH(list, key, compare)                                                            \
+    ((list)->count > 0 ? (__typeof__((list)->items))bsearch(key, (list)->items, (size_t)(list)->count, \
+                                 sizeof(__typeof__(*(list)->items)), compare)                      \
+                       : NULL)
 
 typedef STOW_LIST(int) stow_ints;
 

@@ -21,6 +21,11 @@ bool stow_is_descriptive_key(const char *key) {
            strcmp(key, STOW_SPACING_KEY) == 0 || strcmp(key, STOW_COMPONENTS_KEY) == 0;
 }
 
+bool stow_is_table_key(const char *key) {
+    return strcmp(key, STOW_ROWS_KEY) == 0 || strcmp(key, STOW_BLOCKS_KEY) == 0 ||
+           strcmp(key, STOW_LAYOUT_KEY) == 0;
+}
+
 stow_status stow_check_key(const char *key) {
     STOW_TRY(stow_check_label(key, "key", STOW_MAX_NAME));
     if (!stow_is_reserved_key(key)) return STOW_OK;

@@ -12,16 +12,23 @@
 #define STOW_SPACING_KEY STOW_RESERVED_PREFIX "spacing"
 #define STOW_COMPONENTS_KEY STOW_RESERVED_PREFIX "component_axis"
 
+/* These say how a commit's ranks held an array, and are made anew by each. The first three grow with
+ * the ranks, so in a file they are tables: datasets, which have no size limit. */
+#define STOW_ROWS_KEY STOW_RESERVED_PREFIX "rows"
+#define STOW_BLOCKS_KEY STOW_RESERVED_PREFIX "blocks"
+#define STOW_LAYOUT_KEY STOW_RESERVED_PREFIX "layout"
+#define STOW_FOLLOWS_KEY STOW_RESERVED_PREFIX "follows"
+
+typedef struct stow_name {
+    char text[STOW_MAX_NAME + 1];
+} stow_name;
+
 stow_status stow_check_name(const char *bare_name);
 stow_status stow_check_key(const char *key);
 bool stow_is_reserved_key(const char *key);
 
-/* One of the four above: reserved, but about the data and not about how it is stored. */
+/* The kind tag and the geometry: reserved, but about the data and not about how it is stored. */
 bool stow_is_descriptive_key(const char *key);
-
-/* Neither the library's own, nor the mark of a removed one. */
-static inline bool stow_attribute_is_callers(const char *key, stow_dtype dtype) {
-    return dtype != STOW_NO_DTYPE && !stow_is_reserved_key(key);
-}
+bool stow_is_table_key(const char *key);
 
 #endif

@@ -1,43 +1,27 @@
 /* What a commit refuses before it touches anything. */
+#include "core/copy/view.h"
 #include "core/os/pointers.h"
 #include "shelf/commit/commit.h"
-#include "shelf/rows.h"
-#include "team/agree.h"
+#include "shelf/run/rows.h"
 
 #include <math.h>
 
 static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry) {
-    STOW_TRY(stow_catalog_check_nesting(&shelf->catalog, entry->name));
-    if (!entry->array) return STOW_OK;
-    stow_array_complete(entry->array);
-    STOW_TRY(stow_array_check_idle(entry->array));
-    STOW_TRY(stow_explain(stow_follow_pointer(entry), "\"%s\"", entry->name));
-    if (entry->is_current || !entry->is_stored) return STOW_OK;
+    if (entry->state != STOW_CARRIED && entry->state != STOW_CURRENT)
+        STOW_TRY(stow_shelf_check_nesting(shelf, entry->name));
+    STOW_TRY(stow_shelf_read_description(shelf, entry));
+    if (!entry->binding.array) return STOW_OK;
+    STOW_TRY(stow_explain(stow_entry_prepare(entry), "\"%s\"", entry->name));
+    if (entry->state != STOW_DECLARED || !entry->stored) return STOW_OK;
     return STOW_FAIL(STOW_ERR_STATE,
                      "\"%s\" was declared but never restored, so what is stored would be lost; "
                      "restore first, or open the shelf afresh",
                      entry->name);
 }
 
-static uint64_t hash_value(const stow_entry *entry, uint64_t seed) {
-    if (!entry->value || stow_entry_is_ragged(entry)) return seed;
-    return stow_hash(entry->value, (size_t)entry->value_bytes, seed);
-}
-
-static stow_status name_disputed_value(const stow_shelf *shelf) {
-    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
-        const stow_entry *entry = shelf->catalog.entries.items[i];
-        stow_digest digests[] = {{"its value", hash_value(entry, 0)}};
-        if (entry->value)
-            STOW_TRY(
-                stow_explain(STOW_AGREE_ON(shelf->team, STOW_OK, digests), "\"%s\"", entry->name));
-    }
-    return STOW_OK;
-}
-
 static stow_status check_call(const stow_shelf *shelf, const stow_commit_options *options) {
     STOW_TRY(stow_shelf_check_sound(shelf));
-    if (shelf->options.read_only) return STOW_FAIL(STOW_ERR_STATE, "it was opened read-only");
+    if (shelf->io.options.read_only) return STOW_FAIL(STOW_ERR_STATE, "it was opened read-only");
     STOW_TRY(stow_check_host_memory(options->step, sizeof *options->step, "the step"));
     STOW_TRY(stow_check_host_memory(options->time, sizeof *options->time, "the time"));
     if (options->time && !isfinite(*options->time))
@@ -45,27 +29,62 @@ static stow_status check_call(const stow_shelf *shelf, const stow_commit_options
     return STOW_CHECK_RESERVED(options, "the commit's options");
 }
 
+/* The first of n clones counts 1 - n times and the others once, so equal ones add up to zero. */
+static stow_status weigh_clone(const stow_array *array, int64_t *weight) {
+    const stow_team *team = array->team;
+    const stow_partition *partition = &array->partition;
+    const int part = partition->by_node ? team->node : team->rank;
+    const int clones = stow_layout_clone_count(partition->layout, part);
+    if (clones < 2 || (partition->by_node && team->local != 0)) return STOW_OK;
+    const stow_box box = stow_partition_tile(partition, team->rank);
+    const stow_view tile = partition->by_node ? stow_array_tile_of(array, team->rank) : array->local;
+    const stow_view cells = stow_view_of_box(&tile, &box);
+    uint64_t hash = 0;
+    if (stow_view_count(&cells) > 0) STOW_TRY(stow_hash_cells(&cells, partition->by_node ? NULL : array, &hash));
+    *weight = (int64_t)(hash >> 24) * (stow_layout_clone(partition->layout, part, 0) == part ? 1 - clones : 1);
+    return STOW_OK;
+}
+
+/* Values are clones too. */
+static stow_status compare_clones(const stow_shelf *shelf) {
+    const stow_team *team = shelf->io.team;
+    if (team->size == 1) return STOW_OK;
+    int64_t *sums = calloc((size_t)shelf->entries.count + 1, sizeof *sums);
+    stow_status status = sums ? STOW_OK : STOW_NO_MEMORY();
+    for (int64_t i = 0; i < shelf->entries.count && status == STOW_OK; i++)
+        if (shelf->entries.items[i]->binding.array) status = weigh_clone(shelf->entries.items[i]->binding.array, &sums[i]);
+    status = stow_agree(team, status);
+    if (status == STOW_OK) status = stow_team_reduce(team, sums, (int)shelf->entries.count, MPI_SUM);
+    for (int64_t i = 0; i < shelf->entries.count && status == STOW_OK; i++) {
+        const stow_entry *entry = shelf->entries.items[i];
+        if (sums[i] == 0) continue;
+        const bool has_padding = entry->binding.array->spec.dtype == STOW_OPAQUE;
+        status = stow_agree(team, STOW_FAIL(STOW_ERR_MISMATCH, "\"%s\": the ranks disagree on %s%s", entry->name,
+                           entry->binding.value ? "its value" : "the cells of its clones",
+                           has_padding ? ", or on the padding in its records" : ""));
+    }
+    free(sums);
+    return status;
+}
+
 stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options *options) {
     stow_status status = stow_explain(
-        stow_team_tell_failure(shelf->team),
+        stow_team_tell_failure(shelf->io.team),
         "the arrays may be wrong (once they are right again, stow_team_finish() allows commits), "
         "since earlier work on a device failed");
     if (status == STOW_OK) status = check_call(shelf, options);
-    uint64_t arrays = 0, values = 0;
-    for (int64_t i = 0; i < shelf->catalog.entries.count && status == STOW_OK; i++) {
-        const stow_entry *entry = shelf->catalog.entries.items[i];
-        if (entry->array || entry->feed) status = check_entry(shelf, entry);
-        if (entry->array) arrays = STOW_HASH(entry->array->serial, arrays);
-        values = hash_value(entry, values);
+    uint64_t arrays = 0;
+    STOW_FOR_EACH(entry, shelf->entries) {
+        if (status == STOW_OK) status = check_entry(shelf, *entry);
+        if ((*entry)->binding.array) arrays = STOW_HASH((*entry)->binding.array->serial, arrays);
     }
     const bool has_step = status == STOW_OK && options->step;
     const bool has_time = status == STOW_OK && options->time;
-    stow_digest on_values[] = {{"", values}},
-                on_call[] = {{"the declared arrays", arrays},
+    stow_digest digests[] = {{"the declared arrays", arrays},
                              {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
                              {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
                              {"the options", 2U * options->pinned + options->asynchronous}};
-    STOW_TRY(STOW_AGREE_ON(shelf->team, status, on_call));
-    return STOW_AGREE_ON(shelf->team, STOW_OK, on_values) == STOW_OK ? STOW_OK
-                                                                     : name_disputed_value(shelf);
+    STOW_TRY(STOW_AGREE_ON(shelf->io.team, status, digests));
+    STOW_FOR_EACH(entry, shelf->entries) STOW_TRY(stow_stage_value(*entry));
+    return compare_clones(shelf);
 }

@@ -1,21 +1,18 @@
 /* Beginning a commit: all that the program must stop for. */
 #include "shelf/commit/commit.h"
 
-#include "array/checks.h"
 #include "core/base/text.h"
-#include "shelf/commit/snapshot.h"
-#include "shelf/pruning.h"
-#include "team/agree.h"
 
+#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-/* A foreground window stays in the cache between its filling and its writing. A snapshot's only
+enum { DEFAULT_KEEP = 2, LONGEST_UNSWEPT_SECONDS = 600 };
+
+/* A foreground buffer stays in the cache between its filling and its writing. A snapshot's only
  * sets how often the ranks meet. */
-#define FOREGROUND_WINDOW_BYTES (4 * STOW_MIB)
-#define SNAPSHOT_WINDOW_BYTES (STOW_WINDOW_BLOCKS * STOW_BLOCK_BYTES)
+#define FOREGROUND_BUFFER_BYTES (4 * STOW_MIB)
+#define SNAPSHOT_BUFFER_BYTES (STOW_BUFFER_BLOCKS * STOW_BLOCK_BYTES)
 
 static void record_job(stow_generation *generation) {
     const char *job = getenv("SLURM_JOB_ID"), *restarts = getenv("SLURM_RESTART_COUNT");
@@ -24,137 +21,153 @@ static void record_job(stow_generation *generation) {
     generation->restarts = restarts ? stow_max64(strtoll(restarts, NULL, 10), 0) : 0;
 }
 
-static stow_generation next_generation(const stow_shelf *shelf,
-                                       const stow_commit_options *options) {
-    stow_generation next = {
-        .file = {.generation = shelf->newest + 1, .identity = stow_random_identity()},
-        .parent = stow_catalog_number(&shelf->catalog),
-        .keep = stow_shelf_keep(shelf),
-        .made = time(NULL),
-        .ranks = shelf->team->size,
-        .step = options->step ? *options->step : 0,
-        .time = options->time ? *options->time : 0,
-        .has_step = options->step != NULL,
-        .has_time = options->time != NULL,
-        .starts_afresh = shelf->options.afresh && !shelf->first_own,
-        .passed_over = shelf->catalog.generation.passed_over};
-    stow_spans_add(&next.passed_over, next.parent + 1, shelf->newest);
-    record_job(&next);
-    return next;
+/* On rank 0. */
+static stow_generation lineage(const stow_commit *c) {
+    const stow_shelf *shelf = c->shelf;
+    return stow_history_extend(&shelf->inventory.history, &shelf->catalog.generation,
+                               shelf->io.options.afresh && !shelf->has_committed, c->random);
 }
 
-static stow_status create_commit(stow_shelf *shelf, const stow_commit_options *options,
-                                 double began) {
-    stow_generation next = next_generation(shelf, options);
-    STOW_TRY(stow_team_broadcast(shelf->team, &next, sizeof next, 0));
-    stow_commit *c = calloc(1, sizeof *c);
-    stow_status status = stow_agree(shelf->team, c ? STOW_OK : STOW_NO_MEMORY());
-    if (status != STOW_OK) {
-        free(c);
-        return status;
-    }
-    c->shelf = shelf;
-    c->manifest.generation = next;
-    c->manifest.stripe_bytes = shelf->options.stripe_bytes;
-    c->is_pinned = options->pinned;
-    c->began = began;
-    sem_init(&c->news, 0, 0);
-    shelf->commit = c;
+/* On rank 0. The number comes from what this run has seen, so that a rival's commit is a conflict.
+ */
+static stow_status make_record(stow_commit *c, const stow_commit_options *options) {
+    stow_shelf *shelf = c->shelf;
+    stow_inventory *inventory = &shelf->inventory;
+    const int64_t kept = shelf->catalog.generation.keep, generations = inventory->history.generations.count;
+    stow_generation *next = &c->catalog.generation;
+    for (int i = 0; i < 2; i++) c->random[i] = stow_random_identity();
+    *next = lineage(c);
+    next->keep = shelf->io.options.keep ? shelf->io.options.keep : kept ? kept : DEFAULT_KEEP;
+    next->made = time(NULL);
+    next->ranks = shelf->io.team->size;
+    next->has_step = options->step != NULL, next->step = options->step ? *options->step : 0;
+    next->has_time = options->time != NULL, next->time = options->time ? *options->time : 0;
+    record_job(next);
+    STOW_TRY(stow_check_unclaimed(&shelf->io.directory, next->id.generation));
+    if (inventory->clock == 1) stow_clear_leftovers(&shelf->io.directory);
+    c->sweeps = stow_is_due(&inventory->sweeping_credit, generations + shelf->entries.count) ||
+                inventory->clock == 1 || c->began - inventory->swept > LONGEST_UNSWEPT_SECONDS;
+    if (c->sweeps) inventory->swept = c->began;
+    if (c->sweeps) STOW_TRY(stow_inventory_list(inventory));
+    return stow_history_highest(&inventory->history) < next->id.generation
+               ? STOW_OK
+               : stow_check_unclaimed(&shelf->io.directory, next->id.generation);
+}
+
+static stow_status record(stow_commit *c, const stow_commit_options *options) {
+    const stow_team *team = c->shelf->io.team;
+    stow_generation *next = &c->catalog.generation;
+    c->shelf->inventory.clock++;
+    STOW_TRY(stow_agree(team, team->rank == 0 ? make_record(c, options) : STOW_OK));
+    STOW_TRY(stow_team_broadcast(team, next, sizeof *next, 0));
+    c->draft = (stow_draft){next->id, next->first == next->id.generation ? 0 : next->parent, options->pinned, false};
     return STOW_OK;
+}
+
+/* Collective. */
+static int64_t find_room(const stow_io *io) {
+    int64_t room = io->team->rank == 0 ? stow_directory_room(&io->directory) : 0;
+    return stow_team_broadcast(io->team, &room, sizeof room, 0) == STOW_OK ? room : INT64_MAX;
+}
+
+/* A file system that compresses may hold more than it says, so a run's own state is tried anyway.
+ * A file that declares terabytes is not. */
+static stow_status check_room(stow_commit *c) {
+    stow_shelf *shelf = c->shelf;
+    if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
+    stow_pruning_finish(&shelf->pruning);
+    if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
+    if (c->catalog.generation.keep != STOW_KEEP_ALL) (void)stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes);
+    const int64_t room = find_room(&shelf->io);
+    if (c->bytes <= room || !c->has_sources) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_IO, "it needs %" PRId64 " bytes, and %s has %" PRId64 ": %s", c->bytes,
+                     shelf->io.directory.path.text, room, stow_errno_text(ENOSPC).text);
 }
 
 static void start_report(const stow_commit *c, stow_commit_way way) {
     stow_commit_info *report = &c->shelf->report;
-    *report = (stow_commit_info){.generation = stow_commit_number(c), .way = way};
-    for (int64_t i = 0; i < c->manifest.items.count; i++) {
-        const stow_item *item = &c->manifest.items.items[i];
-        *(item->origin == STOW_RELINKED ? &report->bytes_linked : &report->bytes_written) +=
-            stow_spec_bytes(&item->spec);
-    }
+    *report = (stow_commit_info){stow_commit_number(c), c->bytes, -c->bytes, .way = way};
+    STOW_FOR_EACH(dataset, c->catalog.datasets) report->bytes_linked += stow_dataset_bytes(*dataset);
 }
 
 /* If a rank gets no thread, all finish the commit now, and that one does its own work. */
 static stow_commit_way start_threads(stow_commit *c) {
     c->writer.bypasses_cache = c->writer.reader.is_quiet = true;
-    bool has_threads = stow_task_start(&c->writing) && stow_task_start(&c->publishing);
-    return stow_agree(c->shelf->team, has_threads ? STOW_OK : STOW_NO_MEMORY()) == STOW_OK
+    bool has_threads = stow_task_start(&c->draining) && stow_task_start(&c->publishing);
+    return stow_agree(c->shelf->io.team, has_threads ? STOW_OK : STOW_NO_MEMORY()) == STOW_OK
                ? STOW_COMMIT_BACKGROUND
                : STOW_COMMIT_NO_ROOM;
 }
 
-static stow_status move_data(stow_commit *c, bool asynchronous) {
+static void assign_tasks(stow_commit *c) {
+    c->draining = (stow_task){stow_schedule_has_work(&c->schedule) ? stow_commit_drain : NULL, .context = c};
+    c->publishing = (stow_task){c->schedule.mine == 0 ? stow_commit_publish : NULL, .context = c};
+}
+
+/* Into a snapshot, or else straight into the files. */
+static stow_status capture(stow_commit *c, bool asynchronous) {
     stow_shelf *shelf = c->shelf;
-    if (c->lanes.mine >= 0)
-        stow_profile_bytes(shelf->team, STOW_COMMITTING, c->lanes.lanes[c->lanes.mine].remaining);
-    c->has_snapshot =
-        asynchronous && stow_snapshot_reserve(&shelf->snapshot, &c->lanes,
-                                              shelf->options.max_snapshot_bytes) == STOW_OK;
-    STOW_TRY(c->has_snapshot ? stow_lanes_snapshot(&c->lanes, shelf->snapshot.memory)
-                             : stow_lanes_gather(&c->lanes, stow_writer_put, &c->writer));
-    c->writing.context = c->publishing.context = c;
-    if (stow_lanes_have_work(&c->lanes)) c->writing.work = stow_commit_write;
-    if (shelf->team->rank == 0) c->publishing.work = stow_commit_publish;
-    if (c->has_snapshot)
-        start_report(c, start_threads(c));
-    else
-        start_report(c, asynchronous ? STOW_COMMIT_NO_ROOM : STOW_COMMIT_FOREGROUND);
+    if (c->schedule.mine >= 0)
+        stow_profile_bytes(shelf->io.team, STOW_COMMITTING, c->schedule.aggregators[c->schedule.mine].remaining);
+    assign_tasks(c);
+    if (!asynchronous || stow_snapshot_reserve(&shelf->snapshot, &c->schedule, shelf->io.options.max_snapshot_bytes) != STOW_OK)
+        return stow_schedule_gather(&c->schedule, stow_writer_put, &c->writer);
+    STOW_TRY(stow_schedule_snapshot(&c->schedule, shelf->snapshot.memory));
+    c->has_snapshot = true;
     return STOW_OK;
 }
 
-static stow_status prepare(stow_commit *c, bool asynchronous) {
-    STOW_TRY(stow_commit_list_items(c->shelf, &c->manifest));
-    STOW_TRY(stow_plan_pruning(c->shelf, &c->manifest, &c->clearance));
-    STOW_TRY(stow_draft_create(c, asynchronous ? SNAPSHOT_WINDOW_BYTES : FOREGROUND_WINDOW_BYTES));
-    return move_data(c, asynchronous);
+stow_status stow_commit_write_again(stow_commit *c) {
+    STOW_TRY(stow_draft_create(c, c->has_snapshot ? SNAPSHOT_BUFFER_BYTES : FOREGROUND_BUFFER_BYTES));
+    if (!c->has_snapshot) return capture(c, false);
+    assign_tasks(c);
+    return STOW_OK;
 }
 
-/* Values are compared in every mode. */
-static void check_clones(const stow_shelf *shelf) {
-    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
-        const stow_entry *entry = shelf->catalog.entries.items[i];
-        if (entry->array && !entry->value) stow_array_check_clones(entry->array);
-    }
+/* Commits that follow each other closely do not wait for the reading back, but only once in a row,
+ * since the generations pile up meanwhile. */
+static stow_status prepare(stow_commit *c, const stow_commit_options *options) {
+    stow_shelf *shelf = c->shelf;
+    if (shelf->owes_pruning || stow_pruning_is_done(shelf->pruning)) stow_pruning_finish(&shelf->pruning);
+    STOW_TRY(record(c, options));
+    STOW_TRY(stow_commit_list(c));
+    start_report(c, options->asynchronous ? STOW_COMMIT_NO_ROOM : STOW_COMMIT_FOREGROUND);
+    STOW_TRY(check_room(c));
+    if (!shelf->pruning) c->pruning = stow_pruning_create(&shelf->inventory, &c->catalog);
+    if (shelf->io.team->rank == 0) c->catalog.generation.damaged = lineage(c).damaged;
+    STOW_TRY(stow_draft_create(c, options->asynchronous ? SNAPSHOT_BUFFER_BYTES : FOREGROUND_BUFFER_BYTES));
+    stow_pruning_start(c->pruning, &shelf->catalog, &c->catalog, c->bytes);
+    STOW_TRY(capture(c, options->asynchronous));
+    if (c->has_snapshot) shelf->report.way = start_threads(c);
+    return STOW_OK;
 }
 
-static stow_status commit(stow_shelf *shelf, const stow_commit_options *options, double began) {
+stow_status stow_commit_run(stow_shelf *shelf, const stow_commit_options *options, double began) {
     shelf->report = (stow_commit_info){0};
     STOW_TRY(stow_commit_check(shelf, options));
-    if (shelf->team->checks) check_clones(shelf);
-    STOW_TRY(create_commit(shelf, options, began));
-    stow_status status = prepare(shelf->commit, options->asynchronous);
-    if (shelf->report.way == STOW_COMMIT_BACKGROUND)
-        stow_commit_enlist(shelf->commit);
+    stow_commit *c = calloc(1, sizeof *c);
+    stow_status status = stow_agree(shelf->io.team, c ? STOW_OK : STOW_NO_MEMORY());
+    if (status != STOW_OK) {
+        free(c);
+        return status;
+    }
+    c->shelf = shelf;
+    c->began = began;
+    shelf->commit = c;
+    status = prepare(c, options);
+    c->has_returned = shelf->report.way == STOW_COMMIT_BACKGROUND;
+    if (c->has_returned)
+        stow_watch_threads(shelf);
     else
-        STOW_TRY(stow_commit_settle(shelf, status));
+        STOW_TRY(stow_commit_end(shelf, status));
     shelf->report.stall_seconds = stow_seconds() - began;
     shelf->stalled_seconds += shelf->report.stall_seconds;
     return STOW_OK;
 }
 
-stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options *options) {
-    static const stow_commit_options defaults;
-    double began = stow_seconds();
-    STOW_NEED(shelf);
-    STOW_COLLECTIVE(shelf->team, "stow_shelf_commit", .first = &shelf->label);
-    STOW_TIME_AS(shelf->team, STOW_COMMITTING, 1);
-    stow_shelf_sweep(shelf);
-    STOW_TRY(stow_shelf_wait(shelf));
-    return stow_explain(commit(shelf, options ? options : &defaults, began),
-                        "cannot commit to shelf %s", shelf->directory.text);
-}
-
-stow_status stow_shelf_commit(stow_shelf *shelf) { return stow_shelf_commit_with(shelf, NULL); }
-
-stow_status stow_shelf_describe_commit(const stow_shelf *shelf, stow_commit_info *info) {
-    STOW_NEED(shelf);
-    STOW_NEED(info);
-    *info = shelf->report;
-    return STOW_OK;
-}
-
 double stow_shelf_longest_commit(const stow_shelf *shelf) {
     stow_commit *c = shelf->commit;
-    if (!c || shelf->team->rank != 0) return shelf->longest_commit;
+    if (!c || shelf->io.team->rank != 0) return shelf->longest_commit;
     double end = stow_task_is_done(&c->publishing) ? c->published : stow_seconds();
     return fmax(shelf->longest_commit, end - c->began);
 }

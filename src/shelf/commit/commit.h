@@ -1,81 +1,97 @@
 /* A commit, from its call until a later call has seen it end.
  *
- * The call does all that needs MPI or HDF5. Then each lane writes its share and leaves a receipt,
- * and rank 0 collects the receipts and publishes. Those are two tasks: in an asynchronous commit
- * they have threads, and otherwise the call runs them itself. */
+ * The call does all that needs MPI or HDF5: it lists, lays out and captures. Then each aggregator
+ * drains its share and leaves a receipt, and rank 0 collects the receipts and publishes. Those are
+ * two tasks: in an asynchronous commit they have threads, and otherwise the call runs them. */
 #ifndef STOW_SHELF_COMMIT_COMMIT_H
 #define STOW_SHELF_COMMIT_COMMIT_H
 
 #include "core/os/task.h"
-#include "shelf/commit/writer.h"
-#include "shelf/shelf.h"
-#include "shelf/storage/clear.h"
+#include "shelf/io/receipts.h"
+#include "shelf/io/writer.h"
+#include "shelf/run/shelf.h"
+#include "shelf/storage/publish.h"
 
-#include <semaphore.h>
-#include <sys/queue.h>
-
-/* What the ranks have learnt, by talking, about all the lanes' writing. */
-typedef enum stow_verdict { STOW_UNDECIDED, STOW_ALL_WRITTEN, STOW_ABANDONED } stow_verdict;
+typedef enum stow_origin {
+    STOW_FROM_MEMORY,
+    STOW_FROM_SHELF, /* copied from where it is stored */
+    STOW_FROM_SOURCE,
+    STOW_RELINKED /* already in its place */
+} stow_origin;
 
 typedef struct stow_commit {
     stow_shelf *shelf;
-    stow_manifest manifest;
-    bool is_pinned;
-    stow_clearance clearance; /* this and the next: on rank 0 */
-    bool has_draft;           /* it was created, and this commit has not renamed it */
+    stow_catalog catalog; /* this and the next go by the shelf's entries */
+    stow_origin *origins;
+    stow_file_ids linked; /* that it writes */
+    int64_t bytes;        /* the same */
+    bool has_sources;
+    uint64_t random[2];
+    stow_draft draft;
+    bool sweeps; /* on rank 0 */
 
-    stow_cargoes cargoes;
-    stow_lanes lanes;
-    int64_t receipt_bytes; /* of each lane's slot; 0 if only the first lane has work */
-    bool has_snapshot;     /* otherwise the data was written during the call */
+    stow_extents extents;
+    stow_schedule schedule;
+    bool has_snapshot; /* otherwise the data was written during the call */
+    bool has_returned;
 
     stow_writer writer;
-    stow_task writing, publishing;
-    _Atomic stow_verdict verdict;
-    sem_t news; /* wakes the publisher */
+    stow_receipts receipts;
+    stow_task draining, publishing;
+    stow_pruning *pruning;
     double began, published;
-
-    pid_t process; /* once enlisted; a forked child has none of the threads */
-    TAILQ_ENTRY(stow_commit) queue;
 } stow_commit;
 
 static inline int64_t stow_commit_number(const stow_commit *commit) {
-    return commit->manifest.generation.file.generation;
+    return stow_catalog_number(&commit->catalog);
 }
+
+/* The files to write, for `which` from 0 to linked.count: the generation's own comes first. */
+static inline const stow_file_id *stow_commit_file(const stow_commit *commit, int64_t which) {
+    return which == 0 ? &commit->catalog.generation.id : &commit->linked.items[which - 1];
+}
+
+/* Collective. All of a commit but waiting for the one before. */
+stow_status stow_commit_run(stow_shelf *shelf, const stow_commit_options *options, double began);
+
+/* Collective. Waits for a commit that is under way; the second also prints its failure, for when
+ * the caller may well ignore that. */
+stow_status stow_commit_wait(stow_shelf *shelf);
+stow_status stow_commit_wait_aloud(stow_shelf *shelf);
+stow_status stow_commit_test(stow_shelf *shelf, bool *done);
+
+/* Collective. Waits for the commit and the pruning, and does any that is owed. */
+stow_status stow_commit_conclude(stow_shelf *shelf);
+
+/* In seconds; 0 before the first. On rank 0 one that is under way counts with its time so far. */
+double stow_shelf_longest_commit(const stow_shelf *shelf);
+
+/* ---- The steps ---- */
 
 /* Collective. Refuses a commit that would lose something, or on which the ranks disagree. */
 stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options *options);
 
-/* Collective. Lists the entries, and decides which are linked and which must be written. */
-stow_status stow_commit_list_items(stow_shelf *shelf, stow_manifest *manifest);
+/* Collective. Describes the entries, and decides which are linked and which must be written. */
+stow_status stow_commit_list(stow_commit *commit);
+stow_status stow_commit_link(stow_commit *commit);
 
-/* Collective. Sets `differs[i]` if cargo i's array is not what its berth holds. */
-stow_status stow_compare_cargoes(const stow_shelf *shelf, stow_cargoes *cargoes, int64_t *differs);
+/* Collective. Creates the files, all but the arrays' data, and deals that out to the aggregators. */
+stow_status stow_draft_create(stow_commit *commit, int64_t buffer_bytes);
 
-/* Collective. Creates the files, all but the arrays' data, and deals that out to the lanes. */
-stow_status stow_draft_create(stow_commit *commit, int64_t window_bytes);
-
-/* On rank 0, once nobody writes any more. */
+/* Once nobody writes any more. Rank 0 deletes the files. */
 void stow_draft_discard(stow_commit *commit);
 
-/* The receipts are one file, with a slot for each lane but the first: its hashes, and theirs. */
-int64_t stow_receipt_bytes(const stow_lanes *lanes);
-stow_status stow_receipts_create(const stow_commit *commit);
-stow_status stow_receipt_leave(stow_commit *commit);
-
-/* Waits for every lane, and writes its hashes to the tables. */
-stow_status stow_receipts_collect(stow_commit *commit, stow_writer *tables);
+/* Collective. Creates the draft again, and captures the data unless there is a snapshot. */
+stow_status stow_commit_write_again(stow_commit *commit);
 
 /* The work of the two tasks. */
-stow_status stow_commit_write(void *commit);
+stow_status stow_commit_drain(void *commit);
 stow_status stow_commit_publish(void *commit);
 
-/* Has MPI_Finalize(), or for one rank the exit, wait for a commit in the background; and undoes
- * that. */
-void stow_commit_enlist(stow_commit *commit);
-void stow_commit_discharge(stow_commit *commit);
-
 /* Collective. Ends the shelf's commit, waiting for it unless `status`, agreed, is a failure. */
-stow_status stow_commit_settle(stow_shelf *shelf, stow_status status);
+stow_status stow_commit_end(stow_shelf *shelf, stow_status status);
+
+/* Has MPI_Finalize(), or for one rank the exit, wait for the shelf's threads, while it has any. */
+void stow_watch_threads(stow_shelf *shelf);
 
 #endif

@@ -1,189 +1,168 @@
-/* Which entries go in linked files, and which of those need no writing.
+/* Which datasets go in linked files, and which of those need no writing.
  *
- * A linked entry has a copy that the current generation links and, after its second commit, a
- * spare. Each commit swaps them, so that no two generations in a row depend on the same bytes. */
+ * A linked dataset has a copy that the current generation links and, after its second commit, a
+ * spare. Each commit swaps them, so that no two generations in a row show other programs the same
+ * bytes. */
 #include "shelf/commit/commit.h"
-#include "shelf/rows.h"
-#include "team/agree.h"
 
-#include <stdlib.h>
-
-/* Small carried entries are copied, which costs less than a file, until they add up to this. */
+/* Small carried datasets are copied, which costs less than a file, until they add up to this. */
 #define MOST_COPIED_BYTES STOW_MIB
 
-/* Entries share a linked file up to this size. It bounds what one of them can keep alive. */
+/* Datasets share a linked file up to this size. It bounds what one of them can keep alive. */
 #define SHARED_FILE_BYTES (16 * STOW_MIB)
 
-/* However large the copies are, both are read again once in so many generations. */
-enum { REREADING_PERIOD = 32 };
+#define BUFFER_BYTES (4 * STOW_MIB)
 
-static bool has_spare(const stow_entry *entry) { return entry->spare.volume.generation != 0; }
+/* For each entry, a bit for each of its stored copies that is fit to be linked again. */
+enum { FIRST = 1, SPARE = 2 };
 
-static bool is_linked(const stow_item *item) { return item->berth.volume.is_linked; }
+static const stow_entry *entry_at(const stow_commit *c, int64_t i) { return c->shelf->entries.items[i]; }
 
-static bool links_small_ones(const stow_manifest *manifest) {
+static bool links_small_ones(const stow_commit *c) {
     int64_t total = 0;
-    for (int64_t i = 0; i < manifest->items.count; i++) {
-        const stow_item *item = &manifest->items.items[i];
-        int64_t bytes = stow_spec_bytes(&item->spec);
-        if (item->origin == STOW_FROM_SHELF && bytes < STOW_ALIGNED_BYTES) total += bytes;
+    for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
+        int64_t bytes = stow_dataset_bytes(c->catalog.datasets.items[i]);
+        if (c->origins[i] == STOW_FROM_SHELF && bytes < STOW_ALIGNED_BYTES) total += bytes;
     }
     return total > MOST_COPIED_BYTES;
 }
 
-/* Marks those to be linked and, as relinked, those that a linked file may hold already. */
-static stow_status mark_linked(stow_manifest *manifest) {
-    bool small_ones_too = links_small_ones(manifest);
-    for (int64_t i = 0; i < manifest->items.count; i++) {
-        stow_item *item = &manifest->items.items[i];
-        const stow_entry *entry = item->entry;
-        bool was_linked = entry->is_stored && entry->berth.volume.is_linked;
-        bool is_worth_it = was_linked || stow_spec_bytes(&item->spec) >= STOW_ALIGNED_BYTES ||
-                           (small_ones_too && item->spec.ndim > 0);
-        if (item->origin == STOW_FROM_SHELF ? !is_worth_it : !entry->is_steady) continue;
-        item->berth.volume.is_linked = true;
-        STOW_TRY(stow_fingerprint(&item->spec, &entry->attributes, item->rows, &item->fingerprint));
-        if (was_linked && item->fingerprint == entry->fingerprint) item->origin = STOW_RELINKED;
+/* Marks those to be linked and, as relinked, those that a linked file may hold already. Gives the
+ * bytes of these, or -1 if there are none. */
+static int64_t mark_linked(stow_commit *c) {
+    const bool small_ones_too = links_small_ones(c);
+    int64_t relinked = -1;
+    for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
+        stow_dataset *dataset = c->catalog.datasets.items[i];
+        const stow_dataset *stored = entry_at(c, i)->stored;
+        const bool was_linked = stored && stow_dataset_is_linked(stored);
+        const bool is_worth_it = was_linked || stow_dataset_bytes(dataset) >= STOW_ALIGNED_BYTES ||
+                                 (small_ones_too && dataset->description->spec.ndim > 0);
+        if (c->origins[i] == STOW_FROM_SHELF ? !is_worth_it : !entry_at(c, i)->binding.is_steady) continue;
+        dataset->copies[0].file.is_linked = true;
+        if (!was_linked || dataset->description->fingerprint != stored->description->fingerprint) continue;
+        c->origins[i] = STOW_RELINKED;
+        relinked = stow_max64(relinked, 0) + stow_dataset_bytes(dataset);
+    }
+    return relinked;
+}
+
+static stow_status list_spares(const stow_commit *c, stow_verification *v) {
+    for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
+        const stow_dataset *stored = entry_at(c, i)->stored;
+        if (c->origins[i] == STOW_RELINKED && stored->copies[1].file_bytes)
+            STOW_TRY(stow_verification_add_copy(v, stored, 1, v->inventory->clock));
     }
     return STOW_OK;
 }
 
-static stow_item *item_of(const stow_shelf *shelf, const stow_manifest *manifest,
-                          const stow_entry *entry) {
-    return &manifest->items.items[stow_catalog_position(&shelf->catalog, entry->name)];
-}
-
-static void must_be_written(stow_item *item) {
-    item->origin = item->is_declared ? STOW_FROM_MEMORY : STOW_FROM_SHELF;
-}
-
-/* A purge of old files, say, may have taken one since the last commit. */
-static stow_status forget_missing_spares(const stow_shelf *shelf, const stow_manifest *manifest,
-                                         int64_t *flags) {
-    stow_reader reader = {.shelf = shelf};
-    for (int64_t i = 0; i < manifest->items.count; i++) {
-        const stow_item *item = &manifest->items.items[i];
-        flags[i] = shelf->team->rank == 0 && item->origin == STOW_RELINKED &&
-                   has_spare(item->entry) &&
-                   stow_reader_open(&reader, &item->entry->spare.volume) != STOW_OK;
+/* On rank 0. A purge, say, may have taken a file since the last commit. */
+static stow_status find_fit_copies(const stow_commit *c, int64_t *fit) {
+    stow_inventory *inventory = &c->shelf->inventory;
+    stow_file_ids present = {0};
+    stow_status status = stow_list_linked(&c->shelf->io.directory, &present);
+    for (int64_t i = 0; i < 2 * c->catalog.datasets.count && status == STOW_OK; i++) {
+        if (c->origins[i / 2] != STOW_RELINKED) continue;
+        const stow_dataset *stored = entry_at(c, i / 2)->stored;
+        const stow_location *copy = &stored->copies[i % 2];
+        if (!copy->file.is_linked) continue;
+        if (!STOW_SEARCH(&present, &copy->file, stow_compare_file_ids))
+            stow_inventory_find(inventory, stored->name, &copy->file, STOW_DAMAGED);
+        else if (copy->file_bytes && stow_inventory_finding(inventory, stored->name, &copy->file).verdict != STOW_DAMAGED)
+            fit[i / 2] |= i % 2 ? SPARE : FIRST;
     }
-    stow_reader_close(&reader);
-    STOW_TRY(stow_team_broadcast(shelf->team, flags, 8 * manifest->items.count, 0));
-    for (int64_t i = 0; i < manifest->items.count; i++)
-        if (flags[i]) manifest->items.items[i].entry->spare = (stow_berth){0};
-    return STOW_OK;
-}
-
-static bool is_time_to_reread(const stow_shelf *shelf, const stow_manifest *manifest) {
-    int64_t bytes = 0;
-    for (int64_t i = 0; i < manifest->items.count; i++)
-        if (manifest->items.items[i].origin == STOW_RELINKED)
-            bytes += stow_spec_bytes(&manifest->items.items[i].spec);
-    return stow_shelf_rereads(shelf, 0, bytes) ||
-           (!shelf->options.trusting &&
-            manifest->generation.file.generation % REREADING_PERIOD < 2);
-}
-
-/* What an earlier run left may be the very copy that made this one fall back, and any may rot. */
-static void verify_spares(const stow_shelf *shelf, const stow_manifest *manifest,
-                          stow_cargoes *cargoes) {
-    bool rereads = is_time_to_reread(shelf, manifest);
-    for (int64_t i = 0; i < manifest->items.count; i++) {
-        stow_entry *entry = manifest->items.items[i].entry;
-        bool is_trusted = entry->spare.is_checked
-                              ? !rereads
-                              : shelf->options.trusting && !stow_shelf_fell_back(shelf);
-        if (manifest->items.items[i].origin == STOW_RELINKED && has_spare(entry) && !is_trusted)
-            (void)stow_cargoes_add_stored(cargoes, entry, &entry->spare);
-    }
-    if (cargoes->count == 0) return;
-    bool are_whole = stow_shelf_read_cargoes(shelf, cargoes, true, STOW_OK) == STOW_OK;
-    for (; cargoes->count > 0; cargoes->count--) {
-        stow_entry *entry = cargoes->items[cargoes->count - 1].entry;
-        entry->spare.is_checked = true;
-        if (!are_whole) entry->spare = (stow_berth){0};
-    }
-}
-
-static stow_status find_changed(const stow_shelf *shelf, const stow_manifest *manifest,
-                                stow_cargoes *cargoes, int64_t *differs) {
-    for (int64_t i = 0; i < manifest->items.count; i++) {
-        const stow_item *item = &manifest->items.items[i];
-        stow_entry *entry = item->entry;
-        differs[i] = false;
-        if (item->origin == STOW_RELINKED && item->is_declared)
-            (void)stow_cargoes_add_stored(cargoes, entry,
-                                          has_spare(entry) ? &entry->spare : &entry->berth);
-    }
-    if (cargoes->count == 0) return STOW_OK;
-    STOW_TRY(stow_compare_cargoes(shelf, cargoes, differs));
-    for (int64_t i = 0; i < cargoes->count; i++)
-        if (differs[i]) must_be_written(item_of(shelf, manifest, cargoes->items[i].entry));
-    return STOW_OK;
-}
-
-/* The lists get their room first, so that adding to them cannot fail on one rank. */
-static stow_status confirm_relinked(const stow_shelf *shelf, const stow_manifest *manifest) {
-    stow_cargoes cargoes = {0};
-    int64_t *flags = calloc((size_t)manifest->items.count + 1, sizeof *flags);
-    bool has_room = flags && STOW_RESERVE(&cargoes, manifest->items.count);
-    stow_status status = stow_agree(shelf->team, has_room ? STOW_OK : STOW_NO_MEMORY());
-    if (status == STOW_OK) status = forget_missing_spares(shelf, manifest, flags);
-    if (status == STOW_OK) verify_spares(shelf, manifest, &cargoes);
-    if (status == STOW_OK) status = find_changed(shelf, manifest, &cargoes, flags);
-    free(cargoes.items);
-    free(flags);
+    free(present.items);
     return status;
 }
 
-static void swap_copies(stow_item *item) {
-    item->spare = item->entry->berth;
-    if (has_spare(item->entry))
-        item->berth = item->entry->spare;
-    else
-        must_be_written(item);
+typedef struct comparison {
+    stow_reader reader;
+    int64_t *fit;
+} comparison;
+
+/* Checksums that cannot be read or trusted only mean that the array is written again. */
+static stow_status compare_segment(void *context, const stow_segment *s, const char *data) {
+    comparison *c = context;
+    const stow_location *location = s->extent->stored.copies;
+    int64_t *fit = &c->fit[s->extent->index];
+    stow_checksum checksums[STOW_BUFFER_BLOCKS];
+    const int64_t first = s->start / STOW_BLOCK_BYTES, count = stow_block_count(s->bytes);
+    if (*fit && stow_reader_checksums(&c->reader, location, first, count, checksums) != STOW_OK) *fit = 0;
+    for (int64_t i = 0; i < count && *fit; i++)
+        if (!stow_checksum_is_intact(checksums[i], location, first + i) ||
+            stow_hash(data + i * STOW_BLOCK_BYTES, (size_t)stow_block_bytes(s->bytes, i), 0) != checksums[i].of_block)
+            *fit = 0;
+    return STOW_OK;
 }
 
-static stow_status assign_files(stow_manifest *manifest) {
-    stow_volume file = manifest->generation.file;
+/* Collective. No copy of a steady array that has changed is fit. `extents` has room. */
+static stow_status compare_arrays(const stow_commit *c, stow_extents *extents, int64_t *fit) {
+    const stow_io *io = &c->shelf->io;
+    for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
+        const stow_entry *entry = entry_at(c, i);
+        if (!fit[i] || !entry->binding.array) continue;
+        const stow_stored stored = {entry->name, stow_dataset_bytes(entry->stored), {entry->stored->copies[fit[i] >= SPARE]}};
+        extents->items[extents->count++] = (stow_extent){stored, .array = entry->binding.array, .index = i};
+    }
+    if (extents->count == 0) return STOW_OK;
+    stow_schedule schedule;
+    stow_schedule_init(&schedule, io, extents, BUFFER_BYTES);
+    comparison compared = {{.io = io}, fit};
+    stow_status status = stow_schedule_gather(&schedule, compare_segment, &compared);
+    stow_reader_close(&compared.reader);
+    STOW_TRY(status);
+    return stow_team_reduce(io->team, fit, (int)c->catalog.datasets.count, MPI_MIN);
+}
+
+/* With one fit copy, that becomes the spare of a new one. */
+static void swap_copies(stow_commit *c, int64_t i, int64_t fit) {
+    const stow_entry *entry = entry_at(c, i);
+    stow_location *copies = c->catalog.datasets.items[i]->copies;
+    if (fit) copies[1] = entry->stored->copies[fit == SPARE];
+    if (fit == (FIRST | SPARE))
+        copies[0] = entry->stored->copies[1];
+    else
+        c->origins[i] = entry->binding.array ? STOW_FROM_MEMORY : STOW_FROM_SHELF;
+}
+
+/* Spares that are small are read now. The pruning reads the others back in their turn. */
+static stow_status confirm_relinked(stow_commit *c, int64_t bytes) {
+    const stow_io *io = &c->shelf->io;
+    const bool is_first = io->team->rank == 0;
+    stow_verification spares = {.inventory = &c->shelf->inventory};
+    if (stow_io_rereads(io, 0, bytes)) (void)stow_verify_now(&spares, is_first ? list_spares(c, &spares) : STOW_OK);
+    stow_extents extents = {0};
+    int64_t *fit = calloc((size_t)c->catalog.datasets.count, sizeof *fit);
+    stow_status status = fit && STOW_RESERVE(&extents, c->catalog.datasets.count) ? STOW_OK : STOW_NO_MEMORY();
+    status = stow_agree(io->team, status == STOW_OK && is_first ? find_fit_copies(c, fit) : status);
+    if (status == STOW_OK) status = stow_team_broadcast(io->team, fit, 8 * c->catalog.datasets.count, 0);
+    if (status == STOW_OK) status = compare_arrays(c, &extents, fit);
+    for (int64_t i = 0; i < c->catalog.datasets.count && status == STOW_OK; i++)
+        if (c->origins[i] == STOW_RELINKED) swap_copies(c, i, fit[i]);
+    free(extents.items);
+    free(fit);
+    return status;
+}
+
+static stow_status assign_files(stow_commit *c) {
+    stow_file_id file = c->catalog.generation.id;
     file.is_linked = true;
-    for (int64_t i = 0, filled = 0; i < manifest->items.count; i++) {
-        stow_item *item = &manifest->items.items[i];
-        if (item->origin == STOW_RELINKED) swap_copies(item);
-        if (item->origin == STOW_RELINKED || !is_linked(item)) continue;
-        int64_t bytes = stow_spec_bytes(&item->spec);
-        if (manifest->linked.count == 0 || filled + bytes > SHARED_FILE_BYTES) {
+    for (int64_t i = 0, filled = 0; i < c->catalog.datasets.count; i++) {
+        stow_dataset *dataset = c->catalog.datasets.items[i];
+        if (c->origins[i] == STOW_RELINKED || !stow_dataset_is_linked(dataset)) continue;
+        if (c->linked.count == 0 || filled + stow_dataset_bytes(dataset) > SHARED_FILE_BYTES) {
             file.identity++;
             filled = 0;
-            STOW_TRY(STOW_APPEND(&manifest->linked, file));
+            STOW_TRY(STOW_APPEND(&c->linked, file));
         }
-        item->berth.volume = file;
-        filled += bytes;
+        dataset->copies[0].file = file;
+        filled += stow_dataset_bytes(dataset);
     }
     return STOW_OK;
 }
 
-static stow_status list_items(stow_shelf *shelf, stow_manifest *manifest) {
-    for (int64_t i = 0; i < shelf->catalog.entries.count; i++) {
-        stow_entry *entry = shelf->catalog.entries.items[i];
-        STOW_TRY(stow_manifest_add(manifest, entry));
-        const stow_item *item = &manifest->items.items[i];
-        /* So that settling, which every rank must get through, needs no memory. */
-        if (item->rows && !STOW_RESERVE(&entry->attributes, entry->attributes.count + 1))
-            return STOW_NO_MEMORY();
-        if (!entry->is_stored) entry->stored = item->spec;
-        entry->is_in_flight = true;
-    }
-    return mark_linked(manifest);
-}
-
-stow_status stow_commit_list_items(stow_shelf *shelf, stow_manifest *manifest) {
-    for (int64_t i = 0; i < shelf->catalog.entries.count; i++)
-        STOW_TRY(stow_stage_value(shelf->catalog.entries.items[i]));
-    STOW_TRY(stow_agree(shelf->team, list_items(shelf, manifest)));
-    bool any_relinked = false;
-    for (int64_t i = 0; i < manifest->items.count; i++)
-        any_relinked |= manifest->items.items[i].origin == STOW_RELINKED;
-    if (any_relinked) STOW_TRY(confirm_relinked(shelf, manifest));
-    return stow_agree(shelf->team, assign_files(manifest));
+stow_status stow_commit_link(stow_commit *c) {
+    const int64_t relinked = mark_linked(c);
+    if (relinked >= 0) STOW_TRY(confirm_relinked(c, relinked));
+    return stow_agree(c->shelf->io.team, assign_files(c));
 }

@@ -2,6 +2,7 @@
 
 #include "core/geometry/box.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 void stow_h5_begin(stow_h5 *h5, stow_status blame) {
     pthread_mutex_lock(&mutex);
     *h5 = (stow_h5){.blame = blame};
+    errno = 0;
     h5->can_restore_printer = H5Eget_auto2(H5E_DEFAULT, &h5->printer, &h5->printer_data) >= 0;
     if (h5->can_restore_printer) H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
@@ -25,24 +27,31 @@ stow_status stow_h5_end(stow_h5 *h5) {
     return h5->status;
 }
 
+typedef struct cause {
+    bool is_found, is_shortage;
+} cause;
+
 /* The innermost entry names the cause, unless it only tells of the search for a filter's plugin. */
-static herr_t take_cause(unsigned position, const H5E_error2_t *error, void *found) {
+static herr_t take_cause(unsigned position, const H5E_error2_t *error, void *context) {
     (void)position;
-    if (*(bool *)found || error->maj_num == H5E_PLUGIN || !error->desc) return 0;
+    cause *c = context;
+    if (c->is_found || error->maj_num == H5E_PLUGIN || !error->desc) return 0;
     /* Some versions drop what the filter itself said. */
     const bool is_vague = strcmp(error->desc, "filter returned failure during read") == 0;
     stow_set_message("HDF5 says: %s%s", error->desc,
                      is_vague ? " (a chunk fails its checksum, or does not decompress)" : "");
-    *(bool *)found = true;
+    c->is_shortage |= error->min_num == H5E_NOSPACE || error->min_num == H5E_CANTALLOC;
+    c->is_found = true;
     return 0;
 }
 
+/* Without memory HDF5 may not manage to say so, but malloc has. */
 bool stow_h5_ok(stow_h5 *h5, int64_t result) {
     if (result < 0 && h5->status == STOW_OK) {
-        bool found = false;
+        cause found = {.is_shortage = errno == ENOMEM};
         stow_set_message("HDF5 failed, and does not say why");
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_cause, &found);
-        h5->status = h5->blame;
+        h5->status = found.is_shortage ? stow_explain(STOW_ERR_MEMORY, "out of memory") : h5->blame;
     }
     return h5->status == STOW_OK;
 }

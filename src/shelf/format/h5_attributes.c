@@ -26,7 +26,7 @@ static stow_status put_text(const collector *c, const char *text) {
         length--;
     if (length > STOW_MAX_ATTR_BYTES) return skip(c, "it is too long");
     if (!stow_is_utf8(text)) return skip(c, "it is not UTF-8");
-    return stow_attributes_put(c->list, &(stow_attr){c->key, STOW_TEXT, length, text}, false, NULL);
+    return stow_attributes_put(c->list, &(stow_attr){c->key, STOW_TEXT, length, text}, NULL);
 }
 
 static stow_status take_variable_text(const collector *c) {
@@ -58,7 +58,7 @@ static stow_status take_numbers(const collector *c) {
     if (c->count > STOW_MAX_ATTR_BYTES / itemsize) return skip(c, "it is too long");
     stow_attribute *attribute = NULL;
     stow_attr attr = {c->key, element.dtype, c->count, NULL};
-    STOW_TRY(stow_attributes_put(c->list, &attr, false, &attribute));
+    STOW_TRY(stow_attributes_put(c->list, &attr, &attribute));
     stow_h5_ok(c->h5, H5Aread(c->handle, element.memory_type, attribute->data));
     return c->h5->status;
 }

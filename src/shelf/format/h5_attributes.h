@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
 #define STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
 
-#include "shelf/catalog.h"
+#include "shelf/catalog/catalog.h"
 #include "shelf/format/h5.h"
 
 #include <stowage/import.h>

@@ -1,7 +1,6 @@
 #include "shelf/format/h5_writer.h"
 
 #include "shelf/format/format.h"
-#include "shelf/rows.h"
 
 /* It is never opened. With a relative one HDF5 would need a working directory. */
 #define IMAGE_NAME "/stowage-image"
@@ -21,7 +20,7 @@ void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attribut
     stow_h5 *h5 = &w->h5;
     for (int64_t i = 0, mark = h5->handles.count; i < list->count && h5->status == STOW_OK; i++) {
         const stow_attribute *attribute = list->items[i];
-        if (!stow_attribute_is_written(attribute)) continue;
+        if (stow_is_table_key(attribute->key)) continue;
         bool is_scalar = attribute->dtype == STOW_TEXT || attribute->count == 1;
         hid_t type = stow_h5_type(h5, attribute->dtype, attribute->count + 1);
         hid_t space = make_space(h5, is_scalar ? 0 : 1, &attribute->count);
@@ -46,7 +45,7 @@ hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *
     return dataset;
 }
 
-void stow_h5_add_ledger(stow_h5_writer *w, const char *name, const stow_spec *spec,
+void stow_h5_add_table(stow_h5_writer *w, const char *name, const stow_spec *spec,
                         const void *data) {
     stow_h5 *h5 = &w->h5;
     int64_t offset = 0;
@@ -56,7 +55,7 @@ void stow_h5_add_ledger(stow_h5_writer *w, const char *name, const stow_spec *sp
     uint64_t checksum = stow_hash(data, (size_t)stow_spec_bytes(spec), 0);
     stow_attributes own = {0};
     stow_attr attr = {"checksum", STOW_U64, 1, &checksum};
-    STOW_H5_TRY(h5, stow_attributes_put(&own, &attr, false, NULL));
+    STOW_H5_TRY(h5, stow_attributes_put(&own, &attr, NULL));
     stow_h5_add_attributes(w, dataset, &own);
     stow_attributes_free(&own);
 }

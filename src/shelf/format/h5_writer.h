@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_FORMAT_H5_WRITER_H
 #define STOW_SHELF_FORMAT_H5_WRITER_H
 
-#include "shelf/catalog.h"
+#include "shelf/catalog/catalog.h"
 #include "shelf/format/h5_driver.h"
 
 typedef struct stow_h5_writer {
@@ -21,7 +21,7 @@ hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *
 void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attributes *list);
 
 /* A small dataset of bookkeeping, with its checksum in an attribute. */
-void stow_h5_add_ledger(stow_h5_writer *w, const char *name, const stow_spec *spec,
+void stow_h5_add_table(stow_h5_writer *w, const char *name, const stow_spec *spec,
                         const void *data);
 
 #endif

@@ -1,214 +1,177 @@
 #include "shelf/storage/directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define NUMBER "%08" PRId64
-#define NUMBER_AND_IDENTITY NUMBER "-%016" PRIx64
-#define DRAFT_PREFIX ".draft-"
 
-enum { LONGEST_MEMBER = 64, MOST_DIGITS = 18 };
+enum { LONGEST_MEMBER = NAME_MAX, MOST_DIGITS = 18 };
 
-stow_path stow_member_path(const stow_path *directory, const char *name) {
+/* Creating it would start a new run from step 0, and hide that generation from the command. */
+static stow_status check_is_no_generation(const char *path) {
+    const char *at = strrchr(path, '@');
+    if (!at) return STOW_OK;
+    const char *digits = at + 1 + (strncmp(at, "@step=", 6) == 0 ? 5 : 0);
+    const char *end = digits + strspn(digits, "-0123456789");
+    stow_path shelf;
+    struct stat info;
+    snprintf(shelf.text, sizeof shelf.text, "%.*s", (int)(at - path), path);
+    if (end == digits || end[strspn(end, "/")] || stat(shelf.text, &info) != 0 ||
+        !S_ISDIR(info.st_mode))
+        return STOW_OK;
+    return STOW_FAIL(STOW_ERR_ARGUMENT,
+                     "only the stowage command takes %s; open %s with the option generation or step",
+                     at, shelf.text);
+}
+
+static void become_file(stow_directory *directory) {
+    char *slash = strrchr(directory->path.text, '/');
+    snprintf(directory->renamed_to.text, sizeof directory->renamed_to.text, "%s", slash + 1);
+    slash[slash == directory->path.text] = '\0';
+    directory->renamed = 1;
+    directory->is_one_file = true;
+}
+
+stow_status stow_directory_open(const char *path, stow_opening how, stow_directory *directory) {
+    struct stat info;
+    *directory = (stow_directory){0};
+    if (!path || !*path) return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is NULL or empty");
+    bool is_new = stat(path, &info) != 0 && errno == ENOENT;
+    if (is_new) STOW_TRY(check_is_no_generation(path));
+    if (is_new && how != STOW_MAY_CREATE)
+        return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such directory");
+    if (is_new && mkdir(path, 0777) != 0 && errno != EEXIST)
+        return stow_io_error("create the directory", path);
+    if (!realpath(path, directory->path.text) || stat(directory->path.text, &info) != 0)
+        return stow_io_error("find", path);
+    if (S_ISREG(info.st_mode) && how == STOW_MAY_BE_FILE)
+        become_file(directory);
+    else if (!S_ISDIR(info.st_mode))
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf is a directory, but this is a file");
+    if (strlen(directory->path.text) > PATH_MAX - LONGEST_MEMBER - 2)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is too long");
+    stow_reserve_standard_descriptors();
+    directory->descriptor = open(directory->path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory->descriptor < 0) return stow_io_error("open", directory->path.text);
+    directory->is_open = true;
+    /* The parent may be unreadable, as some scratch directories are; that is no reason to stop. */
+    if (is_new) (void)stow_directory_sync(directory, "..");
+    return STOW_OK;
+}
+
+void stow_directory_close(stow_directory *directory) {
+    if (directory->is_open) close(directory->descriptor);
+    directory->is_open = false;
+}
+
+stow_status stow_directory_sync(const stow_directory *directory, const char *name) {
+    return stow_sync_directory(directory->descriptor, name, stow_member_path(directory, name).text);
+}
+
+int64_t stow_directory_room(const stow_directory *directory) {
+    struct statvfs info;
+    int64_t bytes = 0;
+    if (fstatvfs(directory->descriptor, &info) != 0 || info.f_blocks == 0) return INT64_MAX;
+    fsblkcnt_t blocks = geteuid() == 0 ? info.f_bfree : info.f_bavail;
+    return __builtin_mul_overflow(blocks, info.f_frsize, &bytes) ? INT64_MAX : bytes;
+}
+
+stow_text stow_numbered_name(int64_t number, const char *suffix) {
+    stow_text name;
+    snprintf(name.text, sizeof name.text, NUMBER "%.200s", number, suffix);
+    return name;
+}
+
+stow_text stow_unique_name(const char *prefix, const stow_file_id *id, const char *suffix) {
+    stow_text name;
+    snprintf(name.text, sizeof name.text, "%s" NUMBER "-%016" PRIx64 "%s", prefix, id->generation,
+             id->identity, suffix);
+    return name;
+}
+
+stow_text stow_file_name(const stow_file_id *id) {
+    return id->is_linked ? stow_unique_name(STOW_LINKED_NAME "/", id, ".h5")
+                         : stow_numbered_name(id->generation, ".h5");
+}
+
+stow_text stow_draft_name(const stow_file_id *id) {
+    return id->is_linked ? stow_file_name(id) : stow_unique_name(STOW_DRAFT_PREFIX, id, "");
+}
+
+stow_text stow_mark_name(const stow_mark *mark) {
+    stow_text name;
+    snprintf(name.text, sizeof name.text, NUMBER ".%s-" NUMBER, mark->number,
+             mark->is_deletion ? "deleted" : "after", mark->parent);
+    return name;
+}
+
+stow_text stow_member_name(const stow_directory *directory, const stow_file_id *id) {
+    bool is_renamed = !id->is_linked && directory->renamed && id->generation == directory->renamed;
+    return is_renamed ? directory->renamed_to : stow_file_name(id);
+}
+
+stow_path stow_member_path(const stow_directory *directory, const char *name) {
     stow_path path;
+    if (strcmp(name, ".") == 0) return directory->path;
     snprintf(path.text, sizeof path.text, "%.*s/%.*s", PATH_MAX - LONGEST_MEMBER - 2,
-             directory->text, LONGEST_MEMBER, name);
+             directory->path.text, LONGEST_MEMBER, name);
     return path;
 }
 
-static stow_text numbered_name(int64_t number, const char *suffix) {
-    stow_text name;
-    snprintf(name.text, sizeof name.text, NUMBER "%s", number, suffix);
-    return name;
-}
-
-static stow_text unique_name(const char *prefix, const stow_volume *volume, const char *suffix) {
-    stow_text name;
-    snprintf(name.text, sizeof name.text, "%s" NUMBER_AND_IDENTITY "%s", prefix, volume->generation,
-             volume->identity, suffix);
-    return name;
-}
-
-stow_text stow_volume_name(const stow_volume *volume) {
-    return volume->is_linked ? unique_name(STOW_LINKED_NAME "/", volume, ".h5")
-                             : numbered_name(volume->generation, ".h5");
-}
-
-stow_path stow_volume_path(const stow_path *directory, const stow_volume *volume) {
-    return stow_member_path(directory, stow_volume_name(volume).text);
-}
-
-stow_path stow_generation_path(const stow_path *directory, int64_t number) {
-    return stow_volume_path(directory, &(stow_volume){.generation = number});
-}
-
-stow_path stow_pin_path(const stow_path *directory, int64_t number) {
-    return stow_member_path(directory, numbered_name(number, ".pin").text);
-}
-
-stow_path stow_draft_path(const stow_path *directory, const stow_volume *volume) {
-    if (volume->is_linked) return stow_volume_path(directory, volume);
-    return stow_member_path(directory, unique_name(DRAFT_PREFIX, volume, "").text);
-}
-
-stow_path stow_receipts_path(const stow_path *directory, const stow_volume *generation) {
-    return stow_member_path(directory, unique_name(DRAFT_PREFIX, generation, ".receipts").text);
-}
-
-stow_status stow_directory_open(const char *path, bool must_exist, stow_path *directory) {
-    struct stat info;
-    bool is_new = stat(path, &info) != 0 && errno == ENOENT;
-    if (is_new && must_exist) return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such directory");
-    if (is_new && mkdir(path, 0777) != 0 && errno != EEXIST)
-        return stow_io_error("create the directory", path);
-    if (!realpath(path, directory->text) || stat(directory->text, &info) != 0)
-        return stow_io_error("find", path);
-    if (!S_ISDIR(info.st_mode))
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf is a directory, but this is a file");
-    if (strlen(directory->text) > PATH_MAX - LONGEST_MEMBER - 2)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "the path is too long");
-    /* The parent may be unreadable, as some scratch directories are; that is no reason to stop. */
-    if (is_new) (void)stow_sync_directory(stow_member_path(directory, "..").text);
-    return STOW_OK;
-}
-
-stow_status stow_open_generation(const stow_path *directory, int64_t number, stow_file *file) {
-    stow_path path = stow_generation_path(directory, number);
-    stow_status status = stow_file_open(file, path.text, O_RDONLY);
-    if (status == STOW_OK || file->error != ENOENT) return status;
-    return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no generation %" PRId64 " (%s)", number,
-                     path.text);
-}
-
-stow_status stow_open_linked(const stow_path *directory, const stow_volume *volume,
+stow_status stow_member_open(const stow_directory *directory, const char *name, int flags,
                              stow_file *file) {
-    stow_status status = stow_file_open(file, stow_volume_path(directory, volume).text, O_RDONLY);
-    return file->error == ENOENT ? STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", file->path.text)
-                                 : status;
+    stow_path path = stow_member_path(directory, name);
+    return directory->is_open
+               ? stow_file_open_at(file, directory->descriptor, name, path.text, flags)
+               : stow_file_open(file, path.text, flags);
 }
 
-static int64_t leading_number(const char *text) {
-    size_t digits = strspn(text, "0123456789");
-    return digits > 0 && digits <= MOST_DIGITS ? strtoll(text, NULL, 10) : 0;
+stow_status stow_member_set(const stow_directory *directory, const char *name, bool exists) {
+    stow_file file;
+    if (exists)
+        return stow_file_close(&file, stow_member_open(directory, name, O_RDONLY | O_CREAT, &file));
+    if (unlinkat(directory->descriptor, name, 0) == 0 || errno == ENOENT) return STOW_OK;
+    return stow_io_error("delete", stow_member_path(directory, name).text);
 }
 
-typedef stow_status member_visitor(void *context, const char *name);
-
-static stow_status visit_members(const stow_path *directory, member_visitor *visit, void *context) {
-    DIR *listing = opendir(directory->text);
-    if (!listing) return stow_io_error("list", directory->text);
-    stow_status status = STOW_OK;
-    for (const struct dirent *member; status == STOW_OK && (errno = 0, member = readdir(listing));)
-        status = visit(context, member->d_name);
-    if (status == STOW_OK && errno) status = stow_io_error("list", directory->text);
-    closedir(listing);
-    return status;
+bool stow_member_is_absent(const stow_directory *directory, const char *name) {
+    return (directory->is_open ? faccessat(directory->descriptor, name, F_OK, 0)
+                               : access(stow_member_path(directory, name).text, F_OK)) != 0 &&
+           errno == ENOENT;
 }
 
-static bool is_numbered(const char *name, const char *suffix) {
-    int64_t number = leading_number(name);
-    return number > 0 && strcmp(name, numbered_name(number, suffix).text) == 0;
+bool stow_is_pinned(const stow_directory *directory, int64_t number) {
+    return !stow_member_is_absent(directory, stow_numbered_name(number, ".pin").text);
 }
 
-static stow_status note_generation(void *numbers, const char *name) {
-    return is_numbered(name, ".h5") ? STOW_APPEND((stow_numbers *)numbers, leading_number(name))
-                                    : STOW_OK;
+int64_t stow_number_of(const char *name, const char *suffix) {
+    size_t digits = strspn(name, "0123456789");
+    bool is_padded = digits == 8 || (digits > 8 && digits <= MOST_DIGITS && *name != '0');
+    return is_padded && (!suffix || strcmp(name + digits, suffix) == 0) ? strtoll(name, NULL, 10) : 0;
 }
 
-static stow_status note_pin(void *numbers, const char *name) {
-    return is_numbered(name, ".pin") ? STOW_APPEND((stow_numbers *)numbers, leading_number(name))
-                                     : STOW_OK;
+int64_t stow_latest_number(const stow_directory *directory) {
+    stow_text target = {""};
+    if (!directory->is_open || directory->is_one_file ||
+        readlinkat(directory->descriptor, STOW_LATEST_NAME, target.text, sizeof target.text - 1) < 0)
+        return 0;
+    return stow_number_of(target.text, ".h5");
 }
 
-static stow_status note_linked(void *volumes, const char *name) {
-    const char *dash = strchr(name, '-');
-    stow_volume volume = {leading_number(name), dash ? strtoull(dash + 1, NULL, 16) : 0,
-                          .is_linked = true};
-    if (strcmp(name, unique_name("", &volume, ".h5").text) != 0) return STOW_OK;
-    return STOW_APPEND((stow_volumes *)volumes, volume);
-}
-
-static int by_value(const void *a, const void *b) {
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
-static stow_status list_numbers(const stow_path *directory, member_visitor *note,
-                                stow_numbers *numbers) {
-    STOW_TRY(visit_members(directory, note, numbers));
-    if (numbers->count > 1)
-        qsort(numbers->items, (size_t)numbers->count, sizeof *numbers->items, by_value);
-    return STOW_OK;
-}
-
-stow_status stow_list_generations(const stow_path *directory, stow_numbers *numbers) {
-    return list_numbers(directory, note_generation, numbers);
-}
-
-stow_status stow_list_pins(const stow_path *directory, stow_numbers *numbers) {
-    return list_numbers(directory, note_pin, numbers);
-}
-
-stow_status stow_list_linked(const stow_path *directory, stow_volumes *volumes) {
-    stow_path linked = stow_member_path(directory, STOW_LINKED_NAME);
-    return stow_is_absent(&linked) ? STOW_OK : visit_members(&linked, note_linked, volumes);
-}
-
-stow_status stow_directory_newest(const stow_path *directory, int64_t limit, int64_t *number) {
-    stow_numbers numbers = {0};
-    stow_status status = stow_list_generations(directory, &numbers);
-    *number = 0;
-    for (int64_t i = 0; i < numbers.count && numbers.items[i] < limit; i++)
-        *number = numbers.items[i];
-    free(numbers.items);
-    return status;
-}
-
-typedef struct draft_sweep {
-    const stow_path *directory;
-    int64_t highest;
-    bool missed_one;
-} draft_sweep;
-
-static bool is_draft(const char *name) {
-    return strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0;
-}
-
-static stow_status delete_draft(void *context, const char *name) {
-    draft_sweep *sweep = context;
-    if (is_draft(name) && leading_number(name + strlen(DRAFT_PREFIX)) <= sweep->highest)
-        sweep->missed_one |=
-            unlink(stow_member_path(sweep->directory, name).text) != 0 && errno != ENOENT;
-    return STOW_OK;
-}
-
-bool stow_delete_drafts(const stow_path *directory, int64_t number) {
-    draft_sweep sweep = {directory, number, false};
-    return visit_members(directory, delete_draft, &sweep) == STOW_OK && !sweep.missed_one;
-}
-
-stow_status stow_directory_check_never_used(const stow_path *directory) {
-    struct stat info;
-    stow_path latest = stow_member_path(directory, STOW_LATEST_NAME);
-    if (lstat(latest.text, &info) != 0)
-        return errno == ENOENT ? STOW_OK : stow_io_error("examine", latest.text);
-    return STOW_FAIL(STOW_ERR_DAMAGED,
-                     "its generations are gone, though " STOW_LATEST_NAME " is still "
-                     "there; bring back a copy, or delete that to start again");
-}
-
-bool stow_directory_owns(const stow_path *directory, const char *path) {
-    stow_path parent = stow_parent_path(path);
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (stow_is_same_file(parent.text, stow_member_path(directory, STOW_LINKED_NAME).text))
-        return true;
-    return stow_is_same_file(parent.text, directory->text) &&
-           (is_numbered(name, ".h5") || is_numbered(name, ".pin") || is_draft(name) ||
-            strcmp(name, STOW_LATEST_NAME) == 0 || strcmp(name, STOW_LOCK_NAME) == 0);
+stow_status stow_open_stored(const stow_directory *directory, const stow_file_id *id,
+                             stow_file *file) {
+    stow_status status =
+        stow_member_open(directory, stow_member_name(directory, id).text, O_RDONLY, file);
+    if (file->error != ENOENT) return status;
+    if (id->is_linked) return STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", file->path.text);
+    if (id->generation > 0 && stow_latest_number(directory) == id->generation)
+        return STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing, though " STOW_LATEST_NAME " names it",
+                         file->path.text);
+    return STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no generation %" PRId64 " (%s)", id->generation,
+                     file->path.text);
 }

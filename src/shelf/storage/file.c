@@ -7,18 +7,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-stow_status stow_file_open(stow_file *file, const char *path, int flags) {
+stow_status stow_file_open_at(stow_file *file, int directory, const char *name, const char *path,
+                              int flags) {
     *file = (stow_file){0};
     snprintf(file->path.text, sizeof file->path.text, "%s", path);
     struct stat info;
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+    if ((flags & O_TMPFILE) != O_TMPFILE && fstatat(directory, name, &info, 0) == 0 &&
+        !S_ISREG(info.st_mode))
         return STOW_FAIL(STOW_ERR_IO, "%s is not a regular file", path);
-    do file->descriptor = open(path, flags | O_CLOEXEC, 0666);
+    do file->descriptor = openat(directory, name, flags | O_CLOEXEC, 0666);
     while (file->descriptor < 0 && errno == EINTR);
     file->is_open = file->descriptor >= 0;
     if (file->is_open) return STOW_OK;
     file->error = errno;
     return stow_io_error(flags & O_CREAT ? "create" : "open", path);
+}
+
+stow_status stow_file_open(stow_file *file, const char *path, int flags) {
+    return stow_file_open_at(file, AT_FDCWD, path, path, flags);
 }
 
 stow_status stow_file_size(const stow_file *file, int64_t *bytes) {
@@ -88,8 +94,12 @@ stow_status stow_file_close(stow_file *file, stow_status status) {
 
 void stow_file_drop(stow_file *file) { (void)stow_file_close(file, STOW_ERR_IO); }
 
-stow_status stow_sync_directory(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+void stow_file_drop_cache(const stow_file *file) {
+    posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+stow_status stow_sync_directory(int parent, const char *name, const char *path) {
+    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) return stow_io_error("open", path);
     /* EINVAL: this file system has no such operation, and needs none. */
     stow_status status =
@@ -98,14 +108,22 @@ stow_status stow_sync_directory(const char *path) {
     return status;
 }
 
-bool stow_is_absent(const stow_path *path) {
-    return access(path->text, F_OK) != 0 && errno == ENOENT;
+bool stow_failed_for_room(void) {
+    return strstr(stow_error_message(), stow_errno_text(ENOSPC).text) ||
+           strstr(stow_error_message(), stow_errno_text(EDQUOT).text);
 }
 
-bool stow_is_same_file(const char *a, const char *b) {
+void stow_reserve_standard_descriptors(void) {
+    int descriptor;
+    do descriptor = open("/", O_PATH | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0) close(descriptor);
+}
+
+bool stow_is_same_file(int directory, const char *a, const char *b) {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_ino == second.st_ino &&
-           first.st_dev == second.st_dev;
+    return fstatat(directory, a, &first, 0) == 0 && fstatat(directory, b, &second, 0) == 0 &&
+           first.st_ino == second.st_ino && first.st_dev == second.st_dev;
 }
 
 stow_path stow_parent_path(const char *path) {

@@ -13,6 +13,9 @@ typedef struct stow_file {
 
 /* Refuses what is not a regular file: opening a pipe would hang. */
 stow_status stow_file_open(stow_file *file, const char *path, int flags);
+/* The same for `name` in an open directory. `path` is for messages. */
+stow_status stow_file_open_at(stow_file *file, int directory, const char *name, const char *path,
+                              int flags);
 stow_status stow_file_size(const stow_file *file, int64_t *bytes);
 stow_status stow_file_resize(const stow_file *file, int64_t bytes);
 
@@ -30,11 +33,20 @@ stow_status stow_file_close(stow_file *file, stow_status status);
 /* For a file that was only read, or has failed already. It leaves the message alone. */
 void stow_file_drop(stow_file *file);
 
-stow_status stow_sync_directory(const char *path);
+/* Makes the next read come from the disk or the server, as far as the kernel allows. */
+void stow_file_drop_cache(const stow_file *file);
 
-/* Only if it certainly does not exist: an error says nothing. */
-bool stow_is_absent(const stow_path *path);
-bool stow_is_same_file(const char *a, const char *b);
+stow_status stow_sync_directory(int parent, const char *name, const char *path);
+
+/* Whether the last failure's message says that a disk or a quota is full. It may have come from
+ * another thread or rank. */
+bool stow_failed_for_room(void);
+
+/* Where a program has closed a standard stream, a file would get its descriptor, and with that all
+ * that the program prints. This takes them, and leaves reads and writes on them failing. */
+void stow_reserve_standard_descriptors(void);
+
+bool stow_is_same_file(int directory, const char *a, const char *b);
 stow_path stow_parent_path(const char *path);
 
 #endif

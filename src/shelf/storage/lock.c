@@ -1,13 +1,13 @@
 #include "shelf/storage/lock.h"
 
-#include "shelf/catalog/names.h"
-#include "shelf/storage/directory.h"
+#include "core/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,15 +30,21 @@ void stow_file_hold(const stow_file *file) {
         usleep(RETRY_MICROSECONDS);
 }
 
+/* HDF5 takes its locks with flock(), which on most file systems are another kind. Ours is brief,
+ * since HDF5 does not wait for one. */
 bool stow_file_is_held(const stow_file *file) {
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    return fcntl(file->descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    if (fcntl(file->descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK) return true;
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+    flock(file->descriptor, LOCK_UN);
+    return false;
 }
 
 /* The holder deletes the file before it lets go, so a lock on a deleted one is worth nothing. */
-static bool is_still_there(const stow_file *file) {
+static bool is_still_there(const stow_directory *directory, const stow_file *file) {
     struct stat opened, named;
-    return fstat(file->descriptor, &opened) == 0 && stat(file->path.text, &named) == 0 &&
+    return fstat(file->descriptor, &opened) == 0 &&
+           fstatat(directory->descriptor, STOW_LOCK_NAME, &named, 0) == 0 &&
            opened.st_ino == named.st_ino;
 }
 
@@ -52,20 +58,12 @@ static void sign(const stow_file *file) {
         (void)stow_file_write(file, holder, (int64_t)strlen(holder), 0);
 }
 
-static stow_text read_signature(const stow_path *path) {
+static stow_text read_signature(const stow_file *file) {
     stow_text holder = {""};
-    FILE *file = fopen(path->text, "re");
-    if (file && !fgets(holder.text, sizeof holder.text, file)) *holder.text = '\0';
-    if (file) fclose(file);
+    if (!file->is_open || pread(file->descriptor, holder.text, sizeof holder.text - 1, 0) < 0)
+        *holder.text = '\0';
     holder.text[strcspn(holder.text, "\n")] = '\0';
     return *holder.text && stow_is_printable(holder.text) ? holder : (stow_text){"another program"};
-}
-
-static stow_status name_holder(const stow_path *path) {
-    return STOW_FAIL(STOW_ERR_CONFLICT,
-                     "%s is writing to it, and holds %s; give each job a shelf of its own, or "
-                     "open this one read-only",
-                     read_signature(path).text, path->text);
 }
 
 static bool names_this_host(const char *signature) {
@@ -78,18 +76,25 @@ static bool names_this_host(const char *signature) {
            strncmp(host, here.text, strlen(here.text)) == 0;
 }
 
-stow_holder stow_lock_find_holder(const stow_path *directory, stow_text *name) {
-    stow_path path = stow_member_path(directory, STOW_LOCK_NAME);
+stow_holder stow_lock_find_holder(const stow_directory *directory, stow_text *name) {
     stow_file file;
-    *name = (stow_text){"another program"};
-    if (stow_file_open(&file, path.text, O_RDONLY) != STOW_OK)
-        return stow_is_absent(&path) ? STOW_HOLDER_NONE : STOW_HOLDER_UNSEEN;
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    bool has_locks = fcntl(file.descriptor, F_OFD_GETLK, &range) == 0;
+    bool has_locks = stow_member_open(directory, STOW_LOCK_NAME, O_RDONLY, &file) == STOW_OK &&
+                     fcntl(file.descriptor, F_OFD_GETLK, &range) == 0;
+    *name = read_signature(&file);
     stow_file_drop(&file);
-    *name = read_signature(&path);
+    if (file.error == ENOENT) return STOW_HOLDER_NONE;
     if (has_locks && range.l_type != F_UNLCK) return STOW_HOLDER_ALIVE;
     return has_locks && names_this_host(name->text) ? STOW_HOLDER_NONE : STOW_HOLDER_UNSEEN;
+}
+
+stow_status stow_lock_check_unsigned(const stow_directory *directory) {
+    stow_text holder;
+    if (stow_lock_find_holder(directory, &holder) != STOW_HOLDER_UNSEEN) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_CONFLICT,
+                     "%s has signed %s and may still be writing, which no lock can show here; if "
+                     "it has ended, use --force or stow_generations_unlock()",
+                     holder.text, stow_member_path(directory, STOW_LOCK_NAME).text);
 }
 
 /* A mapping keeps the lock alive as a descriptor does, but a forked child does not inherit it. */
@@ -102,44 +107,51 @@ static void anchor(stow_lock *lock) {
 }
 
 /* Another user's job left the file, or holds it. */
-static stow_status clear_foreign(const stow_path *path) {
+static stow_status clear_foreign(const stow_directory *directory) {
     stow_file file;
-    STOW_TRY(stow_file_open(&file, path->text, O_RDONLY));
+    STOW_TRY(stow_member_open(directory, STOW_LOCK_NAME, O_RDONLY, &file));
     bool is_held = stow_file_is_held(&file);
     stow_file_drop(&file);
-    return is_held || unlink(path->text) == 0 ? STOW_OK : stow_io_error("delete", path->text);
+    return is_held ? STOW_OK : stow_member_set(directory, STOW_LOCK_NAME, false);
 }
 
-static stow_status try_taking(const stow_path *path, stow_lock *lock) {
-    stow_status status = stow_file_open(&lock->file, path->text, O_RDWR | O_CREAT);
+static stow_status try_taking(const stow_directory *directory, stow_lock *lock) {
+    stow_status status = stow_member_open(directory, STOW_LOCK_NAME, O_RDWR | O_CREAT, &lock->file);
     if (status == STOW_OK) {
-        lock->is_taken = stow_file_seize(&lock->file) && is_still_there(&lock->file);
+        lock->is_taken = stow_file_seize(&lock->file) && is_still_there(directory, &lock->file);
         if (!lock->is_taken) stow_file_drop(&lock->file);
         return STOW_OK;
     }
     /* It must stay possible to prune a shelf that has filled its disk. */
     lock->is_taken = lock->file.error == ENOSPC || lock->file.error == EDQUOT;
     if (lock->is_taken) return STOW_OK;
-    if (lock->file.error == EACCES && !stow_is_absent(path)) status = clear_foreign(path);
+    if (lock->file.error == EACCES && !stow_member_is_absent(directory, STOW_LOCK_NAME))
+        status = clear_foreign(directory);
     return stow_explain(status, "it cannot be written to, though it may open read-only");
 }
 
-stow_status stow_lock_take(const stow_path *directory, stow_lock *lock) {
-    stow_path path = stow_member_path(directory, STOW_LOCK_NAME);
+stow_status stow_lock_take(const stow_directory *directory, stow_lock *lock) {
     *lock = (stow_lock){0};
     for (int attempt = 0; attempt < ATTEMPTS && !lock->is_taken; attempt++) {
         if (attempt > 0) usleep(RETRY_MICROSECONDS);
-        STOW_TRY(try_taking(&path, lock));
+        STOW_TRY(try_taking(directory, lock));
     }
-    if (!lock->is_taken) return name_holder(&path);
+    if (!lock->is_taken) {
+        stow_text holder;
+        stow_lock_find_holder(directory, &holder);
+        return STOW_FAIL(STOW_ERR_CONFLICT,
+                         "%s is writing to it, and holds %s; give each job a shelf of its own, or "
+                         "open this one read-only",
+                         holder.text, lock->file.path.text);
+    }
     if (!lock->file.is_open) return STOW_OK;
     sign(&lock->file);
     anchor(lock);
     return STOW_OK;
 }
 
-void stow_lock_release(stow_lock *lock) {
-    if (lock->anchor || lock->file.is_open) unlink(lock->file.path.text);
+void stow_lock_release(const stow_directory *directory, stow_lock *lock) {
+    if (lock->anchor || lock->file.is_open) unlinkat(directory->descriptor, STOW_LOCK_NAME, 0);
     if (lock->anchor) munmap(lock->anchor, 1);
     stow_file_drop(&lock->file);
     *lock = (stow_lock){0};

@@ -4,7 +4,7 @@
 #ifndef STOW_SHELF_STORAGE_LOCK_H
 #define STOW_SHELF_STORAGE_LOCK_H
 
-#include "shelf/storage/file.h"
+#include "shelf/storage/directory.h"
 
 typedef struct stow_lock {
     bool is_taken;
@@ -13,8 +13,8 @@ typedef struct stow_lock {
 } stow_lock;
 
 /* Becomes the shelf's writer, or names the program that is. */
-stow_status stow_lock_take(const stow_path *directory, stow_lock *lock);
-void stow_lock_release(stow_lock *lock);
+stow_status stow_lock_take(const stow_directory *directory, stow_lock *lock);
+void stow_lock_release(const stow_directory *directory, stow_lock *lock);
 
 typedef enum stow_holder {
     STOW_HOLDER_NONE,
@@ -23,12 +23,15 @@ typedef enum stow_holder {
 } stow_holder;
 
 /* Looks for the shelf's writer without becoming it. */
-stow_holder stow_lock_find_holder(const stow_path *directory, stow_text *name);
+stow_holder stow_lock_find_holder(const stow_directory *directory, stow_text *name);
+
+/* Refuses a shelf whose writer is STOW_HOLDER_UNSEEN. */
+stow_status stow_lock_check_unsigned(const stow_directory *directory);
 
 /* Keeps the file from being pruned for as long as it is open or mapped. */
 void stow_file_hold(const stow_file *file);
 
-/* True if somebody holds it. */
+/* True if somebody holds it, or has it open with HDF5. */
 bool stow_file_is_held(const stow_file *file);
 
 /* For a file that is open for writing: keeps others from taking hold of it. False if one has. */

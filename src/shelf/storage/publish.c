@@ -3,85 +3,96 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static stow_status conflict(const stow_path *directory, int64_t number) {
+static stow_status conflict(const stow_directory *directory, int64_t number) {
     return STOW_FAIL(STOW_ERR_CONFLICT,
                      "another program has committed %s since this one opened the shelf; give "
                      "each job a shelf of its own",
-                     stow_generation_path(directory, number).text);
+                     stow_member_path(directory, stow_numbered_name(number, ".h5").text).text);
 }
 
-stow_status stow_check_unclaimed(const stow_path *directory, int64_t number) {
+/* A writer moves latest.h5 before it prunes, which mostly spares a listing. */
+stow_status stow_check_unclaimed(const stow_directory *directory, int64_t number) {
+    if (number > 1 && stow_latest_number(directory) == number - 1 &&
+        stow_member_is_absent(directory, stow_numbered_name(number, ".h5").text))
+        return STOW_OK;
     int64_t newest = 0;
-    STOW_TRY(stow_directory_newest(directory, INT64_MAX, &newest));
+    STOW_TRY(stow_find_newest(directory, &newest));
     return newest < number ? STOW_OK : conflict(directory, newest);
 }
 
 /* Lustre and NFS cannot rename without replacing, and some file systems cannot link. */
-static bool move_without_replacing(const char *from, const char *to) {
-    int error = link(from, to) == 0 ? 0 : errno;
+static bool move_without_replacing(int directory, const char *from, const char *to) {
+    int error = linkat(directory, from, directory, to, 0) == 0 ? 0 : errno;
     /* NFS may repeat a request that succeeded, and report the second answer. */
-    if (error == 0 || stow_is_same_file(from, to)) {
-        unlink(from);
+    if (error == 0 || stow_is_same_file(directory, from, to)) {
+        unlinkat(directory, from, 0);
         return true;
     }
     errno = error;
     if (error != EPERM && error != EOPNOTSUPP && error != ENOSYS) return false;
-    return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
+    return renameat2(directory, from, directory, to, RENAME_NOREPLACE) == 0;
 }
 
-stow_status stow_set_pin(const stow_path *directory, int64_t number, bool pinned) {
-    stow_path pin = stow_pin_path(directory, number);
-    if (!pinned)
-        return unlink(pin.text) == 0 || errno == ENOENT ? STOW_OK
-                                                        : stow_io_error("delete", pin.text);
-    stow_file file;
-    return stow_file_close(&file, stow_file_open(&file, pin.text, O_RDONLY | O_CREAT));
+stow_status stow_member_rename(const stow_directory *directory, const char *from, const char *to) {
+    if (move_without_replacing(directory->descriptor, from, to)) return STOW_OK;
+    return stow_io_error("rename", stow_member_path(directory, from).text);
 }
 
-static stow_status give_final_name(const stow_path *directory, const stow_volume *draft,
-                                   bool *has_draft) {
-    stow_path final = stow_volume_path(directory, draft);
-    if (!move_without_replacing(stow_draft_path(directory, draft).text, final.text))
-        return errno == EEXIST ? conflict(directory, draft->generation)
-                               : stow_io_error("publish", final.text);
-    *has_draft = false;
-    stow_status status = stow_sync_directory(directory->text);
-    if (status != STOW_OK) unlink(final.text);
+/* While this writer stood still, a rival may have taken the number and pruned it again. */
+static stow_status give_final_name(const stow_directory *directory, stow_draft *draft) {
+    const int64_t number = draft->id.generation;
+    stow_text final = stow_file_name(&draft->id);
+    if (!move_without_replacing(directory->descriptor, stow_draft_name(&draft->id).text, final.text))
+        return errno == EEXIST
+                   ? conflict(directory, number)
+                   : stow_io_error("publish", stow_member_path(directory, final.text).text);
+    draft->exists = false;
+    const int64_t latest = stow_latest_number(directory);
+    stow_status status =
+        latest > number + 1 ? conflict(directory, latest) : stow_directory_sync(directory, ".");
+    if (status != STOW_OK) unlinkat(directory->descriptor, final.text, 0);
     return status;
 }
 
-/* The pin comes first, so that the generation is never seen without it. One that is there already
- * was left by a commit that died, or is a rival's that no lock has stopped. So a commit that fails
- * puts back the pin that it took, and leaves its own if a rival has taken the number. */
-stow_status stow_publish(const stow_path *directory, const stow_volume *draft, bool pinned,
-                         bool *has_draft) {
-    stow_path pin = stow_pin_path(directory, draft->generation);
-    stow_path final = stow_volume_path(directory, draft);
-    bool unpins = !pinned && !stow_is_absent(&pin);
-    STOW_TRY(stow_check_unclaimed(directory, draft->generation));
-    stow_status status =
-        pinned || unpins ? stow_set_pin(directory, draft->generation, pinned) : STOW_OK;
-    if (status == STOW_OK) status = give_final_name(directory, draft, has_draft);
+/* The pin and the mark come first, so that the generation is never seen without them. A pin that is
+ * there already was left by a commit that died, or is a rival's that no lock has stopped. So a
+ * commit that fails puts back the pin that it took, and leaves its own if a rival has the number. */
+stow_status stow_publish(const stow_directory *directory, stow_draft *draft) {
+    const int64_t number = draft->id.generation;
+    const stow_text pin = stow_numbered_name(number, ".pin");
+    const stow_text mark = stow_mark_name(&(stow_mark){number, draft->parent, false});
+    const bool unpins = !draft->is_pinned && stow_is_pinned(directory, number);
+    const bool marks = draft->parent != number - 1;
+    STOW_TRY(stow_check_unclaimed(directory, number));
+    stow_status status = marks ? stow_member_set(directory, mark.text, true) : STOW_OK;
+    if (status == STOW_OK && (draft->is_pinned || unpins))
+        status = stow_member_set(directory, pin.text, draft->is_pinned);
+    if (status == STOW_OK) status = give_final_name(directory, draft);
     if (status == STOW_OK) return STOW_OK;
-    if (unpins) (void)stow_set_pin(directory, draft->generation, true);
-    if (pinned && stow_is_absent(&final)) unlink(pin.text);
+    int descriptor = unpins ? openat(directory->descriptor, pin.text, O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (descriptor >= 0) close(descriptor);
+    if (!stow_member_is_absent(directory, stow_file_name(&draft->id).text)) return status;
+    if (draft->is_pinned) unlinkat(directory->descriptor, pin.text, 0);
+    if (marks) unlinkat(directory->descriptor, mark.text, 0);
     return status;
 }
 
 /* No link at all is better than one to an older generation. */
-void stow_point_at_latest(const stow_path *directory, int64_t number) {
-    stow_volume newest = {.generation = number};
-    stow_path latest = stow_member_path(directory, STOW_LATEST_NAME);
-    stow_path draft = stow_draft_path(directory, &newest);
-    stow_text wanted = stow_volume_name(&newest), present = {""};
-    if (readlink(latest.text, present.text, sizeof present.text - 1) > 0 &&
-        strcmp(present.text, wanted.text) == 0)
+void stow_point_at_latest(const stow_directory *directory, int64_t number) {
+    const int at = directory->descriptor;
+    const stow_file_id newest = {.generation = number}, aside = {number, stow_random_identity(), false};
+    const stow_text draft = stow_draft_name(&newest);
+    struct stat info;
+    if (number > 0 && stow_latest_number(directory) == number) return;
+    if (fstatat(at, STOW_LATEST_NAME, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(info.st_mode) &&
+        !move_without_replacing(at, STOW_LATEST_NAME, stow_unique_name("latest-", &aside, ".h5").text))
         return;
-    if (number > 0 && symlink(wanted.text, draft.text) == 0 && rename(draft.text, latest.text) == 0)
+    if (number > 0 && symlinkat(stow_file_name(&newest).text, at, draft.text) == 0 &&
+        renameat(at, draft.text, at, STOW_LATEST_NAME) == 0)
         return;
-    unlink(draft.text);
-    unlink(latest.text);
+    unlinkat(at, draft.text, 0);
+    unlinkat(at, STOW_LATEST_NAME, 0);
 }

@@ -2,20 +2,26 @@
 #ifndef STOW_SHELF_STORAGE_PUBLISH_H
 #define STOW_SHELF_STORAGE_PUBLISH_H
 
-#include "shelf/storage/directory.h"
+#include "shelf/storage/listing.h"
+
+typedef struct stow_draft {
+    stow_file_id id;
+    int64_t parent; /* 0 if it begins a line */
+    bool is_pinned;
+    bool exists; /* it was created, and has not left its name */
+} stow_draft;
 
 /* Refuses to go on if generation `number`, or a later one, exists. */
-stow_status stow_check_unclaimed(const stow_path *directory, int64_t number);
+stow_status stow_check_unclaimed(const stow_directory *directory, int64_t number);
 
-/* Publishes a durable draft, and durably so. It never replaces a file. `has_draft` becomes false
- * once the draft has left its name, even if that is then undone. */
-stow_status stow_publish(const stow_path *directory, const stow_volume *draft, bool pinned,
-                         bool *has_draft);
+/* Publishes a durable draft, and durably so. It never replaces a file. */
+stow_status stow_publish(const stow_directory *directory, stow_draft *draft);
 
-/* Points latest.h5 at generation `number`, or removes it for 0. Nothing depends on success. */
-void stow_point_at_latest(const stow_path *directory, int64_t number);
+/* Renames a member, but never over another. */
+stow_status stow_member_rename(const stow_directory *directory, const char *from, const char *to);
 
-/* Not yet durably. */
-stow_status stow_set_pin(const stow_path *directory, int64_t number, bool pinned);
+/* Points latest.h5 at generation `number`, or removes it for 0. A real file of that name is moved
+ * aside. */
+void stow_point_at_latest(const stow_directory *directory, int64_t number);
 
 #endif

@@ -1,0 +1,37 @@
+#include "shelf/io/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* Reading this much adds milliseconds to a commit. */
+enum { MOST_REREAD_NAMES = 64, MOST_REREAD_BYTES = 16 << 20 };
+
+stow_status stow_io_open(const stow_io *io, const char *name, int flags, stow_file *file) {
+    const stow_directory *directory = &io->directory;
+    stow_status status = stow_member_open(directory, name, flags, file);
+    if (status == STOW_OK || (file->error != ENOENT && file->error != ENOTDIR)) return status;
+    const bool is_near = io->team->node == 0;
+    const bool is_pruned = stow_member_is_absent(directory, stow_member_name(directory, &io->held_id).text);
+    if (io->options.read_only && is_pruned && (is_near || !stow_member_is_absent(directory, STOW_LATEST_NAME)))
+        return STOW_FAIL(STOW_ERR_CONFLICT,
+                         "%s has been pruned since the shelf was opened, or host %s does not see "
+                         "what rank 0 sees; open the shelf again, or pin the generation",
+                         file->path.text, stow_host_text().text);
+    if (io->team->rank == 0 && flags == O_RDONLY)
+        return STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", file->path.text);
+    if (is_near) return status;
+    return STOW_FAIL(status,
+                     "%s; host %s does not see what rank 0 sees: put the shelf on a file "
+                     "system that all nodes share",
+                     stow_error_message(), stow_host_text().text);
+}
+
+void stow_io_advance(const stow_io *io, int64_t bytes) {
+    const stow_progress *progress = &io->options.progress;
+    if (progress->advance) progress->advance(progress->context, bytes);
+}
+
+bool stow_io_rereads(const stow_io *io, int64_t names, int64_t bytes) {
+    return io->options.thorough ||
+           (!io->options.trusting && names <= MOST_REREAD_NAMES && bytes <= MOST_REREAD_BYTES);
+}
