@@ -9,6 +9,7 @@
 
 #include <stowage/array.h>
 #include <stowage/device_memory.h>
+#include <stowage/form.h>
 
 #define STOW_MAX_NAME 255         /* bytes in a name, or in the key of an attribute */
 #define STOW_MAX_ATTR_BYTES 32768 /* bytes in the value of an attribute */
@@ -177,6 +178,15 @@ STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
  * shape and the order do. After a failure the shelf is as it was. */
 STOW_CHECKED stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name,
                                              const stow_view *from);
+
+/* Fills a packed view whose `start` says which cells. The boxes come in the form's order, each a
+ * contiguous run of it. */
+typedef stow_status stow_cell_reader(void *context, const stow_view *to);
+
+/* Like stow_shelf_set_view(), but the next commit calls `read` on rank 0. */
+STOW_CHECKED stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name,
+                                               const stow_form *form, stow_cell_reader *read,
+                                               void *context);
 
 /* Leaves `name` out of later generations, and undeclares it. */
 STOW_CHECKED stow_status stow_shelf_remove(stow_shelf *shelf, const char *name);

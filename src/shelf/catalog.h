@@ -23,6 +23,8 @@ typedef STOW_LIST(stow_attribute *) stow_attributes; /* sorted by key */
 typedef struct stow_feed {
     stow_pack *pack; /* held, if the view is one of its own */
     stow_view view;
+    stow_cell_reader *read;
+    void *context;
     const char *dataset; /* points behind the path; NULL for a view */
     char path[];
 } stow_feed;

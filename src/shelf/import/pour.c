@@ -62,9 +62,13 @@ static stow_status pour_view(pourer *p, stow_view view) {
     for (int64_t first = 0, count = 0; first < stow_view_count(&view); first += count) {
         stow_box box = stow_leading_box(view.ndim, view.shape, spec->order, first, most);
         stow_view part = stow_view_of_box(&view, &box), packed = part;
+        const stow_feed *feed = p->item->entry->feed;
         packed.data = p->scratch.items;
         stow_packed_strides(part.ndim, part.shape, part.itemsize, spec->order, packed.strides);
-        stow_copy_elements(&packed, &part);
+        if (feed->read)
+            STOW_TRY(feed->read(feed->context, &packed));
+        else
+            stow_copy_elements(&packed, &part);
         count = stow_view_count(&part);
         stow_shelf_advance(p->shelf, count * view.itemsize);
         STOW_TRY(stow_file_write(p->file, packed.data, count * view.itemsize,

@@ -58,3 +58,19 @@ stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name, const stow_
     stow_catalog_free(&found);
     return stow_shelf_explain(status, shelf, "set", name);
 }
+
+stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name, const stow_form *form,
+                                  stow_cell_reader *read, void *context) {
+    static _Alignas(16) char nothing[16];
+    stow_view view = {nothing, form->dtype, form->ndim, .itemsize = form->itemsize};
+    if (!view.itemsize) view.itemsize = stow_dtype_size(form->dtype);
+    memcpy(view.shape, form->shape, sizeof view.shape);
+    STOW_TRY(stow_shelf_set_view(shelf, name, &view));
+    stow_entry *entry = stow_catalog_find(&shelf->catalog, stow_bare_name(name));
+    stow_spec spec = {
+        .dtype = form->dtype, .ndim = form->ndim, .itemsize = form->itemsize, .order = form->order};
+    memcpy(spec.shape, form->shape, sizeof spec.shape);
+    entry->feed->read = read;
+    entry->feed->context = context;
+    return stow_spec_resolve(&spec, &entry->stored);
+}
