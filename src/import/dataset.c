@@ -1,41 +1,17 @@
 /* Putting another file's dataset on a shelf, for the next commit to copy. */
 #include "core/base/hash.h"
-#include "import/input.h"
+#include "import/attributes.h"
 #include "shelf/catalog/names.h"
-#include "shelf/format/h5_attributes.h"
 #include "shelf/import/feed.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The others say how that file stored it. */
-static bool is_about_storage(const stow_attribute *attribute) {
-    return stow_is_reserved_key(attribute->key) && !stow_is_descriptive_key(attribute->key);
-}
-
-static void fit_attributes(stow_attributes *list, stow_import_visitor *skipped, void *context) {
-    stow_attributes_remove_if(list, is_about_storage);
-    int64_t callers = 0;
-    for (int64_t i = 0; i < list->count; i++) {
-        stow_attribute *attribute = list->items[i];
-        if (stow_is_reserved_key(attribute->key) || ++callers <= STOW_MAX_ATTRS) continue;
-        if (skipped) skipped(context, attribute->key, "there are too many attributes");
-        attribute->dtype = STOW_NO_DTYPE;
-    }
-}
-
-/* With an absolute path, so that a later chdir changes nothing. */
 static stow_feed *make_feed(const char *path, const char *dataset) {
-    char *absolute = realpath(stow_parent_path(path).text, NULL);
-    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
-    size_t room = (absolute ? strlen(absolute) : 0) + strlen(path) + strlen(dataset) + 3;
-    stow_feed *feed = calloc(1, sizeof *feed + room);
-    if (feed) {
-        char *end = absolute ? stpcpy(stpcpy(stpcpy(feed->path, absolute), "/"), file)
-                             : stpcpy(feed->path, path);
-        feed->dataset = memcpy(end + 1, dataset, strlen(dataset) + 1);
-    }
-    free(absolute);
+    stow_path absolute = stow_absolute_path(path);
+    stow_feed *feed = calloc(1, sizeof *feed + strlen(absolute.text) + strlen(dataset) + 2);
+    if (feed)
+        feed->dataset = memcpy(stpcpy(feed->path, absolute.text) + 1, dataset, strlen(dataset) + 1);
     return feed;
 }
 
@@ -46,10 +22,10 @@ static stow_status survey(const char *name, const char *path, const char *datase
     STOW_TRY(stow_catalog_enter(found, name, &entry));
     if (!(entry->feed = make_feed(path, dataset))) return STOW_NO_MEMORY();
     stow_input input;
-    if (stow_input_open(&input, path, dataset) == STOW_OK && !input.npy_file.is_open)
-        stow_h5_read_attributes(&input.h5, input.dataset, &entry->attributes, skipped, context);
+    stow_input_open(&input, path, dataset);
+    stow_input_check(&input);
+    STOW_H5_TRY(&input.h5, stow_input_attributes(&input, &entry->attributes, skipped, context));
     entry->stored = input.spec;
-    fit_attributes(&entry->attributes, skipped, context);
     return stow_input_explain(stow_input_close(&input), path, dataset);
 }
 

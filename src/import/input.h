@@ -3,19 +3,25 @@
 #define STOW_IMPORT_INPUT_H
 
 #include "import/npy.h"
-#include "shelf/format/h5.h"
+#include "import/storage.h"
 
 typedef struct stow_input {
     stow_h5 h5;     /* has the status, for either kind */
     stow_spec spec; /* dtype and shape, row-major */
-    hid_t dataset, memory_type;
+    stow_dataset dataset;
+    hid_t memory_type;
+    /* A netCDF record variable may end before its dimension does. The cells beyond are padding. */
+    int64_t stored_shape[STOW_MAX_DIMS];
+    uint64_t padding[2];
     stow_file npy_file; /* open if it is that kind */
-    stow_npy npy;
+    stow_npy_header npy;
 } stow_input;
 
-/* Close the source whatever the status. Refuses a dataset whose data lies in another file that is
- * missing, for which HDF5 would quietly read fill values or some other file. */
+/* Close the input whatever the status. */
 stow_status stow_input_open(stow_input *input, const char *path, const char *name);
+
+/* Refuses a virtual dataset that lacks a source, which otherwise only reading finds. */
+stow_status stow_input_check(stow_input *input);
 
 /* Gives its first failure. */
 stow_status stow_input_close(stow_input *input);
@@ -23,14 +29,10 @@ stow_status stow_input_close(stow_input *input);
 /* Puts "cannot read PATH:NAME: " before a failure's message. */
 stow_status stow_input_explain(stow_status status, const char *path, const char *name);
 
-/* Opens `file`, and leaves it open only if it is a .npy file. */
-stow_status stow_input_sniff(const char *path, stow_file *file);
-hid_t stow_input_open_hdf5(stow_h5 *h5, const char *path);
-
 /* Gets a packed part of the input, in either order, with its indices in `start`. */
 typedef stow_status stow_slab_taker(void *context, const stow_view *slab);
 
-/* Reads the cells in `box`, a bounded slab at a time. */
+/* Reads the cells in `box` as they are stored, a bounded slab at a time. */
 stow_status stow_input_scan(stow_input *input, const stow_box *box, stow_slab_taker *take,
                             void *context);
 

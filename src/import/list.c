@@ -1,116 +1,86 @@
-/* What somebody else's file holds. */
-#include "core/base/hash.h"
-#include "import/input.h"
-#include "shelf/catalog/names.h"
-#include "shelf/format/format.h"
+/* What somebody else's file holds. The caller hears of it only once HDF5 is as the caller left it.
+ */
+#include "core/base/text.h"
+#include "import/conventions.h"
+#include "import/walk.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <stowage/import.h>
 #include <string.h>
 
-typedef struct member {
-    char *name;
-    H5L_type_t type;
-    uint64_t object;   /* the same for all the hard links to one */
-    const char *first; /* the first of those, if it is not this one */
-} member;
+/* A name with its obstacle or NULL, or a group with a key. */
+typedef struct finding {
+    char *name, *detail;
+} finding;
 
 typedef struct lister {
-    stow_h5 h5;
-    STOW_LIST(member) members;
+    const char *path;
+    STOW_LIST(finding) findings;
+    stow_h5 *h5; /* this and the next: while a group's attributes are listed */
+    const char *group;
 } lister;
 
-static stow_status note_member(lister *l, hid_t root, const char *name, const H5L_info_t *info) {
-    member m = {.type = info->type};
-    if (info->type == H5L_TYPE_HARD) {
-        if (H5Iget_type(stow_h5_own(&l->h5, H5Oopen(root, name, H5P_DEFAULT))) != H5I_DATASET)
-            return l->h5.status;
-        m.object = stow_hash(&info->u, sizeof(haddr_t), 0);
-    }
-    if (!STOW_RESERVE(&l->members, l->members.count + 1) || !(m.name = strdup(name)))
-        return STOW_NO_MEMORY();
-    l->members.items[l->members.count++] = m;
-    return STOW_OK;
+static char *printable_copy(const char *text) {
+    return stow_is_printable(text) ? strdup(text) : strdup(stow_printable(text).text);
 }
 
-static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *info, void *context) {
-    static const char bookkeeping[] = STOW_BOOKKEEPING "/";
-    lister *l = context;
-    if (strncmp(name, &bookkeeping[1], sizeof bookkeeping - 2) == 0) return 0;
-    int64_t mark = l->h5.handles.count;
-    STOW_H5_TRY(&l->h5, note_member(l, root, name, info));
-    stow_h5_close_since(&l->h5, mark);
-    return l->h5.status == STOW_OK ? 0 : 1;
-}
-
-/* Part by part, as a walk through the groups meets them. */
-static int by_name(const void *first, const void *second) {
-    const char *a = ((const member *)first)->name, *b = ((const member *)second)->name;
-    while (*a && *a == *b) a++, b++;
-    return (*a == '/' ? 1 : 2 * (unsigned char)*a) - (*b == '/' ? 1 : 2 * (unsigned char)*b);
-}
-
-static int by_object(const void *first, const void *second) {
-    uint64_t a = ((const member *)first)->object, b = ((const member *)second)->object;
-    return a == b ? by_name(first, second) : (a > b) - (a < b);
-}
-
-static void sort_members(member *members, size_t count) {
-    qsort(members, count, sizeof *members, by_object);
-    for (member *m = members + 1; m < members + count; m++)
-        if (m->type == H5L_TYPE_HARD && m->object == m[-1].object)
-            m->first = m[-1].first ? m[-1].first : m[-1].name;
-    qsort(members, count, sizeof *members, by_name);
+static stow_status note(lister *l, const char *name, const char *detail) {
+    if (!STOW_RESERVE(&l->findings, l->findings.count + 1)) return STOW_NO_MEMORY();
+    finding *added = &l->findings.items[l->findings.count++];
+    *added = (finding){printable_copy(name), detail ? printable_copy(detail) : NULL};
+    return added->name && (added->detail || !detail) ? STOW_OK : STOW_NO_MEMORY();
 }
 
 /* What cannot be read is a failure, and what cannot be represented or found an obstacle. */
-static stow_status try_opening(const char *path, const char *name, char *obstacle) {
+static stow_status note_member(void *context, const char *name, const char *obstacle) {
+    lister *l = context;
+    if (obstacle) return note(l, name, obstacle);
     stow_input input;
-    stow_input_open(&input, path, name);
+    stow_input_open(&input, l->path, name);
+    stow_input_check(&input);
     stow_status status = stow_input_close(&input);
     if (status == STOW_ERR_IO || status == STOW_ERR_DAMAGED || status == STOW_ERR_MEMORY)
-        return stow_input_explain(status, path, name);
-    if (status != STOW_OK) snprintf(obstacle, STOW_MESSAGE_BYTES, "%s", stow_error_message());
-    return STOW_OK;
+        return *name ? stow_explain(status, "%s", name) : status;
+    return note(l, name, status == STOW_OK ? NULL : stow_error_message());
 }
 
-static stow_status report(const char *path, const member *m, stow_import_visitor *visit,
-                          void *context) {
-    char obstacle[STOW_MESSAGE_BYTES] = "";
-    bool is_printable = stow_is_printable(m->name);
-    if (!is_printable)
-        snprintf(obstacle, sizeof obstacle, "its name is not printable UTF-8");
-    else if (m->first)
-        snprintf(obstacle, sizeof obstacle, "it is another name for %s", m->first);
-    else if (m->type == H5L_TYPE_SOFT)
-        snprintf(obstacle, sizeof obstacle, "it is a soft link");
-    else
-        STOW_TRY(try_opening(path, m->name, obstacle));
-    stow_text name = stow_printable(m->name), text = stow_printable(obstacle);
-    visit(context, is_printable ? m->name : name.text, *obstacle ? text.text : NULL);
-    return STOW_OK;
+static herr_t note_attribute(hid_t group, const char *key, const H5A_info_t *info, void *context) {
+    (void)info;
+    lister *l = context;
+    if (stow_netcdf_is_bookkeeping(l->h5, group, key)) return 0;
+    return STOW_H5_TRY(l->h5, note(l, *l->group ? l->group : "/", key)) != STOW_OK;
+}
+
+static stow_status note_attributes(void *context, stow_h5 *h5, const char *path, hid_t group) {
+    lister *l = context;
+    l->h5 = h5;
+    l->group = path;
+    stow_h5_ok(h5, H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, note_attribute, l));
+    return h5->status;
+}
+
+static stow_status list(const char *path, stow_walk_visitor visitor, stow_import_visitor *visit,
+                        void *context) {
+    lister l = {.path = path};
+    visitor.context = &l;
+    stow_status status = stow_walk_file(path, &visitor);
+    STOW_FOR_EACH(found, l.findings) {
+        if (status == STOW_OK) visit(context, found->name, found->detail);
+        free(found->name);
+        free(found->detail);
+    }
+    free(l.findings.items);
+    return status;
 }
 
 stow_status stow_import_list(const char *path, stow_import_visitor *visit, void *context) {
     STOW_NEED(path);
     STOW_NEED(visit);
-    stow_file npy;
-    STOW_TRY(stow_input_explain(stow_input_sniff(path, &npy), path, NULL));
-    if (npy.is_open) {
-        stow_file_drop(&npy);
-        return report(path, &(member){.name = ""}, visit, context);
-    }
-    lister l = {0};
-    stow_h5_begin(&l.h5, STOW_ERR_IO);
-    hid_t file = stow_input_open_hdf5(&l.h5, path);
-    /* Asked to sort a damaged group, HDF5 1.10 frees pointers that it never set. */
-    stow_h5_ok(&l.h5, H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_link, &l));
-    stow_status status = stow_input_explain(stow_h5_end(&l.h5), path, NULL);
-    if (l.members.count > 1) sort_members(l.members.items, (size_t)l.members.count);
-    for (int64_t i = 0; i < l.members.count && status == STOW_OK; i++)
-        status = report(path, &l.members.items[i], visit, context);
-    for (int64_t i = 0; i < l.members.count; i++) free(l.members.items[i].name);
-    free(l.members.items);
-    return status;
+    return list(path, (stow_walk_visitor){.member = note_member}, visit, context);
+}
+
+stow_status stow_import_list_group_attrs(const char *path, stow_group_attr_visitor *visit,
+                                         void *context) {
+    STOW_NEED(path);
+    STOW_NEED(visit);
+    return list(path, (stow_walk_visitor){.group = note_attributes}, visit, context);
 }

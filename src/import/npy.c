@@ -47,23 +47,23 @@ static bool take_number(const char **at, int64_t *number) {
     return true;
 }
 
-static stow_status take_shape(const char **at, stow_npy *npy) {
-    stow_spec *spec = &npy->spec;
+static stow_status take_shape(const char **at, stow_npy_header *npy) {
+    stow_form *form = &npy->form;
     if (!take(at, "(")) return malformed("a tuple as the shape");
     for (bool may_go_on = true; !take(at, ")"); may_go_on = take(at, ",")) {
         int64_t extent = 0;
         if (!may_go_on || !take_number(at, &extent)) return malformed("whole numbers in the shape");
-        if (spec->ndim == STOW_MAX_DIMS)
+        if (form->ndim == STOW_MAX_DIMS)
             return STOW_FAIL(STOW_ERR_UNSUPPORTED, "it has more than %d dimensions", STOW_MAX_DIMS);
-        spec->shape[spec->ndim++] = extent;
+        form->shape[form->ndim++] = extent;
         take(at, "L"); /* as Python 2 wrote them */
     }
     return STOW_OK;
 }
 
-static stow_status take_order(const char **at, stow_npy *npy) {
+static stow_status take_order(const char **at, stow_npy_header *npy) {
     if (take(at, "False")) return STOW_OK;
-    npy->spec.order = STOW_COLUMN_MAJOR;
+    npy->form.order = STOW_COLUMN_MAJOR;
     return take(at, "True") ? STOW_OK : malformed("True or False as fortran_order");
 }
 
@@ -84,24 +84,24 @@ static stow_status no_dtype(char kind) {
     return STOW_FAIL(STOW_ERR_UNSUPPORTED, "it holds %s, for which there is no dtype", what);
 }
 
-static stow_status take_dtype(const char **at, stow_npy *npy) {
+static stow_status take_dtype(const char **at, stow_npy_header *npy) {
     char text[64];
-    stow_spec *spec = &npy->spec;
+    stow_form *form = &npy->form;
     if (take(at, "[")) return no_dtype('[');
     if (!take_string(at, text, sizeof text) || strlen(text) < 2) return malformed("a dtype");
     const char *kind = text + (strchr("<>|=", *text) != NULL), *size = kind + 1;
-    if (take_number(&size, &spec->itemsize) && !*size)
-        spec->dtype = dtype_of(*kind, spec->itemsize);
-    if (spec->dtype == STOW_NO_DTYPE) return no_dtype(*kind);
-    if (*text == '>' && spec->dtype != STOW_OPAQUE)
-        npy->swapped_run = spec->itemsize / (stow_dtype_is_complex(spec->dtype) ? 2 : 1);
+    if (take_number(&size, &form->itemsize) && !*size)
+        form->dtype = dtype_of(*kind, form->itemsize);
+    if (form->dtype == STOW_NO_DTYPE) return no_dtype(*kind);
+    if (*text == '>' && form->dtype != STOW_OPAQUE)
+        npy->swapped_run = form->itemsize / (stow_dtype_is_complex(form->dtype) ? 2 : 1);
     return STOW_OK;
 }
 
-static stow_status parse(const char *at, stow_npy *npy) {
+static stow_status parse(const char *at, stow_npy_header *npy) {
     static const struct {
         const char *key;
-        stow_status (*take_value)(const char **at, stow_npy *npy);
+        stow_status (*take_value)(const char **at, stow_npy_header *npy);
     } fields[] = {{"descr", take_dtype}, {"fortran_order", take_order}, {"shape", take_shape}};
     enum { FIELDS = sizeof fields / sizeof *fields };
     const char *keys = "descr, fortran_order and shape, once each";
@@ -122,41 +122,64 @@ static stow_status parse(const char *at, stow_npy *npy) {
     return *at ? malformed("nothing after the dictionary") : STOW_OK;
 }
 
-static stow_status read_dictionary(const stow_file *file, stow_npy *npy) {
-    uint8_t version = 0;
-    uint32_t length = 0;
-    STOW_TRY(stow_file_read(file, &version, 1, MAGIC_BYTES));
+/* Needs only the bytes before the dictionary. */
+static stow_status find_dictionary(const uint8_t *start, int64_t bytes, int64_t *at, int64_t *end) {
+    if (bytes < LENGTH_AT + 4 || memcmp(start, MAGIC, MAGIC_BYTES) != 0)
+        return malformed("NumPy's signature and a length");
+    uint8_t version = start[MAGIC_BYTES];
     if (version < 1 || version > 3)
         return STOW_FAIL(STOW_ERR_UNSUPPORTED, "it has .npy version %d; the limit is 3", version);
-    int64_t length_bytes = version == 1 ? 2 : 4;
-    STOW_TRY(stow_file_read(file, &length, length_bytes, LENGTH_AT));
-    if (length > LONGEST_HEADER) return malformed("at most 1 MiB of it");
-    npy->offset = LENGTH_AT + length_bytes + length;
-    char *text = calloc(length + 1, 1);
+    uint32_t length = 0;
+    *at = LENGTH_AT + (version == 1 ? 2 : 4);
+    memcpy(&length, start + LENGTH_AT, (size_t)(*at - LENGTH_AT));
+    *end = *at + length;
+    return length <= LONGEST_HEADER ? STOW_OK : malformed("at most 1 MiB of it");
+}
+
+stow_status stow_npy_parse(const void *start, int64_t bytes, stow_npy_header *out) {
+    STOW_NEED(start);
+    STOW_NEED(out);
+    *out = (stow_npy_header){0};
+    int64_t at = 0;
+    STOW_TRY(find_dictionary(start, bytes, &at, &out->offset));
+    if (out->offset > bytes) return STOW_FAIL(STOW_ERR_DAMAGED, "its .npy header is truncated");
+    char *text = strndup((const char *)start + at, (size_t)(out->offset - at));
     if (!text) return STOW_NO_MEMORY();
-    stow_status status = stow_file_read(file, text, length, npy->offset - length);
-    if (status == STOW_OK) status = parse(text, npy);
+    stow_status status = parse(text, out);
     free(text);
+    STOW_TRY(status);
+    return stow_check_shape(out->form.ndim, out->form.shape, out->form.itemsize);
+}
+
+static stow_status read_and_parse(const stow_file *file, stow_npy_header *npy) {
+    uint8_t start[LENGTH_AT + 4];
+    int64_t at = 0, end = 0;
+    STOW_TRY(stow_file_read(file, start, sizeof start, 0));
+    STOW_TRY(find_dictionary(start, sizeof start, &at, &end));
+    char *header = malloc((size_t)end);
+    if (!header) return STOW_NO_MEMORY();
+    stow_status status = stow_file_read(file, header, end, 0);
+    if (status == STOW_OK) status = stow_npy_parse(header, end, npy);
+    free(header);
     return status;
 }
 
-stow_status stow_npy_read_header(const stow_file *file, stow_npy *npy) {
-    *npy = (stow_npy){0};
-    const stow_spec *spec = &npy->spec;
-    STOW_TRY(read_dictionary(file, npy));
-    STOW_TRY(stow_check_shape(spec->ndim, spec->shape, spec->itemsize));
+stow_status stow_npy_read_header(const stow_file *file, stow_npy_header *npy) {
+    STOW_TRY(read_and_parse(file, npy));
+    const stow_form *form = &npy->form;
     int64_t size = 0;
-    int64_t end = npy->offset + spec->itemsize * stow_shape_count(spec->ndim, spec->shape);
+    int64_t end = npy->offset + form->itemsize * stow_shape_count(form->ndim, form->shape);
     STOW_TRY(stow_file_size(file, &size));
     if (size >= end) return STOW_OK;
     return STOW_FAIL(STOW_ERR_DAMAGED,
                      "it is truncated: %s needs %" PRId64 " bytes, but the file has %" PRId64,
-                     STOW_TYPE_TEXT(spec), end, size);
+                     STOW_TYPE_TEXT(form), end, size);
 }
 
-void stow_npy_swap(const stow_npy *npy, char *data, int64_t bytes) {
-    for (int64_t at = 0; npy->swapped_run > 1 && at < bytes; at += npy->swapped_run) {
-        for (char *low = data + at, *high = low + npy->swapped_run - 1; low < high; low++, high--) {
+void stow_npy_swap(const stow_npy_header *header, void *elements, int64_t bytes) {
+    int64_t run = header->swapped_run;
+    for (int64_t at = 0; run > 1 && at + run <= bytes; at += run) {
+        for (char *low = (char *)elements + at, *high = low + run - 1; low < high; low++, high--) {
             char kept = *low;
             *low = *high;
             *high = kept;

@@ -1,6 +1,7 @@
 /* Reading a source in slabs that suit its layout. */
 #include "core/copy/view.h"
 #include "import/input.h"
+#include "import/virtual.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,7 @@ typedef struct scanner {
 
 /* Whole chunks, so that none is decompressed twice. Returns how many may go in a slab. */
 static int64_t choose_hdf5_unit(scanner *s, int64_t elements) {
-    hid_t options = stow_h5_own(&s->input->h5, H5Dget_create_plist(s->input->dataset));
+    hid_t options = s->input->dataset.options;
     hsize_t chunk[STOW_MAX_DIMS];
     int ndim = s->input->spec.ndim;
     if (H5Pget_layout(options) == H5D_CHUNKED && H5Pget_chunk(options, ndim, chunk) == ndim) {
@@ -37,7 +38,7 @@ static int64_t choose_hdf5_unit(scanner *s, int64_t elements) {
 }
 
 static int64_t choose_npy_unit(scanner *s, int64_t elements) {
-    const stow_spec *spec = &s->input->npy.spec;
+    const stow_form *spec = &s->input->npy.form;
     int64_t run = spec->order == STOW_COLUMN_MAJOR ? stow_min64(TRANSPOSED_RUN, elements) : 1;
     for (int a = 0; a < spec->ndim; a++) {
         s->unit[a] = stow_min64(run, spec->shape[a]);
@@ -62,33 +63,43 @@ static int64_t choose_slab(scanner *s) {
     return elements;
 }
 
+static void pad(const stow_input *input, const stow_view *slab) {
+    for (int64_t i = 0, count = stow_view_count(slab); i < count; i++)
+        memcpy((char *)slab->data + i * slab->itemsize, input->padding, (size_t)slab->itemsize);
+}
+
 static stow_status read_hdf5(stow_input *input, const stow_view *slab) {
     stow_h5 *h5 = &input->h5;
-    int64_t mark = h5->handles.count;
-    hsize_t start[STOW_MAX_DIMS] = {0}, count[STOW_MAX_DIMS] = {0};
+    int64_t mark = h5->handles.count, stored = 1;
+    hsize_t start[STOW_MAX_DIMS] = {0}, count[STOW_MAX_DIMS] = {0}, shape[STOW_MAX_DIMS] = {1};
     for (int a = 0; a < slab->ndim; a++) {
+        int64_t left = stow_max64(input->stored_shape[a] - slab->start[a], 0);
         start[a] = (hsize_t)slab->start[a];
-        count[a] = (hsize_t)slab->shape[a];
-    }
-    hid_t in_file = H5S_ALL, in_memory = H5S_ALL;
-    if (slab->ndim > 0) {
-        in_file = stow_h5_own(h5, H5Dget_space(input->dataset));
-        in_memory = stow_h5_own(h5, H5Screate_simple(slab->ndim, count, NULL));
-        stow_h5_ok(h5, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
+        shape[a] = (hsize_t)slab->shape[a];
+        count[a] = (hsize_t)stow_min64(slab->shape[a], left);
+        stored *= (int64_t)count[a];
     }
     /* HDF5 leaves the buffer alone where a dataset with no fill value was never written. */
     memset(slab->data, 0, (size_t)(stow_view_count(slab) * slab->itemsize));
-    if (h5->status == STOW_OK)
-        stow_h5_ok(h5, H5Dread(input->dataset, input->memory_type, in_memory, in_file, H5P_DEFAULT,
-                               slab->data));
+    if (stored < stow_view_count(slab)) pad(input, slab);
+    if (stored == 0) return h5->status;
+    hid_t in_file = stow_h5_own(h5, H5Dget_space(input->dataset.handle));
+    hid_t in_memory = stow_h5_own(h5, H5Screate_simple(slab->ndim ? slab->ndim : 1, shape, NULL));
+    if (slab->ndim > 0)
+        stow_h5_ok(h5, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
+    if (stored < stow_view_count(slab))
+        stow_h5_ok(h5, H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, (hsize_t[STOW_MAX_DIMS]){0},
+                                           NULL, count, NULL));
+    stow_read_selection(h5, &input->dataset, input->memory_type, in_memory, in_file, slab->data);
     stow_h5_close_since(h5, mark);
     return h5->status;
 }
 
 static stow_status read_npy(const stow_input *input, const stow_view *slab) {
-    const stow_npy *npy = &input->npy;
-    STOW_TRY(stow_transfer_slab(&input->npy_file, npy->offset, &npy->spec, slab, false));
-    stow_npy_swap(npy, slab->data, stow_view_count(slab) * slab->itemsize);
+    stow_spec in_file = input->spec;
+    in_file.order = input->npy.form.order;
+    STOW_TRY(stow_transfer_slab(&input->npy_file, input->npy.offset, &in_file, slab, false));
+    stow_npy_swap(&input->npy, slab->data, stow_view_count(slab) * slab->itemsize);
     return STOW_OK;
 }
 
@@ -97,7 +108,7 @@ static stow_status read_slab(scanner *s, const stow_box *box) {
     stow_view slab = {s->raw, spec->dtype, spec->ndim, .itemsize = spec->itemsize};
     stow_box_shape(spec->ndim, box, slab.shape);
     memcpy(slab.start, box->lo, sizeof slab.start);
-    stow_packed_strides(slab.ndim, slab.shape, slab.itemsize, s->input->npy.spec.order,
+    stow_packed_strides(slab.ndim, slab.shape, slab.itemsize, s->input->npy.form.order,
                         slab.strides);
     STOW_TRY(s->input->npy_file.is_open ? read_npy(s->input, &slab) : read_hdf5(s->input, &slab));
     return s->take(s->context, &slab);

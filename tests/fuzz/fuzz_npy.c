@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void check_data(const stow_npy *npy, const uint8_t *data, size_t size) {
-    const stow_spec *spec = &npy->spec;
-    int64_t bytes = spec->itemsize * stow_shape_count(spec->ndim, spec->shape);
-    REQUIRE(spec->dtype == STOW_OPAQUE || spec->itemsize == stow_dtype_size(spec->dtype));
+static void check_data(const stow_npy_header *npy, const uint8_t *data, size_t size) {
+    const stow_form *form = &npy->form;
+    int64_t bytes = form->itemsize * stow_shape_count(form->ndim, form->shape);
+    REQUIRE(form->dtype == STOW_OPAQUE || form->itemsize == stow_dtype_size(form->dtype));
     REQUIRE(bytes >= 0 && npy->offset > 0 && npy->offset + bytes <= (int64_t)size);
     char *copy = fuzz_text(data + npy->offset, (size_t)bytes);
     stow_npy_swap(npy, copy, bytes);
@@ -21,7 +21,7 @@ static void check_data(const stow_npy *npy, const uint8_t *data, size_t size) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     stow_file file;
-    stow_npy npy;
+    stow_npy_header npy;
     REQUIRE(stow_file_open(&file, fuzz_file("input", data, size), O_RDONLY) == STOW_OK);
     if (stow_is_npy(&file) && stow_npy_read_header(&file, &npy) == STOW_OK)
         check_data(&npy, data, size);

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from programs import BUILD, launch, run
@@ -25,6 +26,24 @@ def noise(dtype, *shape):
     rng = np.random.default_rng([dtype.num, *shape])
     bytes_ = rng.integers(2 if dtype == "bool" else 256, size=(*shape, dtype.itemsize), dtype="u1")
     return bytes_.view(dtype).reshape(shape)
+
+
+def write(path, **members):
+    Path(path).parent.mkdir(exist_ok=True)
+    with h5py.File(path, "w") as file:
+        file.update(members)
+    return path
+
+
+def as_netcdf4_reads(variable, dtype=None):
+    """What it masks is NaN, or among integers stays as it is stored."""
+    values = np.ma.asarray(variable[...])
+    if variable[...] is np.ma.masked:  # a scalar, which has lost its dtype and its value
+        variable.set_auto_mask(False)
+        values = np.ma.array(variable[...], mask=True)
+        variable.set_auto_mask(True)
+    values = values.astype(dtype or values.dtype)
+    return values.filled(np.nan) if values.dtype.kind == "f" else values.data
 
 
 class Status(IntEnum):

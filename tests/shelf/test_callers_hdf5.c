@@ -73,6 +73,25 @@ SHELF_TEST(a_file_that_the_caller_has_open_can_be_read) {
     stow_array_destroy(u);
 }
 
+SHELF_TEST(a_held_file_is_not_opened_again_and_is_closed_at_its_release) {
+    stow_held_file *held = NULL;
+    stow_spec spec = SMALL;
+    stow_array *u = NULL;
+    save("u", SMALL, 1);
+    assert_refused(stow_import_hold(in_shelf("missing"), &held), STOW_ERR_NOT_FOUND, "missing");
+    assert_ok(stow_import_hold(generation_path(1), &held));
+    assert_ok(stow_array_create(world.team, &spec, &u));
+    assert_ok(stow_array_sync(u));
+    if (world.rank == 0) assert_int_equal(remove(generation_path(1)), 0);
+    assert_ok(stow_array_sync(u));
+    assert_ok(stow_import(u, generation_path(1), "u"));
+    assert_true(has_stamp(u, 1));
+    stow_import_release(held);
+    assert_int_equal(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 0);
+    assert_refused(stow_import(u, generation_path(1), "u"), STOW_ERR_NOT_FOUND, "no such file");
+    stow_array_destroy(u);
+}
+
 SHELF_TEST(an_open_shelf_outlives_closing_hdf5) {
     save("u", SMALL, 1);
     stow_shelf *shelf = open_shelf();
@@ -87,6 +106,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_error_handler_is_kept_and_never_called),
         cmocka_unit_test(no_handle_outlives_a_call),
         cmocka_unit_test(a_file_that_the_caller_has_open_can_be_read),
+        cmocka_unit_test(a_held_file_is_not_opened_again_and_is_closed_at_its_release),
         cmocka_unit_test(an_open_shelf_outlives_closing_hdf5),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);

@@ -4,9 +4,20 @@ import os
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
-from importing import REALS, TEAMS, Job, Status, import_all, import_one, noise
+from importing import (
+    REALS,
+    TEAMS,
+    Job,
+    Status,
+    as_netcdf4_reads,
+    import_all,
+    import_one,
+    noise,
+    write,
+)
 
 
 def as_record(values, real, imaginary, order):
@@ -96,13 +107,6 @@ def test_float64_takes_what_it_holds_exactly_and_nothing_else(tmp_path, ranks):
         outcome.assert_refused(Status.MISMATCH, "exactly", str(abs(int(values[-1]))))
 
 
-def write(path, **members):
-    path.parent.mkdir(exist_ok=True)
-    with h5py.File(path, "w") as file:
-        file.update(members)
-    return path
-
-
 @pytest.mark.parametrize(
     ("stored", "wanted"),
     [("float64", "float32"), ("int16", "int32"), ("uint8", "bool"), ("complex64", "float64")],
@@ -140,6 +144,8 @@ def test_refusals_name_the_file_the_dataset_and_the_cause(tmp_path, ranks):
     write_unreadable(tmp_path / "a.h5")
     (tmp_path / "text.h5").write_text("not HDF5\n" * 1000)
     (tmp_path / "empty.h5").touch()
+    (tmp_path / "classic.nc").write_bytes(b"CDF\1" + bytes(28))
+    np.savez(tmp_path / "a.npz", x=[1])
     (tmp_path / "cut.h5").write_bytes((tmp_path / "a.h5").read_bytes()[:3000])
     refusals = [
         ("a.h5", "fixed", Status.UNSUPPORTED, "strings"),
@@ -156,12 +162,14 @@ def test_refusals_name_the_file_the_dataset_and_the_cause(tmp_path, ranks):
         ("a.h5", "absent/x", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "fixed/x", Status.NOT_FOUND, "no such dataset"),
         ("a.h5", "dangling", Status.NOT_FOUND, "no such dataset"),
-        ("a.h5", "lzf", Status.IO, "filter"),
+        ("a.h5", "lzf", Status.UNSUPPORTED, "filter 32000 (lzf)"),
         ("a.h5", "summed", Status.IO, "checksum"),
         ("absent.h5", "x", Status.NOT_FOUND, "no such file"),
         ("text.h5", "x", Status.IO, "not a readable HDF5 file"),
         ("empty.h5", "x", Status.IO, "not a readable HDF5 file"),
         ("cut.h5", "x", Status.IO, "truncated"),
+        ("classic.nc", "x", Status.UNSUPPORTED, "classic netCDF file; `stowage import`"),
+        ("a.npz", "x", Status.UNSUPPORTED, ".npz file, `stowage import`"),
         (".", "x", Status.IO, "not a regular file"),
     ]
     outcomes = import_all([Job(*refusal[:2]) for refusal in refusals], ranks, cwd=tmp_path)
@@ -220,6 +228,10 @@ def as_h5py_reads(dataset):
         dtype = dataset.dtype
     except ValueError:  # quadruple precision
         return None
+    if dataset.attrs.get("MATLAB_class") == b"char":
+        return None
+    if "MATLAB_empty" in dataset.attrs:
+        return np.empty(dataset[()][::-1])
     if dtype.names == ("real", "imag"):
         return dataset[()]["real"] + 1j * dataset[()]["imag"]
     if dtype.kind not in "biufc" or dtype.type in (np.longdouble, np.clongdouble):
@@ -228,6 +240,9 @@ def as_h5py_reads(dataset):
 
 
 def read_sample(path):
+    if path.suffix == ".nc":
+        with netCDF4.Dataset(path) as file:
+            return [(Job(path, name), as_netcdf4_reads(v)) for name, v in file.variables.items()]
     names = []
     with h5py.File(path) as file:
         file.visit(names.append)

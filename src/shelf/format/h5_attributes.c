@@ -5,13 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Far more than a shelf keeps, so that an import can name the others. */
+enum { MOST_ATTRIBUTES = 8 * STOW_MAX_ATTRS };
+
 typedef struct collector {
     stow_h5 *h5;
     stow_attributes *list;
     stow_import_visitor *skipped;
     void *context;
+    int64_t met;
     const char *key; /* this and the rest: of the attribute at hand */
-    hid_t handle, type;
+    hid_t handle, type, space;
     int64_t count;
 } collector;
 
@@ -56,6 +60,10 @@ static stow_status take_numbers(const collector *c) {
     if (itemsize == 0) return skip(c, "it holds neither text nor numbers of a known dtype");
     if (c->count == 0) return skip(c, "it is empty");
     if (c->count > STOW_MAX_ATTR_BYTES / itemsize) return skip(c, "it is too long");
+    if (H5Sget_simple_extent_ndims(c->space) > 1)
+        skip(c, "only its shape is left out: the numbers arrive as a flat list");
+    if (H5Tget_class(c->type) == H5T_ENUM && element.dtype != STOW_BOOL)
+        skip(c, "only its labels are left out: the integers arrive");
     stow_attribute *attribute = NULL;
     stow_attr attr = {c->key, element.dtype, c->count, NULL};
     STOW_TRY(stow_attributes_put(c->list, &attr, false, &attribute));
@@ -65,11 +73,14 @@ static stow_status take_numbers(const collector *c) {
 
 static stow_status take_attribute(collector *c, hid_t object) {
     stow_h5 *h5 = c->h5;
+    if (++c->met > MOST_ATTRIBUTES)
+        return STOW_FAIL(STOW_ERR_UNSUPPORTED, "it has more than %d attributes", MOST_ATTRIBUTES);
     if (!stow_is_printable(c->key) || strlen(c->key) > STOW_MAX_NAME)
         return skip(c, "its key is too long, or not printable UTF-8");
     c->handle = stow_h5_own(h5, H5Aopen(object, c->key, H5P_DEFAULT));
     c->type = stow_h5_own(h5, H5Aget_type(c->handle));
-    c->count = H5Sget_simple_extent_npoints(stow_h5_own(h5, H5Aget_space(c->handle)));
+    c->space = stow_h5_own(h5, H5Aget_space(c->handle));
+    c->count = H5Sget_simple_extent_npoints(c->space);
     if (!stow_h5_ok(h5, c->count)) return h5->status;
     return H5Tget_class(c->type) == H5T_STRING ? take_text(c) : take_numbers(c);
 }
