@@ -18,8 +18,33 @@ contains
         call reading()
         call own_arrays()
         call stored_by_rows()
+        call importing()
         call jobs()
     end subroutine run_shelves
+
+    subroutine importing()
+        type(stow_array) :: u
+        integer(int64), allocatable :: extents(:)
+        integer :: dtype, status
+        real(real64) :: whole(N(1), N(2), N(3))
+        real(real32) :: part(3, 4)
+        whole = model(N)
+        call stow_import_describe(team, "u.npy ", "", dtype, extents)
+        call check(dtype == STOW_F64 .and. all(extents == N), "a file's dtype and shape")
+        call make(stow_spec(STOW_F64, N), u)
+        call stow_import(u, "u.npy", "")
+        call holds(u, whole, "an imported file")
+        call stow_array_destroy(u)
+        call stow_array_create(team, stow_spec(STOW_F32, [3, 4]), u)
+        call stow_import(u, "u.npy", "", record=6, box=stow_box([2, 1], [4, 4]), convert=.true.)
+        call stow_gather(u, part, 0)
+        if (me == 0) call check(all(part == whole(2:4, 1:4, 6)), "a box of a record")
+        call stow_import(u, "u.npy", "", record=7, stat=status)
+        call check(status == STOW_ERR_ARGUMENT, "a record past the last")
+        call stow_import(u, "u.npy", "", record=1, box=stow_box([6, 1], [8, 4]), stat=status)
+        call check(status == STOW_ERR_ARGUMENT, "a box outside the record")
+        call stow_array_destroy(u)
+    end subroutine importing
 
     subroutine first_run()
         type(stow_shelf) :: shelf

@@ -26,7 +26,7 @@ if(failed)
     stowage_absent_test(python.teams "${STOWAGE_PYTHON} lacks mpi4py")
 else()
     # The first failure on any rank aborts the job.
-    foreach(topic arrays team_shelf)
+    foreach(topic arrays team_shelf import)
         stowage_test(python.${topic} RANKS 4 ENV ${environment} COMMAND ${STOWAGE_PYTHON} -m mpi4py
             -m pytest -xq -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
     endforeach()

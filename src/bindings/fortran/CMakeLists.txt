@@ -5,7 +5,7 @@ endif()
 include(Generate.cmake)
 set(parts constants structs status handles team box view splay axis spec array checks wrap local ragged
     copy arithmetic reduce reduction devices tiles access lists elements tasks shelf declare commit
-    attributes job)
+    attributes import job)
 list(TRANSFORM parts REPLACE ".+" "parts/\\0.f90.in")
 generate_module(stowage.f90.in stowage.f90 ${parts})
 

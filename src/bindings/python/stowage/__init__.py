@@ -33,6 +33,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._generations import Generation, generations
+from ._import import describe_dataset
 from ._named import NamedArray
 from ._pack import Pack
 from ._publisher import Publisher
@@ -76,6 +77,7 @@ __all__ = [
     "UnsupportedError",
     "Viewer",
     "bfloat16",
+    "describe_dataset",
     "generations",
     "remove_segment",
 ]

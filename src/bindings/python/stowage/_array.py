@@ -9,11 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arguments import Box, Order, Path, Shape, c_box, c_text, choose, for_each_axis, result
+from ._arguments import (
+    Box,
+    Order,
+    Path,
+    Shape,
+    c_box,
+    c_path,
+    c_text,
+    choose,
+    for_each_axis,
+    result,
+)
 from ._array_base import ArrayBase
 from ._c import ffi, lib
 from ._errors import ArgumentError, check
 from ._guard import alone
+from ._import import chosen_cells
 from ._publisher import Publisher
 from ._segment import Place
 from ._spec import GRAINS, MEMORIES, Ghosts, Grain, Memory, Splay, axis_members, splay_members
@@ -128,6 +140,30 @@ class Array(ArrayBase):
         if axes is not None:
             members["axes"] = ffi.new("int[]", for_each_axis("axes", axes, self._spec.ndim))
         self._call(lib.stow_copy, pointer, ffi.new("stow_copy_options *", members))
+
+    @alone
+    def import_from(
+        self,
+        path: Path,
+        dataset: str = "",
+        *,
+        record: int | None = None,
+        box: Box | slice | None = None,
+        missing: float | None = None,
+        convert: bool = False,
+        as_stored: bool = False,
+    ) -> None:
+        """`self[...] = dataset[record][box]`, from HDF5, netCDF-4, MATLAB 7.3 or .npy.
+
+        Each rank reads only its own cells. In order "F" the array takes `dataset[record].T[box]`.
+        Packed numbers are unpacked, and missing cells become `missing` or NaN, unless `as_stored`.
+        With `convert` the dtypes may differ."""
+        source = c_path(path), c_text(dataset)
+        members = chosen_cells(self._team_core, path, dataset, record, box, self.order)
+        members.update(convert=convert, as_stored=as_stored)
+        if missing is not None:
+            members["missing"] = ffi.new("double *", missing)
+        self._call(lib.stow_import_with, *source, ffi.new("stow_import_options *", members))
 
     @alone
     def scatter(self, data: ArrayLike | None, root: int = 0) -> None:
