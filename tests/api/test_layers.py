@@ -16,7 +16,7 @@ LAYERS = {
         array/handle array/access array array/reduce
         shelf import job bindings""".split(),
     "apps/stowage": """
-        base output arguments cells drawing export sharing hosts doctor commands""".split(),
+        base output arguments cells drawing export sources sharing hosts doctor commands""".split(),
 }
 
 

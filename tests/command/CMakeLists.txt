@@ -11,8 +11,8 @@ target_link_libraries(command_meddler PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(command_meddler PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-foreach(topic usage ls verify diff show import export xdmf tending running_job memory shm watch
-              watch_heat)
+foreach(topic usage ls verify diff show import import_formats export xdmf tending running_job
+              memory shm watch watch_heat)
     stowage_pytest(command.${topic} test_${topic}.py ENV
         PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short)
 endforeach()

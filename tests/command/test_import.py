@@ -181,7 +181,11 @@ def as_h5py_reads(path):
         if isinstance(member, h5py.Dataset):
             try:
                 values = np.empty(0, member.dtype) if member.shape is None else member[...]
-                found[name] = numbers_in(values)
+                if "MATLAB_empty" in member.attrs:
+                    values = np.empty(values[::-1])
+                is_text = member.attrs.get("MATLAB_class") == b"char"
+                is_dimension = b"not a netCDF variable" in member.attrs.get("NAME", b"")
+                found[name] = None if is_text or is_dimension else numbers_in(values)
             except ValueError:  # quadruple precision
                 found[name] = None
 
@@ -208,12 +212,14 @@ def test_every_numeric_dataset_of_the_samples():
             assert_same(newest(shelf)[path.stem], np.load(path))
 
 
-def test_what_the_help_says_is_dropped_or_flattened():
+def test_all_that_is_left_out_is_named():
     with h5py.File("a.h5", "w") as file:
         file["g/e"] = np.array([1, 0], h5py.enum_dtype({"off": 0, "on": 1}, "i2"))
         file.attrs["title"] = file["g"].attrs["title"] = "dropped"
         file["g/e"].attrs["matrix"] = np.arange(6).reshape(2, 3)
-    assert as_json("import", "s", "a.h5")["skipped"] == []
+    report = as_json("import", "s", "a.h5")
+    assert skipped(report) == {("/", "title"), ("g", "title"), ("g/e", "labels"), ("g/e", "matrix")}
+    assert report["skipped"][-1]["reason"].endswith("off, on")
     [array] = as_json("ls", "s")["arrays"]
     assert array["dtype"] == "int16"
     assert array["attributes"] == {"matrix": {"dtype": "int64", "value": [0, 1, 2, 3, 4, 5]}}

@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "output/json.h"
 #include "output/say.h"
+#include "sources/source.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,9 @@ typedef struct dataset {
 typedef struct importer {
     bool json;
     const char *file, *as;
+    const source_format *format;
+    void *source;
+    listener listener;
     dataset *datasets;
     int64_t count, room;
     bool is_by_name;     /* the one dataset was asked for, so it may not be skipped */
@@ -43,6 +47,10 @@ static void skip_attribute(void *context, const char *key, const char *obstacle)
     report_skipped(im, im->current, key, obstacle);
 }
 
+static void skip_group_attribute(void *context, const char *group, const char *key) {
+    report_skipped(context, group, key, "a shelf has attributes only for its arrays");
+}
+
 static void add_dataset(void *context, const char *path, const char *obstacle) {
     importer *im = context;
     if (!*path) im->is_by_name = true; /* naming a .npy file names its array */
@@ -60,13 +68,15 @@ static bool has_nothing(const importer *im) {
 
 /* All that can be known to fail comes before the shelf is touched. */
 static bool find_datasets(importer *im, const char *wanted) {
-    stow_spec spec;
+    im->listener = (listener){add_dataset, skip_group_attribute, skip_attribute, im};
+    im->format = format_of(im->file);
+    if (!(im->source = im->format->open(im->file))) return false;
     im->is_by_name = wanted != NULL;
     if (wanted)
         add_dataset(im, wanted + strspn(wanted, "/"), NULL);
-    else if (!succeeded(stow_import_list(im->file, add_dataset, im)))
+    else if (!im->format->list(im->source, &im->listener))
         return false;
-    if (im->is_by_name) return succeeded(stow_import_spec(NULL, im->file, wanted, &spec));
+    if (im->is_by_name) return im->format->check(im->source, im->datasets[0].path);
     return im->count > 0 || has_nothing(im);
 }
 
@@ -85,8 +95,9 @@ static bool stage(importer *im, stow_shelf *shelf, dataset *d) {
     d->name = name_for(im, d->path);
     d->replaces = stow_shelf_has(shelf, d->name);
     im->current = d->path;
-    stow_status status = stow_shelf_import(shelf, d->name, im->file, d->path, skip_attribute, im);
+    stow_status status = im->format->stage(im->source, d->path, shelf, d->name, &im->listener);
     if (status == STOW_OK) return true;
+    if (first_failure()) return false;
     if (status == STOW_ERR_ARGUMENT && im->is_by_name && !im->as)
         return fail("%s; give it a name with --as", stow_error_message());
     if (im->is_by_name || (status != STOW_ERR_ARGUMENT && status != STOW_ERR_UNSUPPORTED))
@@ -97,11 +108,18 @@ static bool stage(importer *im, stow_shelf *shelf, dataset *d) {
     return true;
 }
 
+static bool is_packed(const item *it) {
+    stow_attr attr;
+    return stow_shelf_attr(it->shelf, it->name, "scale_factor", &attr) == STOW_OK ||
+           stow_shelf_attr(it->shelf, it->name, "add_offset", &attr) == STOW_OK;
+}
+
 static void report_imported(const importer *im, const stow_shelf *shelf, const dataset *d) {
     item it;
     if (!d->name || !find_item(shelf, d->name, &it)) return;
     if (!im->json) {
-        say("imported %s: %s%s", d->name, type_text(&it.info.spec).text,
+        say("imported %s: %s%s%s", d->name, type_text(&it.info.spec).text,
+            is_packed(&it) ? ", still packed by its scale_factor or add_offset" : "",
             d->replaces ? ", replacing what had that name" : "");
         return;
     }
@@ -110,6 +128,7 @@ static void report_imported(const importer *im, const stow_shelf *shelf, const d
     json_text("dataset", d->path);
     json_spec(&it.info.spec);
     json_integer("bytes", it.bytes);
+    json_boolean("packed", is_packed(&it));
     json_boolean("replaced", d->replaces);
     json_end();
 }
@@ -151,6 +170,7 @@ static int run(const arguments *given) {
     stow_shelf *shelf = find_datasets(&im, wanted) ? open_for_writing(&where, true) : NULL;
     bool is_done = shelf && import_all(&im, &where, shelf);
     stow_shelf_close(shelf);
+    if (im.source) im.format->close(im.source);
     if (is_new && !is_done) rmdir(where.path);
     for (int64_t i = 0; i < im.count; i++) {
         free(im.datasets[i].path);
@@ -162,17 +182,14 @@ static int run(const arguments *given) {
 
 const command import_command = {
     .name = "import",
-    .summary = "copy datasets from HDF5, netCDF-4, MATLAB 7.3 or .npy files onto a shelf",
+    .summary = "copy datasets from HDF5, netCDF, MATLAB 7.3, .npy or .npz onto a shelf",
     .usage = "SHELF FILE[:DATASET] [--as NAME] [--json]\n",
     .description =
-        "Commits a generation that adds one dataset, or every numeric one under its own path, "
-        "with\n"
-        "the attributes. The array of a .npy file is named after the file. Values arrive as "
-        "stored.\n"
-        "What a shelf cannot hold is skipped with a line, or refused if it was asked for by name.\n"
-        "Attributes of the file and of groups, and the labels of enums, are dropped without a\n"
-        "line. An attribute of several dimensions becomes a flat list.\n"
-        "It creates the shelf if there is none.\n",
+        "Commits a generation that adds one dataset, or every numeric one under its own path,\n"
+        "with the attributes. The array of a .npy file is named after the file. Values arrive as\n"
+        "stored, so packed ones stay packed. What a shelf cannot hold, such as the attributes of\n"
+        "the file and of its groups, is skipped with a line. A dataset that was asked for by name\n"
+        "is refused instead. It creates the shelf if there is none.\n",
     .examples = "  stowage import run.shelf mesh.npy\n"
                 "  stowage import run.shelf input.h5:/fields/density --as rho\n"
                 "  stowage import run.shelf ocean.nc --as ocean\n",
