@@ -142,3 +142,34 @@ def test_equal_damage_is_not_equality():
     report = as_json("diff", "a", "a", status=FAILURE)
     assert (report["equal"], list(by_name(report["arrays"]))) == (False, ["v"])
     assert "00000001.h5" in report["error"]
+
+
+def test_attributes_kinds_and_geometry():
+    u = np.ones((2, 3))
+    same = {"units": "K", "nan": np.array([NAN])}
+    pairs = {
+        "same": (Array(u, attrs=same), Array(u, attrs=same)),
+        "changed": (
+            Array(u, attrs={"a": "x", "n": np.int8([1]), "s": np.array([1.0]), "units": "K"}),
+            Array(u, attrs={"n": np.uint8([1]), "s": np.array([1.5]), "units": "F", "z": "x"}),
+        ),
+        "kind": (Array(u, kind="heat"), Array(u)),
+        "moved": (Array(u, geometry=([0, 0], [1, 2], -1)), Array(u, geometry=([0, 1], [1, 1], -1))),
+        "turned": (
+            Array(u, geometry=([5, 0], [2, 1], 1)),
+            Array(u.T, order="F", geometry=([0, 5], [1, 2], 0)),
+        ),
+    }
+    found = compare(pairs)
+    assert {name: (entry["status"], entry["attributes"]) for name, entry in found.items()} == {
+        "same": ("identical", []),
+        "changed": ("different", ["a", "n", "s", "units", "z"]),
+        "kind": ("different", ["stowage_kind"]),
+        "moved": ("different", ["stowage_origin", "stowage_spacing"]),
+        "turned": ("identical", []),
+    }
+    assert lines("diff", "a", "b", "changed", "--atol", "0.5", status=FAILURE)[:2] == [
+        "changed: identical cells",
+        "changed: differs in the attributes a, n, units, z",
+    ]
+    assert set(statuses(again("--ignore-attributes", status=0)).values()) == {"identical"}

@@ -32,6 +32,15 @@ static bool is_excused(const tolerance *allowed, stow_dtype dtype, long double a
     return apart <= limit || (!is_integral(dtype) && (double)apart <= limit);
 }
 
+bool are_close(stow_dtype dtype, int64_t count, const void *a, const void *b,
+               const tolerance *allowed) {
+    size_t size = (size_t)stow_dtype_size(dtype);
+    for (const char *x = a, *y = b; count-- > 0; x += size, y += size)
+        if (memcmp(x, y, size) != 0 && !is_excused(allowed, dtype, distance(dtype, x, y), y))
+            return false;
+    return true;
+}
+
 /* Returns the position of a difference larger than all before these slabs, or -1. */
 static int64_t compare_slabs(const stow_view *left, const stow_view *right,
                              const tolerance *allowed, comparison *c) {

@@ -24,6 +24,10 @@ typedef struct comparison {
 /* Whether their datasets have one dtype and one shape. */
 bool are_comparable(const stow_spec *a, const stow_spec *b);
 
+/* Whether each of `count` packed numbers has the bits of its partner, or is excused. */
+bool are_close(stow_dtype dtype, int64_t count, const void *a, const void *b,
+               const tolerance *allowed);
+
 /* Fails if either cannot be read. */
 bool compare_items(const item *a, const item *b, const tolerance *allowed, comparison *out);
 

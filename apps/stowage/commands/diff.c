@@ -1,6 +1,6 @@
 /* stowage diff: compares two generations, name by name. */
 #include "arguments/place.h"
-#include "cells/comparison.h"
+#include "cells/annotations.h"
 #include "commands/commands.h"
 #include "output/json.h"
 #include "output/progress.h"
@@ -17,7 +17,7 @@ static const char *const outcome_names[] = {"identical", "within_tolerance", "di
                                             "mismatch",  "only_in_a",        "only_in_b"};
 
 typedef struct differ {
-    bool json;
+    bool json, ignores_attributes;
     tolerance allowed;
     place places[2];
     stow_shelf *shelves[2];
@@ -30,6 +30,7 @@ typedef struct finding {
     bool has[2];
     item items[2];
     comparison cells;
+    differing_keys attributes;
 } finding;
 
 static void print_largest(const finding *f) {
@@ -45,11 +46,18 @@ static void print_largest(const finding *f) {
         element_text(spec->dtype, c->a).text, element_text(spec->dtype, c->b).text);
 }
 
-static void print_finding(const differ *d, const finding *f) {
+static void print_attributes(const finding *f) {
+    say_part("%s: differs in the attribute%s", f->name, plural(f->attributes.count));
+    for (int64_t i = 0; i < f->attributes.count; i++)
+        say_part("%s %s", i ? "," : "", f->attributes.keys[i]);
+    say("%s", "");
+}
+
+static void print_cells(const differ *d, const finding *f) {
     int side = f->has[A] ? A : B;
     say_part("%s: ", f->name);
     switch (f->outcome) {
-    case IDENTICAL: say("identical"); break;
+    case IDENTICAL: say("identical%s", f->attributes.count > 0 ? " cells" : ""); break;
     case CLOSE: say_part("within the tolerance; "); break;
     case DIFFERENT:
         say_part("differs in %" PRId64 " of %" PRId64 " element%s; ", f->cells.beyond,
@@ -81,7 +89,7 @@ static void json_largest(const finding *f) {
 static void json_finding(const finding *f) {
     json_begin_object(NULL);
     json_text("name", f->name);
-    json_text("status", outcome_names[f->outcome]);
+    json_text("status", outcome_names[f->attributes.count > 0 ? DIFFERENT : f->outcome]);
     for (int side = A; side <= B; side++) {
         (f->has[side] ? json_begin_object : json_null)(side == A ? "a" : "b");
         if (!f->has[side]) continue;
@@ -96,6 +104,9 @@ static void json_finding(const finding *f) {
         json_largest(f);
     else
         json_null("largest");
+    json_begin_list("attributes");
+    for (int64_t i = 0; i < f->attributes.count; i++) json_text(NULL, f->attributes.keys[i]);
+    json_end();
     json_end();
 }
 
@@ -113,6 +124,8 @@ static bool examine(const differ *d, finding *f) {
     progress_begin("comparing", 2 * f->items[A].bytes);
     if (!compare_items(&f->items[A], &f->items[B], &d->allowed, &f->cells)) return false;
     f->outcome = f->cells.beyond > 0 ? DIFFERENT : f->cells.unequal > 0 ? CLOSE : IDENTICAL;
+    if (!d->ignores_attributes)
+        f->attributes = compare_annotations(&f->items[A], &f->items[B], &d->allowed);
     return true;
 }
 
@@ -120,11 +133,11 @@ static void diff_name(differ *d, const char *name) {
     finding f = {.name = name};
     if (!examine(d, &f)) return;
     d->compared++;
-    d->differing += f.outcome > CLOSE;
-    if (d->json)
-        json_finding(&f);
-    else
-        print_finding(d, &f);
+    d->differing += f.outcome > CLOSE || f.attributes.count > 0;
+    if (d->json) json_finding(&f);
+    if (!d->json) print_cells(d, &f);
+    if (!d->json && f.attributes.count > 0) print_attributes(&f);
+    free(f.attributes.keys);
 }
 
 /* Merges the two sorted lists of names. */
@@ -166,7 +179,9 @@ static tolerance read_tolerance(const command_line *line) {
 }
 
 static int run(const arguments *given) {
-    differ d = {.json = given->json, .allowed = read_tolerance(&given->line)};
+    differ d = {.json = given->json,
+                .ignores_attributes = flag_text(&given->line, "ignore-attributes") != NULL,
+                .allowed = read_tolerance(&given->line)};
     if (flag_text(&given->line, "atol") && flag_text(&given->line, "tolerance"))
         return misuse(given, "--tolerance is another name for --atol; give one of them");
     if (!read_place(given, A, &d.places[A]) || !read_place(given, B, &d.places[B]))
@@ -182,11 +197,13 @@ static int run(const arguments *given) {
 const command diff_command = {
     .name = "diff",
     .summary = "compare two shelves or generations",
-    .usage = "A[@N] B[@N] [NAME...] [--atol X] [--rtol X] [--json]\n",
+    .usage = "A[@N] B[@N] [NAME...] [--atol X] [--rtol X] [--ignore-attributes] [--json]\n",
     .description =
         "Compares the named arrays, or all, and gives the largest difference and its index. The\n"
         "bits must be equal; with a tolerance, |a - b| <= atol + rtol * |b| is enough, and NaN\n"
-        "equals NaN. Attributes are not compared. Exits with 1 if anything differs.\n",
+        "equals NaN. Attributes, kind tags and geometry are compared in the same way. Exits with "
+        "1\n"
+        "if anything differs.\n",
     .examples = "  stowage diff straight.shelf resumed.shelf\n"
                 "  stowage diff run.shelf@41 run.shelf@42 u --rtol 1e-12\n",
     .flags = {{"atol", AS_REAL, "X", .help = "the absolute tolerance",
@@ -195,6 +212,7 @@ const command diff_command = {
                .needs = "a number from 0 up, such as 1e-12"},
               {"rtol", AS_REAL, "X", .help = "the tolerance relative to B's value",
                .needs = "a number from 0 up, such as 1e-12"},
+              {"ignore-attributes", AS_SWITCH, .help = "compare only the cells"},
               JSON_FLAG},
     .least_operands = 2,
     .most_operands = ANY_NUMBER,
