@@ -179,3 +179,15 @@ def test_values_and_what_cannot_be_drawn():
     damage_array("s", 1, "u", 0)
     assert "00000001.h5" in complaint("show", "s", "u", "--png", "p.png")
     assert os.listdir() == ["s"]
+
+
+def test_missing_cells_are_left_out():
+    values = np.float32([[1, 1e20, 3], [-9, 5, -8]])
+    attrs = {"_FillValue": np.array([1e20]), "missing_value": np.int16([-9, -8])}
+    commit("s", {"u": Array(values, attrs=attrs), "v": np.where(abs(values) > 5, np.nan, values)})
+    report = as_json("show", "s", "u")
+    assert [report[key] for key in ("missing", "nan", "min", "max", "mean")] == [3, 0, 1, 5, 3]
+    shown = lines("show", "s", "u")
+    assert shown[1] == "count 6, NaN 0, infinite 0, missing 3"
+    assert shown[5:] == lines("show", "s", "v")[5:] and "!" in shown[5]
+    assert lines("show", "s", "u", "--slice", "1,0")[1] == "value -9 (missing)"

@@ -26,14 +26,16 @@ static void add_finite(statistics *all, const long double *levels, int count) {
     all->greatest = greatest;
 }
 
-void statistics_add(statistics *all, const stow_view *packed) {
+void statistics_add(statistics *all, const stow_view *packed, const fills *markers) {
     const char *element = packed->data;
     for (int64_t left = stow_view_count(packed); left > 0;) {
         long double levels[BATCH];
         int count = 0;
         for (; left > 0 && count < BATCH; left--, element += packed->itemsize) {
             long double level = level_of(packed->dtype, element);
-            if (isfinite(level))
+            if (is_fill(markers, level))
+                all->missing++;
+            else if (isfinite(level))
                 levels[count++] = level;
             else if (isnan(level))
                 all->nans++;

@@ -13,6 +13,7 @@ static void json_statistics(const showing *s) {
     json_integer("count", selected_count(&s->cells));
     json_integer("nan", all->nans);
     json_integer("infinite", all->infinities);
+    json_integer("missing", all->missing);
     for (int i = 0; i < 4; i++) {
         if (all->finite > 0)
             json_number(keys[i], values[i], i < 2 && is_integral(s->it.info.spec.dtype));
@@ -81,7 +82,8 @@ const command show_command = {
     .usage = "SHELF[@N] NAME [--slice SLICE] [--png FILE] [--json]\n",
     .description =
         "Gives statistics of an array or a slice of it, and draws it as a colour map. Of more\n"
-        "than two axes it draws the middle plane. Complex numbers count by their magnitudes.\n",
+        "than two axes it draws the middle plane. Complex numbers count by their magnitudes.\n"
+        "Cells that equal the attribute _FillValue or missing_value are left out.\n",
     .examples = "  stowage show run.shelf u\n"
                 "  stowage show run.shelf@41 u --slice 10,:,: --png u.png\n"
                 "  stowage show run.shelf u --slice -1,::4,16:48\n",

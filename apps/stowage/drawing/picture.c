@@ -59,8 +59,10 @@ static void add_line(picture *p, int way, int64_t at, run line, stow_dtype dtype
     for (int64_t i = line.first, done = 0; i < line.end; pixel[way]++) {
         run cells = cells_of(p, way, pixel[way]);
         long double sum = 0;
-        for (; i < cells.end && i < line.end; i++)
-            sum += level_of(dtype, element + done++ * line.stride);
+        for (; i < cells.end && i < line.end; i++) {
+            long double level = level_of(dtype, element + done++ * line.stride);
+            sum += is_fill(&p->markers, level) ? NAN : level;
+        }
         sum /= (long double)((cells.end - cells.first) * (lines.end - lines.first));
         p->levels[pixel[DOWN] * p->pixels[ACROSS] + pixel[ACROSS]] += (double)sum;
     }

@@ -2,7 +2,7 @@
 #ifndef COMMAND_PICTURE_H
 #define COMMAND_PICTURE_H
 
-#include <stowage/view.h>
+#include "cells/fills.h"
 
 enum { DOWN, ACROSS, NO_AXIS = -1 };
 
@@ -15,6 +15,7 @@ typedef struct plane {
 typedef struct picture {
     plane plane;
     int64_t pixels[2], cells_per_pixel[2];
+    fills markers;    /* drawn as NaN is */
     double *levels;   /* row by row; a mean, so that one NaN among a pixel's cells shows */
     double low, high; /* of the finite levels, after picture_finish(); low > high if none is */
 } picture;

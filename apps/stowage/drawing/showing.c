@@ -60,9 +60,10 @@ static plane choose_plane(showing *s) {
 
 static bool read_cells(showing *s) {
     slabs reader;
+    fills markers = s->picture.markers = fills_of(&s->it);
     for (slabs_begin(&reader, &s->it, &s->cells); slabs_next(&reader);) {
         memcpy(s->value, reader.view.data, (size_t)reader.view.itemsize);
-        statistics_add(&s->statistics, &reader.view);
+        statistics_add(&s->statistics, &reader.view, &markers);
         if (s->picture.levels) picture_add(&s->picture, &reader.view);
     }
     picture_finish(&s->picture);
@@ -90,8 +91,10 @@ bool examine(showing *s, bool draws_on_screen) {
 static void print_statistics(const showing *s) {
     const statistics *all = &s->statistics;
     stow_dtype dtype = s->it.info.spec.dtype;
-    say("count %" PRId64 ", NaN %" PRId64 ", infinite %" PRId64, selected_count(&s->cells),
-        all->nans, all->infinities);
+    say_part("count %" PRId64 ", NaN %" PRId64 ", infinite %" PRId64, selected_count(&s->cells),
+             all->nans, all->infinities);
+    if (all->missing > 0) say_part(", missing %" PRId64, all->missing);
+    say("%s", "");
     if (all->finite == 0) return;
     const char *of = is_complex(dtype) ? " (of the magnitudes)" : "";
     say("min %s, max %s%s", number_text(all->least, dtype).text,
@@ -124,7 +127,8 @@ void print_showing(const showing *s, const char *clock, int64_t moment) {
     if (spec->dtype == STOW_OPAQUE)
         say("count %" PRId64 "; opaque records have no statistics", selected_count(&s->cells));
     else if (s->is_single)
-        say("value %s", element_text(spec->dtype, s->value).text);
+        say("value %s%s", element_text(spec->dtype, s->value).text,
+            s->statistics.missing > 0 ? " (missing)" : "");
     else
         print_statistics(s);
     if (s->picture.levels) print_picture(s);
