@@ -134,3 +134,16 @@ def test_paths_are_relative_to_the_description():
     os.rename("moved/run & é", "12:00")
     assert "inside the shelf" in complaint("export", "12:00", "o.xmf")
     stowage("export", "12:00", "12:00/o.xmf")
+
+
+@pytest.mark.parametrize(
+    "later", [np.ones((3, 5)), Array(np.ones((2, 2)), geometry=([1, 0], [1, 1], -1))]
+)
+def test_a_grid_that_changes_lies_in_a_collection(later):
+    """The "XDMF Reader" takes a lone grid's extent from the first time."""
+    mark(1.0)
+    commit("s", {"u": later})
+    stowage("export", "s", "o.xmf")
+    assert marks() == {1: 1, 2: 1}
+    frames = ElementTree.parse("o.xmf").findall("Domain/Grid/Grid")
+    assert [frame.get("CollectionType") for frame in frames] == ["Spatial"] * 2

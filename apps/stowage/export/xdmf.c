@@ -20,6 +20,8 @@ typedef struct series {
     int64_t count, room;
     int64_t newest_wanted; /* the parent of the last generation seen */
     clock_kind clock;      /* the best that all the frames have */
+    fields newest;
+    /* At one time or over time. A reader takes a lone grid's extent from the first frame. */
     bool has_several_grids;
     void *names_seen; /* a tree for tsearch(), so that each name gets one line */
 } series;
@@ -44,10 +46,15 @@ static void tell_of_arrays(series *s, const stow_shelf *shelf) {
 
 static void add_frame(series *s, const stow_shelf *shelf, const stow_generation_info *frame) {
     fields all = xdmf_fields(shelf);
-    free(all.items);
     tell_of_arrays(s, shelf);
+    if (all.count > 0)
+        s->has_several_grids |=
+            all.grids > 1 || (s->count > 0 && !xdmf_start_alike(&all, &s->newest));
+    if (all.count > 0 && s->count == 0)
+        s->newest = all;
+    else
+        free(all.items);
     if (all.count == 0) return;
-    s->has_several_grids |= all.grids > 1;
     s->frames = with_room(s->frames, s->count, &s->room, sizeof *s->frames);
     s->frames[s->count++] = *frame;
 }
@@ -187,6 +194,7 @@ bool export_xdmf(const place *where, const char *path) {
     }
     tdestroy(s.names_seen, free);
     free(s.frames);
+    free(s.newest.items);
     free(way);
     stow_shelf_close(last);
     return is_done;

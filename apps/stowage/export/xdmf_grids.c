@@ -76,6 +76,10 @@ static bool is_same_grid(const grid *a, const grid *b) {
     return true;
 }
 
+bool xdmf_start_alike(const fields *a, const fields *b) {
+    return is_same_grid(&a->items[0].grid, &b->items[0].grid);
+}
+
 fields xdmf_fields(const stow_shelf *shelf) {
     fields all = {.items = zeroed(stow_shelf_count(shelf), sizeof(field))};
     item it;

@@ -24,6 +24,9 @@ typedef struct fields {
 /* The arrays that have no obstacle. The caller frees `items`. */
 fields xdmf_fields(const stow_shelf *shelf);
 
+/* Whether the first fields of both lie on the same grid. */
+bool xdmf_start_alike(const fields *a, const fields *b);
+
 /* `file` holds the data. Each grid gets the `time`, unless that is NULL. */
 void xdmf_write_grids(FILE *to, const fields *all, const char *file, const char *time);
 
