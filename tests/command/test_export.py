@@ -94,3 +94,14 @@ def test_a_failed_export_leaves_the_old_file(words):
         damage_array("s", 1, "u", 4_700_000)
         assert "00000001.h5" in complaint("export", "s", *words)
     assert (sorted(os.listdir()), Path(out).read_text()) == ([out, "s"], "old")
+
+
+@pytest.mark.parametrize("words", ["export s u o.npy", "export s o.xmf", "show s u --png o.png"])
+def test_a_command_that_is_killed_while_it_writes_leaves_no_draft(words):
+    def die_of_a_long_file():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+
+    commit("s", {"u": noise("u1", (100, 60))})
+    stowage(*words.split(), status=-signal.SIGXFSZ, preexec_fn=die_of_a_long_file)
+    assert os.listdir() == ["s"]

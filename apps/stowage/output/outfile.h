@@ -11,6 +11,7 @@ typedef struct outfile {
     /* The path with its links followed, and the name until then. NULL for a device or a pipe, which
      * is written directly. */
     char *target, *draft;
+    bool is_nameless; /* until it is whole, so that even SIGKILL leaves nothing */
 } outfile;
 
 bool outfile_open(const char *path, outfile *out);
