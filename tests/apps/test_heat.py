@@ -152,3 +152,10 @@ def test_zero_steps_commit_the_first_field(tmp_path):
     step, u = committed(tmp_path)
     assert step == 0
     assert_same_bits(u, built_in_field([6, 4]))
+
+
+def test_init_unpacks(tmp_path):
+    with h5py.File(tmp_path / "a.nc", "w") as file:
+        file.create_dataset("t", data=np.int16([2, 4, 8])).attrs.update(scale_factor=0.5)
+    lines = heat(1, "--init", "a.nc:t", "--steps", 1, cwd=tmp_path)
+    assert lines[-1] == last_line(1, diffuse(np.array([1.0, 2.0, 4.0]), 1))

@@ -74,34 +74,10 @@ TEST(steady_arrays_and_per_rank_state) {
     leave_workplace();
 }
 
-static void write_input(void) {
-    stow_shelf *shelf;
-    double density[] = {1, 2, 4, 8};
-    assert_ok(stow_shelf_open(NULL, "input.shelf", NULL, &shelf));
-    assert_ok(stow_shelf_buffer(shelf, "density",
-                                &(stow_buffer){NULL, STOW_F64, 1, {.hi = {4}}, .data = density}));
-    assert_ok(stow_shelf_commit(shelf));
-    assert_ok(stow_shelf_export(shelf, "input.h5"));
-    assert_ok(stow_shelf_close(shelf));
-}
-
-TEST(reading_other_files) {
-    stow_team *team = world.team;
-    stow_array *rho;
-    enter_workplace();
-    if (world.rank == 0) write_input();
-    MPI_Barrier(world.comm);
-#include "shelf/reading-other-files-1.inc"
-    assert_true(sum_of(rho) == 15);
-    stow_array_destroy(rho);
-    leave_workplace();
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(restarting_and_looking),
         cmocka_unit_test(steady_arrays_and_per_rank_state),
-        cmocka_unit_test(reading_other_files),
     };
     return RUN_ON_ALL_RANKS(tests);
 }
