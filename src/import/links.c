@@ -13,9 +13,10 @@
 static bool look_in(const char *directory, size_t length, const char *parent, const char *name,
                     stow_path *found) {
     size_t skipped = strncmp(directory, ORIGIN, strlen(ORIGIN)) == 0 ? strlen(ORIGIN) : 0;
-    int needed = snprintf(found->text, sizeof found->text, "%s%.*s/%s",
-                          skipped ? stow_parent_path(parent).text : "", (int)(length - skipped),
-                          directory + skipped, name);
+    stow_path origin = skipped ? stow_parent_path(parent) : (stow_path){""};
+    bool needs_slash = length > skipped || !strchr(origin.text, '/');
+    int needed = snprintf(found->text, sizeof found->text, "%s%.*s%s%s", origin.text,
+                          (int)(length - skipped), directory + skipped, needs_slash ? "/" : "", name);
     return needed < (int)sizeof found->text && access(found->text, F_OK) == 0;
 }
 

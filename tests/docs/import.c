@@ -1,10 +1,10 @@
 /* Runs the C samples of docs/import.md. */
 #include "docs/workplace.h"
 
-static void write_input(const char *path, const char *name, const stow_buffer *buffer) {
+static void write_input(const char *path, const char *name, const stow_buffer *cells) {
     stow_shelf *shelf;
     assert_ok(stow_shelf_open(NULL, name, NULL, &shelf));
-    assert_ok(stow_shelf_buffer(shelf, name, buffer));
+    assert_ok(stow_shelf_buffer(shelf, name, cells));
     assert_ok(stow_shelf_commit(shelf));
     assert_ok(stow_shelf_export(shelf, path));
     assert_ok(stow_shelf_close(shelf));
