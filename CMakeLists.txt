@@ -9,7 +9,7 @@ project(Stowage VERSION ${version} LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(STOWAGE_MPI "Build the parts that need MPI and HDF5" ON)
 option(STOWAGE_APPS "Build the programs and examples" ${is_top_level})
-option(STOWAGE_TESTS "Build the tests, which need cmocka, NumPy and h5py" OFF)
+option(STOWAGE_TESTS "Build the tests, which need cmocka, NumPy, h5py and netCDF4" OFF)
 option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STOWAGE_SANITIZE_THREADS "Build with ThreadSanitizer instead" OFF)

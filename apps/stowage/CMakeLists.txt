@@ -6,14 +6,16 @@ file(GLOB sources CONFIGURE_DEPENDS ${folders})
 add_library(command_parts STATIC ${sources})
 target_include_directories(command_parts PUBLIC .)
 target_link_libraries(command_parts PUBLIC apps_common
-    PRIVATE PNG::PNG apps_json apps_utf8proc apps_zip ${CMAKE_DL_LIBS} m)
+    PRIVATE PNG::PNG apps_json apps_utf8proc ${CMAKE_DL_LIBS} m)
 
-# libnetcdf is not linked: see sources/libnetcdf.h.
-get_filename_component(netcdf_path ${NETCDF_LIBRARY} REALPATH)
-string(REGEX REPLACE "(\\.so\\.[0-9]+)\\..*" "\\1" netcdf_path ${netcdf_path})
-set_source_files_properties(sources/libnetcdf.c PROPERTIES
-    COMPILE_DEFINITIONS NETCDF_PATH="${netcdf_path}")
-target_include_directories(command_parts SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
+# These are loaded by their sonames, and not linked: see sources/libraries.h.
+foreach(library NETCDF LIBZIP)
+    get_filename_component(path ${${library}_LIBRARY} REALPATH)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)\\.[0-9.]*$" "\\1" path ${path})
+    set_property(SOURCE sources/libraries.c APPEND PROPERTY
+        COMPILE_DEFINITIONS ${library}_PATH="${path}")
+    target_include_directories(command_parts SYSTEM PRIVATE ${${library}_INCLUDE_DIR})
+endforeach()
 
 # The target `stowage` is the library.
 add_executable(stowage-command main.c)

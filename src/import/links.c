@@ -15,8 +15,9 @@ static bool look_in(const char *directory, size_t length, const char *parent, co
     size_t skipped = strncmp(directory, ORIGIN, strlen(ORIGIN)) == 0 ? strlen(ORIGIN) : 0;
     stow_path origin = skipped ? stow_parent_path(parent) : (stow_path){""};
     bool needs_slash = length > skipped || !strchr(origin.text, '/');
-    int needed = snprintf(found->text, sizeof found->text, "%s%.*s%s%s", origin.text,
-                          (int)(length - skipped), directory + skipped, needs_slash ? "/" : "", name);
+    int needed =
+        snprintf(found->text, sizeof found->text, "%s%.*s%s%s", origin.text,
+                 (int)(length - skipped), directory + skipped, needs_slash ? "/" : "", name);
     return needed < (int)sizeof found->text && access(found->text, F_OK) == 0;
 }
 

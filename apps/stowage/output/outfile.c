@@ -75,6 +75,10 @@ static bool name_draft(outfile *out) {
                   AT_SYMLINK_FOLLOW) == 0;
 }
 
+static bool settle_draft(outfile *out) {
+    return fsync(fileno(out->stream)) == 0 && (!out->is_nameless || name_draft(out));
+}
+
 static void forget_draft(outfile *out, bool was_renamed) {
     if (unfinished && !was_renamed) unlink(unfinished);
     unfinished = NULL;
@@ -102,8 +106,7 @@ bool outfile_write(outfile *out, const void *data, size_t bytes) {
 
 bool outfile_close(outfile *out, bool is_whole) {
     if (is_whole &&
-        (fflush(out->stream) != 0 || ferror(out->stream) ||
-         (out->draft && fsync(fileno(out->stream)) != 0) || (out->is_nameless && !name_draft(out))))
+        (fflush(out->stream) != 0 || ferror(out->stream) || (out->draft && !settle_draft(out))))
         is_whole = cannot_write(out);
     if (fclose(out->stream) != 0 && is_whole) is_whole = cannot_write(out);
     if (is_whole && out->draft && rename(out->draft, out->target) != 0)

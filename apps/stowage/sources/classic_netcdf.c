@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "output/say.h"
 #include "sources/classic_header.h"
-#include "sources/libnetcdf.h"
+#include "sources/libraries.h"
 #include "sources/source.h"
 
 #include <errno.h>

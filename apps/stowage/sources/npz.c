@@ -1,13 +1,15 @@
 /* NumPy's .npz: a zip archive of .npy files. */
 #include "base/text.h"
 #include "output/say.h"
+#include "sources/libraries.h"
 #include "sources/source.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <zip.h>
 
 enum { LONGEST_HEADER = 1 << 16 }; /* NumPy itself stops at 10,000 bytes */
+
+static const libzip *lib;
 
 typedef struct archive archive;
 
@@ -34,27 +36,27 @@ static bool cannot_read_member(const member *m, const char *cause) {
 }
 
 static void close_stream(member *m) {
-    if (m->stream) zip_fclose(m->stream);
+    if (m->stream) lib->fclose(m->stream);
     m->stream = NULL;
 }
 
 static bool open_stream(member *m) {
     close_stream(m);
-    m->stream = zip_fopen_index(m->archive->zip, m->index, 0);
-    return m->stream || cannot_read_member(m, zip_strerror(m->archive->zip));
+    m->stream = lib->fopen_index(m->archive->zip, m->index, 0);
+    return m->stream || cannot_read_member(m, lib->strerror(m->archive->zip));
 }
 
 static bool read_stream(member *m, void *data, int64_t bytes) {
-    zip_int64_t got = zip_fread(m->stream, data, (zip_uint64_t)bytes);
+    zip_int64_t got = lib->fread(m->stream, data, (zip_uint64_t)bytes);
     return got == bytes ||
-           cannot_read_member(m, got < 0 ? zip_file_strerror(m->stream) : "it is truncated");
+           cannot_read_member(m, got < 0 ? lib->file_strerror(m->stream) : "it is truncated");
 }
 
 /* libzip compares the checksum only when a read meets the end. */
 static bool finish_stream(member *m) {
-    zip_int64_t got = zip_fread(m->stream, m->archive->header, 1);
+    zip_int64_t got = lib->fread(m->stream, m->archive->header, 1);
     if (got != 0)
-        cannot_read_member(m, got < 0 ? zip_file_strerror(m->stream) : "it is longer than stated");
+        cannot_read_member(m, got < 0 ? lib->file_strerror(m->stream) : "it is longer than stated");
     close_stream(m);
     return got == 0;
 }
@@ -76,8 +78,8 @@ static stow_status read_cells(void *context, const stow_view *to) {
 static bool examine(member *m) {
     archive *a = m->archive;
     zip_stat_t about;
-    if (zip_stat_index(a->zip, m->index, 0, &about) != 0)
-        return cannot_read_member(m, zip_strerror(a->zip));
+    if (lib->stat_index(a->zip, m->index, 0, &about) != 0)
+        return cannot_read_member(m, lib->strerror(a->zip));
     if (!ends_with(about.name, ".npy")) {
         m->obstacle = formatted("it is not a .npy file");
         return true;
@@ -138,8 +140,8 @@ static const char *other_format(const char *name) {
 }
 
 static bool add_member(archive *a, zip_uint64_t index) {
-    const char *name = zip_get_name(a->zip, index, 0);
-    if (!name) return cannot_read(a->path, NULL, zip_strerror(a->zip));
+    const char *name = lib->get_name(a->zip, index, 0);
+    if (!name) return cannot_read(a->path, NULL, lib->strerror(a->zip));
     if (other_format(name)) return cannot_read(a->path, NULL, other_format(name));
     int length = (int)strlen(name) - (ends_with(name, ".npy") ? 4 : 0);
     if (length > 0 && !ends_with(name, "/"))
@@ -154,24 +156,25 @@ static void close_archive(void *file) {
         free(a->members[i].name);
         free(a->members[i].obstacle);
     }
-    zip_discard(a->zip);
+    lib->discard(a->zip);
     free(a->members);
     free(a);
 }
 
 static void *open_archive(const char *path) {
+    if (!(lib = load_libzip())) return NULL;
     int code = 0;
-    zip_t *zip = zip_open(path, ZIP_RDONLY, &code);
+    zip_t *zip = lib->open(path, ZIP_RDONLY, &code);
     if (!zip) {
         zip_error_t error;
-        zip_error_init_with_code(&error, code);
+        lib->error_init_with_code(&error, code);
         fail("cannot read %s: it is a truncated or damaged zip archive (libzip says: %s)", path,
-             zip_error_strerror(&error));
-        zip_error_fini(&error);
+             lib->error_strerror(&error));
+        lib->error_fini(&error);
         return NULL;
     }
     archive *a = zeroed(1, sizeof *a);
-    int64_t count = zip_get_num_entries(zip, 0);
+    int64_t count = lib->get_num_entries(zip, 0);
     a->path = path;
     a->zip = zip;
     a->members = zeroed(count + 1, sizeof *a->members);
