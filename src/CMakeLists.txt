@@ -45,6 +45,8 @@ add_library(stowage SHARED $<TARGET_OBJECTS:stowage_objects>)
 add_library(stowage_static STATIC $<TARGET_OBJECTS:stowage_objects>)
 set_target_properties(stowage PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
+# Its callbacks at MPI_Finalize and at the exit must outlive a dlclose.
+target_link_options(stowage PRIVATE LINKER:-z,nodelete)
 set_target_properties(stowage_static PROPERTIES OUTPUT_NAME stowage)
 
 foreach(library stowage stowage_static)

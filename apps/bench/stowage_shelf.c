@@ -19,7 +19,7 @@ static void open_shelf(shelved *s) {
 }
 
 static void close_shelf(shelved *s) {
-    stow_shelf_close(s->shelf);
+    STOW_CHECK(stow_shelf_close(s->shelf));
     s->shelf = NULL;
 }
 
@@ -109,7 +109,7 @@ static bool check_stall(void *state) {
     STOW_CHECK(stow_shelf_open(s->work.team, s->path.text, &newest, &reader));
     STOW_CHECK(stow_shelf_add(reader, "u", s->array));
     STOW_CHECK(stow_shelf_restore(reader, NULL));
-    stow_shelf_close(reader);
+    STOW_CHECK(stow_shelf_close(reader));
     return check_restore(s);
 }
 
@@ -122,7 +122,7 @@ static void run_map(void *state, int variant) {
     stow_mapping *mapping = NULL;
     STOW_CHECK(stow_shelf_open(s->work.team, s->path.text, &(stow_shelf_options){.read_only = true},
                                &s->shelf));
-    STOW_CHECK(stow_shelf_map(s->shelf, "u", NULL, &mapping));
+    STOW_CHECK(stow_shelf_map(s->shelf, "u", &(stow_map_options){.unverified = true}, &mapping));
     stow_view whole = stow_mapping_view(mapping), mine = stow_array_local(s->array);
     s->element = STOW_AT(double, whole, mine.start[0], mine.start[1], mine.start[2]);
     stow_mapping_destroy(mapping);

@@ -117,7 +117,7 @@ int main(int argc, char **argv) {
     write_field(b, u, argc > 2 ? argv[2] : "u.bin");
     if (b.rank == 0) printf("steps %lld to %lld\n", (long long)first, (long long)step);
 
-    stow_shelf_close(shelf);
+    STOW_CHECK(stow_shelf_close(shelf));
     stow_team_destroy(team);
     free(u);
     free(next);

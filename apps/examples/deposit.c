@@ -83,7 +83,7 @@ static void run(stow_team *team, const char *path, const problem *p) {
     if (stow_team_rank(team) == 0)
         printf("particles=%" PRId64 " total=%.17g\n", p->particles, total);
 
-    stow_shelf_close(shelf);
+    STOW_CHECK(stow_shelf_close(shelf));
     stow_array_destroy(density);
     stow_array_destroy(mass);
     stow_tasks_destroy(tasks);

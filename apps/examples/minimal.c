@@ -47,7 +47,7 @@ int main(int argc, char **argv) {
     STOW_CHECK(stow_norm(u, STOW_NORM_2, &norm));
     if (stow_team_rank(team) == 0) printf("step=%lld norm=%.17g\n", (long long)step, norm);
 
-    stow_shelf_close(shelf);
+    STOW_CHECK(stow_shelf_close(shelf));
     stow_array_destroy(next);
     stow_array_destroy(u);
     stow_team_destroy(team);

@@ -241,7 +241,7 @@ int main(int argc, char **argv) {
     fflush(stdout);
     stow_publisher_destroy(h.publisher);
     stow_job_destroy(h.job);
-    stow_shelf_close(h.shelf);
+    STOW_CHECK(stow_shelf_close(h.shelf));
     stow_array_destroy(h.next);
     stow_array_destroy(h.u);
     release_kernels(&h.kernels);

@@ -120,7 +120,7 @@ int main(int argc, char **argv) {
     if (r.wants_help && r.speaks) fputs(usage, stdout);
     if (exit_status == EXIT_SUCCESS && !r.wants_help) exit_status = solve_and_report(&r);
     fflush(stdout);
-    stow_shelf_close(r.shelf);
+    STOW_CHECK(stow_shelf_close(r.shelf));
     hierarchy_destroy(&r.grids);
     stow_array_destroy(r.v);
     stow_array_destroy(r.u);

@@ -39,7 +39,7 @@ typedef struct stow_shelf_options {
      * verifies what it builds on or links, and reads a generation back before older ones go. */
     bool trusting;
     /* Do that reading in full at every commit, and wait for it. By default that is so only for
-     * little data. */
+     * little data. A reader on one rank then also reads all the metadata when it opens. */
     bool thorough;
     int64_t max_snapshot_bytes; /* on any node, for asynchronous commits; default: what fits */
     stow_progress progress;     /* optional; may differ between ranks */
@@ -91,14 +91,15 @@ STOW_CHECKED stow_status stow_shelf_check_committed(const stow_shelf *shelf);
  * another is declared in its place, or the name is released or removed.
  *
  * A ragged array is stored with each rank's number of rows, and need not match the stored total. A
- * restore resizes it: on as many ranks as committed it, each rank gets the rows of the rank that had
- * its block of the largest array, and otherwise the split is even. */
+ * restore resizes it: on as many ranks as committed it, each rank gets the rows of the rank that
+ * had its block of the largest array, and otherwise the split is even. */
 
 /* Creates an array and declares it. The caller destroys it.
  *
  * With a NULL `spec` the array is as stored: dtype, shape, order, ghosts, boundaries, grain, and,
- * where they still fit, strides and splay. On another number of ranks cuts and custom splays become the default grid,
- * and a derived splay, which would no longer line up, is refused there and on other hosts.
+ * where they still fit, strides and splay. On another number of ranks cuts and custom splays become
+ * the default grid, and a derived splay, which would no longer line up, is refused there and on
+ * other hosts.
  *
  * A spec with no dtype does the same, and then changes what it sets: the ghosts of any axis, the
  * corners, the alignment, the memory, global access, the grain, or the splay with the grain. If it
@@ -163,15 +164,15 @@ STOW_CHECKED stow_status stow_shelf_set_steady(stow_shelf *shelf, const char *na
 /* ---- Restoring and committing. All collective. ---- */
 
 /* Loads and verifies everything declared and not yet loaded or committed, all from one generation,
- * and updates its ghosts. If that one is damaged it warns on stderr and takes its parent, unless something was already
- * restored or committed. Unless the shelf is `read_only` or `trusting`, damage to a name that is
- * not declared counts too. `resumed`, if not NULL, is set to false when the shelf is empty or
- * opened afresh.
+ * and updates its ghosts. If that one is damaged it warns on stderr and takes its parent, unless
+ * something was already restored or committed. Unless the shelf is `read_only` or `trusting`,
+ * damage to a name that is not declared counts too. `resumed`, if not NULL, is set to false when
+ * the shelf is empty or opened afresh.
  *
  * STOW_ERR_NOT_FOUND: the shelf is not empty, but lacks a name that is not optional.
  * STOW_ERR_STATE: nothing was declared since a commit. To roll back, open the shelf again.
- * STOW_ERR_DAMAGED: no generation of this run is intact. After this and STOW_ERR_IO the declared arrays hold
- * unspecified contents; values and per-rank states are unchanged. */
+ * STOW_ERR_DAMAGED: no generation of this run is intact. After this and STOW_ERR_IO the declared
+ * arrays hold unspecified contents; values and per-rank states are unchanged. */
 STOW_CHECKED stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed);
 
 /* Create or reattach: stow_shelf_array(), then a restore of that array alone if the shelf has it.
@@ -194,10 +195,10 @@ STOW_CHECKED stow_status stow_shelf_attach(stow_shelf *shelf, const char *name,
 STOW_CHECKED stow_status stow_shelf_commit(stow_shelf *shelf);
 
 /* Has the next commit that succeeds write rank 0's view under `name`, which must not be declared,
- * in place of what is stored there; other ranks pass NULL, or the same cells. The shelf borrows the memory until
- * then, or until the name is set again or removed, and writes what it contains during that call.
- * The attributes and the kind tag stay. So do the stored spec and the geometry, if the dtype, the
- * shape and the order do. After a failure the shelf is as it was. */
+ * in place of what is stored there; other ranks pass NULL, or the same cells. The shelf borrows the
+ * memory until then, or until the name is set again or removed, and writes what it contains during
+ * that call. The attributes and the kind tag stay. So do the stored spec and the geometry, if the
+ * dtype, the shape and the order do. After a failure the shelf is as it was. */
 STOW_CHECKED stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name,
                                              const stow_view *from);
 
@@ -207,8 +208,9 @@ typedef stow_status stow_cell_reader(void *context, const stow_view *to);
 /* As stow_shelf_set_view(), for an array that need not fit in memory: the commit calls rank 0's
  * `read` for one box after another, in the form's order. A commit that is tried again starts over.
  */
-STOW_CHECKED stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name, const stow_form *form,
-                                               stow_cell_reader *read, void *context);
+STOW_CHECKED stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name,
+                                               const stow_form *form, stow_cell_reader *read,
+                                               void *context);
 
 /* Undeclares `name`. Later generations have what was last committed under it, if anything was. */
 STOW_CHECKED stow_status stow_shelf_release(stow_shelf *shelf, const char *name);
@@ -234,7 +236,8 @@ typedef struct stow_shelf_info {
     bool is_restored; /* and has loaded it */
     bool is_linked;   /* what is stored lies in a file that the generation links */
     bool has_geometry;
-    uint64_t copy; /* equal in generations that share the very bytes that are stored; 0 if none are */
+    uint64_t
+        copy; /* equal in generations that share the very bytes that are stored; 0 if none are */
     int64_t reserved[7];
 } stow_shelf_info;
 

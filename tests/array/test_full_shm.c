@@ -153,7 +153,7 @@ static void shelve(const char *path, stow_array *array, bool commits) {
     assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
     assert_ok(stow_shelf_add(shelf, "u", array));
     assert_ok(commits ? stow_shelf_commit(shelf) : stow_shelf_restore(shelf, NULL));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 TEST(work_can_be_saved_after_another_program_fills_it) {

@@ -54,7 +54,7 @@ static void pass_through_shelf(stow_array *array, const char *path) {
     assert_ok(stow_shelf_add(shelf, "u", array));
     assert_ok(stow_shelf_restore(shelf, NULL));
     if (stow_shelf_generation(shelf) == 0) assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 static void assert_last_cell_can_win(stow_array *array) {

@@ -200,7 +200,7 @@ static void resume_and_commit(const crew *c, const char *path, const table *stor
     load_table(array, next);
     assert_ok(stow_shelf_commit(shelf));
     assert_stored_rows(shelf, next);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     stow_array_destroy(array);
 }
 

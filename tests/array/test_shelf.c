@@ -86,7 +86,7 @@ static void resume_and_commit(const crew *c, const story *before, const story *a
         load_array(arrays[i], &seen.items[i].model);
     }
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (int i = 0; i < seen.count; i++) stow_array_destroy(arrays[i]);
 }
 

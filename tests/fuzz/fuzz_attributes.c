@@ -27,6 +27,9 @@ static const char *const keys[] = {"stowage_first_checksum",
                                    "block_bytes",
                                    "parent",
                                    "afresh",
+                                   "first",
+                                   "identities",
+                                   "damaged",
                                    "keep",
                                    "made",
                                    "ranks",
@@ -43,21 +46,27 @@ static void apply_edits(stow_attributes *list, const uint8_t *data, size_t size)
         stow_attr attr = {keys[e.key % (sizeof keys / sizeof *keys)], dtypes[e.dtype % 4], e.count,
                           items};
         fuzz_take(&data, &size, items, (size_t)(attr.count * stow_dtype_size(attr.dtype)));
-        REQUIRE(stow_attributes_put(list, &attr, false, NULL) == STOW_OK);
+        REQUIRE(stow_attributes_put(list, &attr, NULL) == STOW_OK);
     }
+}
+
+static uint64_t fingerprint(const stow_spec *spec) {
+    stow_description *description = NULL;
+    REQUIRE(stow_description_make(spec, &(stow_attributes){0}, &description) == STOW_OK);
+    const uint64_t result = description->fingerprint;
+    stow_description_drop(description);
+    return result;
 }
 
 static void check_spec(const stow_attributes *list, const stow_spec *dataset) {
     stow_spec spec = *dataset, again = *dataset;
-    stow_attributes recorded = {0}, none = {0};
+    stow_attributes recorded = {0};
     int64_t row = 0;
-    uint64_t first = 0, second = 0;
     if (stow_spec_from_attributes(list, &spec, &row) != STOW_OK) return;
     REQUIRE(stow_spec_bytes(&spec) == stow_spec_bytes(dataset));
     REQUIRE(stow_spec_to_attributes(&spec, row, &recorded) == STOW_OK);
     REQUIRE(stow_spec_from_attributes(&recorded, &again, &row) == STOW_OK);
-    REQUIRE(stow_fingerprint(&spec, &none, NULL, &first) == STOW_OK);
-    REQUIRE(stow_fingerprint(&again, &none, NULL, &second) == STOW_OK && first == second);
+    REQUIRE(fingerprint(&spec) == fingerprint(&again));
     stow_attributes_free(&recorded);
 }
 

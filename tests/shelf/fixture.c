@@ -151,7 +151,7 @@ stow_commit_info commit_with(stow_shelf *shelf, stow_commit_options options) {
 stow_commit_info commit(stow_shelf *shelf) { return commit_with(shelf, (stow_commit_options){0}); }
 
 void finish_run(stow_shelf *shelf, stow_array **arrays) {
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (; *arrays; arrays++) stow_array_destroy(*arrays);
 }
 

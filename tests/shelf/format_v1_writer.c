@@ -39,7 +39,7 @@ static void write_generation(stow_team *team, const char *path, int generation) 
     step = v1_step(generation), time = v1_time(generation), state = v1_state(rank, generation);
     stow_commit_options options = {.step = &step, .time = &time, .pinned = generation == 1};
     STOW_CHECK(stow_shelf_commit_with(shelf, &options));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (int i = 0; i < V1_ARRAYS; i++) stow_array_destroy(arrays[i]);
 }
 

@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
     /* In the second generation every other array is carried forward. */
     for (int i = 0; i < array_count; i += 2) stow_array_destroy(arrays[i]);
     STOW_CHECK(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (int i = 1; i < array_count; i += 2) stow_array_destroy(arrays[i]);
     stow_team_destroy(team);
     return MPI_Finalize();

@@ -57,7 +57,7 @@ static void assert_generation(int number, const generation *wanted) {
         assert_item(shelf, model_names[i], &wanted->items[i]);
     }
     assert_names(shelf, names);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 static void assert_directory(const history *h) {

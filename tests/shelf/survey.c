@@ -104,7 +104,7 @@ void assert_holds(int64_t generation, const char *name, int seed) {
         assert_that(shows_stamp(shelf, name, seed),
                     "\"%s\" of generation %" PRId64 " does not have stamp %d", name, generation,
                     seed);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
     barrier();
 }

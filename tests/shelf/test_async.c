@@ -63,7 +63,7 @@ SHELF_TEST(so_may_values_states_and_buffers) {
     shelf = open_with_variables(&v);
     assert_true(restore(shelf));
     assert_memory_equal(&v, &committed, sizeof v);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(it_is_published_with_no_further_call_and_counts_once_a_call_has_seen_that) {

@@ -100,7 +100,7 @@ SHELF_TEST(the_next_call_gives_the_failure_once_and_does_nothing_else) {
 
 SHELF_TEST(closing_gives_the_failure_and_lets_go_of_the_shelf) {
     stow_array *u = NULL;
-    stow_shelf_close(open_with_u(&u));
+    stow_shelf_discard(open_with_u(&u));
     for (const fault *f = FAULTS; f <= usual_fault(); f++) {
         stow_shelf *shelf = open_shelf();
         assert_ok(stow_shelf_add(shelf, "u", u));
@@ -125,7 +125,7 @@ SHELF_TEST(an_array_that_was_destroyed_during_a_failed_commit_is_forgotten) {
     assert_failed(stow_shelf_remove_attr(shelf, "u", "key"), usual_fault());
     assert_names(shelf, "carried");
     assert_int_equal(commit(shelf).generation, 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(bad_arguments_are_refused) {
@@ -142,7 +142,7 @@ SHELF_TEST(bad_arguments_are_refused) {
     assert_refused(stow_shelf_open(world.team, shelf_path, &negative, &other), STOW_ERR_ARGUMENT,
                    "max_snapshot_bytes");
     assert_files("");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(ranks_that_disagree_on_options_are_refused) {
@@ -155,7 +155,7 @@ SHELF_TEST(ranks_that_disagree_on_options_are_refused) {
         assert_refused(stow_shelf_commit_with(shelf, is_last() ? &commits[i] : NULL),
                        STOW_ERR_MISMATCH, subjects[i]);
     assert_files("");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     const stow_shelf_options openings[] = {
         {.generation = 1}, {.read_only = true}, {.trusting = true}, {.max_snapshot_bytes = 1}};
     for (int i = 0; i < COUNT_OF(openings); i++)

@@ -46,7 +46,7 @@ static void one_case(void) {
     assert_ok(stow_shelf_set_steady(shelf, NAMES[0]));
     commit_and_scribble(shelf, arrays);
     commit_and_scribble(shelf, arrays);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 
     assert_ok(stow_shelf_open(c.team, path, NULL, &shelf));
     for (int i = 0; i < ARRAYS; i++) assert_ok(stow_shelf_add(shelf, NAMES[i], arrays[i]));

@@ -11,7 +11,7 @@ static stow_shelf *shelf_with_u(void) {
 
 static stow_shelf *commit_and_reopen(stow_shelf *shelf) {
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return open_shelf();
 }
 
@@ -49,7 +49,7 @@ SHELF_TEST(every_dtype_keeps_its_bits) {
         }
     }
     assert_int_equal(describe(shelf, "u").attr_count, STOW_OPAQUE - STOW_BOOL);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(text_and_kind_come_back) {
@@ -81,14 +81,14 @@ SHELF_TEST(changes_reach_the_disk_at_the_next_commit) {
     stow_shelf *other = open_reader(0);
     assert_text(other, "replaced", "old");
     assert_text(other, "removed", "old");
-    stow_shelf_close(other);
+    stow_shelf_discard(other);
     for (int pass = 0; pass < 2; pass++, shelf = commit_and_reopen(shelf)) {
         assert_attr(shelf, (stow_attr){"replaced", STOW_F64, 1, &(double){2.5}});
         assert_refused(stow_shelf_attr(shelf, "u", "removed", &attr), STOW_ERR_NOT_FOUND,
                        "removed");
         assert_int_equal(describe(shelf, "u").attr_count, 1);
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(an_attribute_can_be_set_from_its_own_value) {
@@ -102,7 +102,7 @@ SHELF_TEST(an_attribute_can_be_set_from_its_own_value) {
     assert_ok(stow_shelf_remove_attr(shelf, "u", attr.key));
     assert_ok(stow_shelf_remove(shelf, stow_shelf_name(shelf, 0)));
     assert_names(shelf, "");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(positions_follow_the_keys_and_hide_the_librarys_own) {
@@ -123,7 +123,7 @@ SHELF_TEST(positions_follow_the_keys_and_hide_the_librarys_own) {
     }
     assert_refused(stow_shelf_attr_at(shelf, "u", KEYS, &attr), STOW_ERR_NOT_FOUND, "100");
     assert_refused(stow_shelf_attr_at(shelf, "u", -1, &attr), STOW_ERR_NOT_FOUND, "-1");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(keys_and_values_may_reach_their_limits) {
@@ -146,7 +146,7 @@ SHELF_TEST(keys_and_values_may_reach_their_limits) {
     assert_text(shelf, key, value);
     assert_attr(shelf, (stow_attr){"k", STOW_C128, most, value});
     assert_string_equal(describe(shelf, "u").kind, value);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_name_holds_as_many_attributes_as_the_limit_says) {
@@ -162,7 +162,7 @@ SHELF_TEST(a_name_holds_as_many_attributes_as_the_limit_says) {
     shelf = commit_and_reopen(shelf);
     assert_int_equal(describe(shelf, "u").attr_count, STOW_MAX_ATTRS);
     assert_text(shelf, key, key);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 /* HDF5 reads a long object header in two parts, and the second may begin inside an attribute. */
@@ -175,7 +175,7 @@ SHELF_TEST(text_that_looks_like_metadata_is_only_text) {
         shelf = commit_and_reopen(shelf);
         assert_text(shelf, "text", text + shift);
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(bad_attributes_are_refused) {
@@ -201,7 +201,7 @@ SHELF_TEST(bad_attributes_are_refused) {
     assert_refused(stow_shelf_set_text(shelf, "u", "k", "\xc3("), STOW_ERR_ARGUMENT, "UTF-8");
     assert_refused(stow_shelf_set_kind(shelf, "v", "kind"), STOW_ERR_NOT_FOUND, "\"v\"");
     assert_int_equal(describe(shelf, "u").attr_count, 0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

@@ -124,11 +124,11 @@ SHELF_TEST(a_large_attribute_among_many_is_checked_too) {
         assert_ok(stow_shelf_set_text(shelf, "u", key, ""));
     }
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     flip_bit(2, offset_of_text(2, "the needle"), 0);
     shelf = open_shelf();
     assert_int_equal(stow_shelf_generation(shelf), 1);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

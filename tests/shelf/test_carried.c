@@ -13,7 +13,7 @@ enum { SMALL_BYTES = 6 * 5 * 8, BARELY_LARGE_BYTES = 65536 };
 static stow_commit_info run_without_declaring(void) {
     stow_shelf *shelf = open_shelf();
     stow_commit_info report = commit(shelf);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return report;
 }
 
@@ -59,7 +59,7 @@ SHELF_TEST(many_small_ones_are_linked_too_and_share_files) {
     assert_int_equal(run_without_declaring().bytes_written, BYTES);
     shelf = open_reader(0);
     for (int i = 0; i < COUNT; i++) assert_true(shows_stamp(shelf, names[i], i));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_no_orphans();
 }
 
@@ -70,13 +70,13 @@ SHELF_TEST(an_attribute_of_one_that_is_linked_changes_in_new_generations_only) {
     assert_ok(stow_shelf_set_text(shelf, "mesh", "units", "m"));
     for (int n = 3; n <= 5; n++)
         assert_int_equal(commit(shelf).bytes_written, n < 5 ? BARELY_LARGE_BYTES : 0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (int n = 1; n <= 5; n++) {
         shelf = open_reader(n);
         assert_int_equal(stow_shelf_attr(shelf, "mesh", "units", &attr),
                          n < 3 ? STOW_ERR_NOT_FOUND : STOW_OK);
         assert_true(shows_stamp(shelf, "mesh", 1));
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -95,7 +95,7 @@ SHELF_TEST(a_linked_file_goes_with_the_last_generation_that_needs_it) {
     commit(shelf);
     assert_generations("4 5");
     assert_linked_files(0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(what_a_damaged_generation_may_need_stays_until_that_is_deleted) {
@@ -104,7 +104,7 @@ SHELF_TEST(what_a_damaged_generation_may_need_stays_until_that_is_deleted) {
     stow_shelf *shelf = open_shelf();
     assert_ok(stow_shelf_remove(shelf, "mesh"));
     commit(shelf), commit(shelf), commit(shelf);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_generations("2 4 5");
     damage_metadata(2); /* mends it */
     assert_holds(2, "mesh", 1);

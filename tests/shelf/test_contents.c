@@ -23,7 +23,7 @@ SHELF_TEST(unopened_arrays_are_carried_through_a_chain_of_runs) {
     stow_shelf *shelf = open_shelf();
     stow_spec stored = describe(shelf, "mesh").spec;
     assert_true(stored.order == STOW_COLUMN_MAJOR && stored.axis[1].width[0] == 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_destroyed_array_leaves_its_last_commit) {
@@ -77,7 +77,7 @@ SHELF_TEST(a_removed_name_is_left_out_of_later_generations) {
     save("unopened", SMALL, 3);
     stow_shelf *shelf = open_shelf();
     assert_ok(stow_shelf_remove(shelf, "kept"));
-    stow_shelf_close(shelf); /* without a commit */
+    stow_shelf_discard(shelf); /* without a commit */
     shelf = open_shelf();
     stow_array *declared = declare(shelf, "declared", SMALL);
     assert_ok(stow_shelf_remove(shelf, "declared"));
@@ -90,7 +90,7 @@ SHELF_TEST(a_removed_name_is_left_out_of_later_generations) {
     finish(shelf, declared);
     shelf = open_shelf();
     assert_names(shelf, "kept");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_removed_name_can_be_used_for_something_else) {
@@ -113,7 +113,7 @@ SHELF_TEST(a_shelf_from_which_all_was_removed_is_empty) {
     stow_shelf *shelf = open_shelf();
     assert_ok(stow_shelf_remove(shelf, "u"));
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     shelf = open_shelf();
     stow_array *u = declare(shelf, "u", plane(1, 1));
     assert_false(restore(shelf));
@@ -164,7 +164,7 @@ SHELF_TEST(looking_is_local) {
         assert_null(stow_shelf_name(shelf, 1));
         assert_refused(stow_shelf_attr(shelf, "u", "key", &attr), STOW_ERR_NOT_FOUND, "\"key\"");
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(names_come_back_sorted_bytewise) {
@@ -183,7 +183,7 @@ SHELF_TEST(names_come_back_sorted_bytewise) {
         assert_ok(run == 0 ? stow_shelf_commit(shelf) : stow_shelf_restore(shelf, NULL));
         for (int i = 0; i < COUNT_OF(names); i++) assert_int_equal(values[i], i);
         assert_false(stow_shelf_has(shelf, "g"));
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -204,7 +204,7 @@ SHELF_TEST(bad_names_are_refused_and_not_echoed) {
         assert_null(strstr(stow_error_message(), not_text[i]));
     }
     assert_names(shelf, "");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_name_may_be_as_long_and_as_deep_as_the_limit) {
@@ -221,7 +221,7 @@ SHELF_TEST(a_name_may_be_as_long_and_as_deep_as_the_limit) {
     assert_refused(stow_shelf_value(shelf, flat, STOW_I32, &value), STOW_ERR_ARGUMENT, "256",
                    "255");
     assert_false(stow_shelf_has(shelf, flat));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_name_cannot_also_be_a_group) {
@@ -237,7 +237,7 @@ SHELF_TEST(a_name_cannot_also_be_a_group) {
     assert_ok(stow_shelf_value(shelf, "a", STOW_I32, &value));
     assert_ok(stow_shelf_commit(shelf));
     assert_names(shelf, "a a.b");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

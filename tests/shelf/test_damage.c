@@ -139,7 +139,7 @@ SHELF_TEST(with_no_whole_metadata_a_shelf_opens_only_afresh) {
 SHELF_TEST(an_empty_generation_is_no_refuge) {
     stow_shelf *shelf = open_shelf();
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     save("u", SMALL, 1);
     damage_metadata(2);
     assert_refused(stow_shelf_open(world.team, shelf_path, NULL, &shelf), STOW_ERR_DAMAGED,
@@ -178,7 +178,7 @@ SHELF_TEST(damage_is_not_carried_forward) {
     assert_files("00000001.h5 latest.h5 linked");
     assert_ok(stow_shelf_remove(shelf, "large"));
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_stored("small", 1);
 }
 
@@ -189,7 +189,7 @@ SHELF_TEST(a_damaged_generation_never_touches_optional_arrays) {
     stow_shelf *shelf = open_shelf();
     stow_array *a = declare(shelf, "a", SMALL), *b = declare(shelf, "b", SMALL);
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     stamp(a, 2);
     stamp(b, 3);
     for (int i = 0; i < COUNT_OF(damaged); i++) {

@@ -36,7 +36,7 @@ SHELF_TEST(values_of_every_dtype_fill_only_their_own_bytes) {
         for (stow_dtype dtype = STOW_BOOL; dtype < STOW_OPAQUE && run == 1; dtype++)
             for (int i = 0; i < 32; i++)
                 assert_int_equal(values[dtype][i], i < stow_dtype_size(dtype) ? 1 : 0xee);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -57,8 +57,8 @@ SHELF_TEST(closing_does_not_commit_and_arrays_live_on) {
     stow_array *u = declare(shelf, "u", SMALL);
     assert_true(restore(shelf));
     stamp(u, 2);
-    stow_shelf_close(shelf);
-    stow_shelf_close(NULL);
+    stow_shelf_discard(shelf);
+    stow_shelf_discard(NULL);
     assert_ok(stow_array_sync(u));
     assert_true(has_stamp(u, 2));
     stow_array_destroy(u);
@@ -208,7 +208,7 @@ SHELF_TEST(records_must_have_the_stored_size) {
     spec.itemsize = 13;
     assert_refused(stow_shelf_array(shelf, "records", &spec, &records), STOW_ERR_MISMATCH,
                    "opaque[12]", "opaque[13]");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(the_other_order_matches_the_reversed_shape) {

@@ -19,7 +19,7 @@ SHELF_TEST(it_has_what_was_committed_and_can_serve_as_a_generation) {
     assert_names(shelf, "mesh u");
     assert_true(shows_stamp(shelf, "u", 2) && shows_stamp(shelf, "mesh", STEADY_STAMP));
     assert_int_equal(describe(shelf, "u").attr_count, 0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(no_file_of_the_shelf_is_replaced) {
@@ -30,7 +30,7 @@ SHELF_TEST(no_file_of_the_shelf_is_replaced) {
     for (int i = 0; i < COUNT_OF(members); i++)
         assert_refused(stow_shelf_export(shelf, in_shelf(members[i])), STOW_ERR_ARGUMENT, "itself");
     assert_refused(stow_shelf_export(shelf, file_of(1, "mesh").text), STOW_ERR_ARGUMENT, "itself");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_files("00000001.h5 00000002.h5 latest.h5 linked");
     assert_holds(1, "u", 1), assert_holds(1, "mesh", STEADY_STAMP);
 }

@@ -58,7 +58,7 @@ static void assert_contents(int number, int generation) {
     assert_ok(stow_shelf_rank_state(shelf, "state", &state, 1, STOW_ANY_RANKS));
     assert_true(restore(shelf) && step == v1_step(generation) && time == v1_time(generation));
     assert_int_equal(state, v1_state(world.rank, generation));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(it_opens_whole) {
@@ -91,7 +91,7 @@ SHELF_TEST(its_checksums_still_find_damage) {
     damage_data(2, "mesh", 0);
     stow_shelf *shelf = open_reader(2);
     assert_refused(stow_shelf_verify(shelf, "mesh", NULL, NULL), STOW_ERR_DAMAGED, "block 0");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

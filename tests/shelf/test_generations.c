@@ -19,7 +19,7 @@ static void commit_times(int64_t keep, int times) {
         assert_ok(stow_shelf_commit(shelf));
         assert_int_equal(stow_shelf_generation(shelf), before + 1);
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(opening_creates_the_directory_but_not_its_parents) {
@@ -31,12 +31,12 @@ SHELF_TEST(opening_creates_the_directory_but_not_its_parents) {
                    "inner", "No such file");
     assert_null(shelf);
     assert_int_not_equal(access(shelf_path, F_OK), 0);
-    stow_shelf_close(open_shelf());
+    stow_shelf_discard(open_shelf());
     shelf = open_with(must_exist);
     assert_int_equal(stow_shelf_generation(shelf), 0);
     assert_names(shelf, "");
     assert_files("");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(bad_paths_and_options_are_refused) {
@@ -85,7 +85,7 @@ SHELF_TEST(a_shelf_stays_put_when_the_working_directory_changes) {
     assert_ok(stow_shelf_commit(shelf));
     assert_int_equal(chdir("../.."), 0);
     assert_files("00000001.h5 latest.h5");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 /* With no lock to stop it. After three commits the rival has pruned the very generation that the

@@ -19,7 +19,7 @@ static void save_geometry(const stow_geometry *geometry) {
     stow_shelf *shelf = open_shelf();
     assert_ok(stow_shelf_set_geometry(shelf, "u", geometry));
     commit(shelf);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(each_generation_has_the_geometry_that_was_last_set) {
@@ -38,7 +38,7 @@ SHELF_TEST(each_generation_has_the_geometry_that_was_last_set) {
         assert_geometry(shelf, &wanted[i]);
         assert_int_equal(describe(shelf, "u").has_geometry, i > 0);
         assert_int_equal(describe(shelf, "u").attr_count, 0);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 

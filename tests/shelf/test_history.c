@@ -7,7 +7,7 @@
 static stow_status try_to_open(stow_shelf_options options) {
     stow_shelf *shelf = NULL;
     stow_status status = stow_shelf_open(world.team, shelf_path, &options, &shelf);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return status;
 }
 
@@ -21,7 +21,7 @@ SHELF_TEST(each_generation_records_its_own_step_time_and_pin) {
     int64_t before = time(NULL);
     stow_shelf *shelf = open_with(KEEPING_ALL);
     for (int i = 0; i < COUNT_OF(commits); i++) commit_with(shelf, commits[i]);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     for (int i = 0; i < COUNT_OF(commits); i++) {
         stow_generation_info info = record_of(i + 1);
         assert_true(info.number == i + 1 && info.parent == i && info.ranks == world.size);
@@ -79,7 +79,7 @@ SHELF_TEST(a_reader_creates_nothing_and_commits_nothing) {
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "read-only");
     assert_refused(stow_shelf_commit_with(shelf, &(stow_commit_options){.asynchronous = true}),
                    STOW_ERR_STATE, "read-only");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_generations("1");
     reading.afresh = true;
     assert_refused(try_to_open(reading), STOW_ERR_ARGUMENT, "afresh");

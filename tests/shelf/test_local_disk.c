@@ -22,7 +22,7 @@ SHELF_TEST(a_directory_that_one_host_sees_takes_no_commit) {
     assert_ok(stow_shelf_value(shelf, "step", STOW_I32, &step));
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_IO, "host node2", "all nodes share");
     assert_int_equal(stow_shelf_generation(shelf), 0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     if (world.rank == 0) assert_int_equal(rmdir(shelf_path), 0); /* so it is empty */
 }
 

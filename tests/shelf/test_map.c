@@ -84,7 +84,7 @@ SHELF_TEST(only_copy_on_write_can_be_written_and_nobody_else_sees_it) {
         assert_ok(stow_view_fill(&view, STOW_I64, &(int64_t){7}));
         assert_true(STOW_AT(int64_t, view, 5, 4) == 7 && has_stamp_of(plain, specs[i], 1));
         stow_mapping_destroy(own), stow_mapping_destroy(plain);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
         assert_stored(name, 1);
     }
 }
@@ -126,7 +126,7 @@ SHELF_TEST(nothing_is_read_or_verified_unless_asked) {
                    STOW_ERR_DAMAGED, "00000001.h5", "block 1");
     assert_null(verified);
     stow_mapping_destroy(unverified);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(it_shows_the_last_commit_and_not_the_program) {
@@ -159,7 +159,7 @@ SHELF_TEST(bad_arguments_and_a_file_cut_short_are_refused) {
     assert_refused(stow_shelf_map(shelf, "u", &reserved, &mapping), STOW_ERR_ARGUMENT, "reserved");
     truncate_generation(1, file_bytes(1) - 1);
     assert_refused(stow_shelf_map(shelf, "u", NULL, &mapping), STOW_ERR_DAMAGED, "00000001.h5");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

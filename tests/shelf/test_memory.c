@@ -37,7 +37,7 @@ SHELF_TEST(extra_memory_stays_under_64_mib_a_rank) {
 
     assert_ok(stow_shelf_commit(shelf));
     assert_modest("commit", baseline);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 
     shelf = open_shelf();
     assert_ok(stow_shelf_commit(shelf));

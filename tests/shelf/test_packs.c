@@ -48,7 +48,7 @@ static void comes_back(void) {
     assert_int_equal(count_shm_mappings(), 0);
     stow_shelf *reader = open_reader(0);
     pack = get(one_in(2) ? reader : writer, "group/p");
-    stow_shelf_close(reader);
+    stow_shelf_discard(reader);
     assert_pack_holds(pack, &model);
     assert_pack_is_tidy(pack);
     stow_pack_close(pack);
@@ -58,7 +58,7 @@ static void comes_back(void) {
 SHELF_TEST(any_pack_comes_back_on_every_rank) {
     writer = open_shelf();
     check_property(25, comes_back);
-    stow_shelf_close(writer);
+    stow_shelf_discard(writer);
 }
 
 /* KEY is a list of a column-major (2, 3) that counts up from `first`, and of that as a scalar. */
@@ -98,10 +98,10 @@ SHELF_TEST(replacing_and_removing_touch_that_pack_alone) {
     assert_names(shelf, "p/arrays/new/0 p/arrays/new/1 p/keys p/lengths p/note");
     assert_counts_from(shelf, "p", 40);
     assert_get_refused(shelf, "pp", STOW_ERR_NOT_FOUND);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     shelf = open_reader(2);
     assert_counts_from(shelf, "p", 10);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_stored("p/note", 1);
 }
 
@@ -117,7 +117,7 @@ SHELF_TEST(a_commit_writes_what_the_pack_holds_during_that_call) {
     commit(shelf);
     assert_counts_from(shelf, "p", 100);
     put_and_close(shelf, "never committed", pack);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_int_equal(count_shm_mappings(), 0);
 }
 
@@ -144,7 +144,7 @@ SHELF_TEST(after_a_refusal_the_shelf_is_as_it_was) {
     commit(shelf);
     assert_names(shelf, "p/arrays/x/0 p/arrays/x/1 p/keys p/lengths q/keys u");
     assert_counts_from(shelf, "p", 10);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_damaged_or_missing_member_is_an_error_that_leaves_no_segment) {
@@ -156,12 +156,12 @@ SHELF_TEST(a_damaged_or_missing_member_is_an_error_that_leaves_no_segment) {
         damage_data(generation, members[i], 1);
         stow_shelf *reader = open_reader(generation);
         assert_get_refused(reader, "p", STOW_ERR_DAMAGED);
-        stow_shelf_close(reader);
+        stow_shelf_discard(reader);
         put_and_close(shelf, "p", counting("x", 0));
         commit(shelf);
         assert_ok(stow_shelf_remove(shelf, members[i]));
         assert_get_refused(shelf, "p", STOW_ERR_NOT_FOUND);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
     assert_int_equal(count_shm_files(), 0);
 }

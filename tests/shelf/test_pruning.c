@@ -52,7 +52,7 @@ SHELF_TEST(a_dry_run_foretells_every_fate) {
     assert_fates((stow_prune_options){.keep = 2}, fates);
     assert_generations("1 2 3 5 6 7 8");
     assert_true(shows_stamp(reader, "u", 3) && shows_stamp(reader, "mesh", STEADY_STAMP));
-    stow_shelf_close(reader);
+    stow_shelf_discard(reader);
 }
 
 SHELF_TEST(a_damaged_linked_file_spares_the_generations_that_link_the_other) {
@@ -79,7 +79,7 @@ SHELF_TEST(deleting_the_newest_takes_the_shelf_back_and_deleting_all_empties_it)
     assert_generations(""), assert_linked_files(0);
     stow_shelf *shelf = open_shelf();
     assert_false(restore(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_pin_or_a_reader_stops_a_deletion) {
@@ -89,7 +89,7 @@ SHELF_TEST(a_pin_or_a_reader_stops_a_deletion) {
     for (int i = 0; i < 2; i++) assert_ok(stow_generation_pin(shelf_path, 2, false));
     stow_shelf *shelf = open_reader(2);
     assert_refused(stow_generation_delete(shelf_path, 2), STOW_ERR_CONFLICT, "reading");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_files("00000001.h5 00000002.h5 latest.h5 linked");
     assert_holds(2, "mesh", STEADY_STAMP);
 }
@@ -98,7 +98,7 @@ SHELF_TEST(a_dry_run_works_beside_a_writer) {
     run_series(KEEPING_ALL, 2);
     stow_shelf *shelf = open_shelf();
     assert_fates((stow_prune_options){.keep = 1, .dry_run = true}, "2 kept 1 deleted");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(what_is_not_there_is_not_found_and_not_created) {

@@ -196,7 +196,7 @@ SHELF_TEST(a_failed_commit_leaves_the_counts_that_go_with_the_data) {
     assert_counts(shelf, 1);
     stow_array_destroy(x);
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_comes_back(1);
 }
 
@@ -208,7 +208,7 @@ static void sweep_the_counts(void) {
         stow_shelf *shelf = open_shelf();
         assert_that(strstr(stop_listening(), "row counts"), "no warning of bit %d", bit);
         assert_counts(shelf, 1);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
         flip_bit(2, offset + bit / 8, bit % 8);
     }
 }

@@ -40,7 +40,7 @@ static void save_state(void) {
     assert_state(UNTOUCHED);
     commit_state(shelf, 1);
     commit_state(shelf, 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 static void assert_restores(int seed) {
@@ -50,7 +50,7 @@ static void assert_restores(int seed) {
     stow_shelf_info info = describe(shelf, "rng");
     assert_int_equal(info.stored_ranks, world.size);
     assert_int_equal(info.stored_rows[world.rank], my_bytes());
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(each_rank_gets_its_own_back) {
@@ -66,7 +66,7 @@ SHELF_TEST(every_rank_may_have_nothing) {
         assert_ok(stow_shelf_rank_state(shelf, "rng", NULL, 0, STOW_SAME_RANKS));
         assert_int_equal(restore(shelf), run);
         assert_ok(stow_shelf_commit(shelf));
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -76,7 +76,7 @@ static void be_refused(void) {
                    "STOW_ANY_RANKS");
     assert_state(UNTOUCHED);
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "never restored");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(another_number_of_ranks_is_refused) {
@@ -91,7 +91,7 @@ static void take_over(void) {
     assert_true(restore(shelf));
     assert_state(world.rank < old_ranks ? 2 : UNTOUCHED);
     commit_state(shelf, 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_restores(2);
 }
 
@@ -112,7 +112,7 @@ SHELF_TEST(one_ranks_wrong_size_fails_the_restore_on_all) {
         assert_ok(stow_shelf_rank_state(shelf, "rng", rng, bytes, policy));
         assert_refused(stow_shelf_restore(shelf, NULL), STOW_ERR_MISMATCH, "stored 12", "has 11");
         assert_state(UNTOUCHED);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -120,7 +120,7 @@ SHELF_TEST(an_ordinary_array_is_not_a_state) {
     save("rng", (stow_spec){.dtype = STOW_U8, .ndim = 1, .shape = {20}}, 1);
     stow_shelf *shelf = open_with_state(STOW_ANY_RANKS);
     assert_refused(stow_shelf_restore(shelf, NULL), STOW_ERR_MISMATCH, "not a per-rank state");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(bad_arguments_are_refused_on_all_ranks) {
@@ -135,7 +135,7 @@ SHELF_TEST(bad_arguments_are_refused_on_all_ranks) {
     assert_refused(stow_shelf_rank_state(shelf, "s", rng, 1, (stow_rank_policy)odd),
                    STOW_ERR_MISMATCH, "disagree");
     assert_names(shelf, "");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 /* In generation g, the state and the array both have seed g. */
@@ -183,14 +183,14 @@ SHELF_TEST(an_optional_one_is_untouched_by_a_damaged_generation) {
     save("u", plane(6, 5), 1);
     stow_shelf *shelf = open_with_state(STOW_SAME_RANKS);
     commit_state(shelf, 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     damage_data(2, "rng", 19);
     shelf = open_with_state(STOW_SAME_RANKS);
     assert_ok(stow_shelf_set_optional(shelf, "rng"));
     assert_true(restore(shelf));
     assert_state(UNTOUCHED);
     commit_state(shelf, 3);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     assert_restores(3);
 }
 

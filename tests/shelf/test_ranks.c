@@ -82,7 +82,7 @@ SHELF_TEST(a_value_must_have_the_same_bits_on_every_rank) {
     assert_files("");
     zero = 0;
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 /* Reattaches "u" on the first `ranks` ranks. Returns the array's spec, on every rank. */
@@ -149,7 +149,7 @@ SHELF_TEST(a_spec_without_a_type_chooses_splay_grain_and_alignment) {
     stow_shelf *shelf = open_shelf();
     stow_array *u = NULL;
     assert_refused(stow_shelf_attach(shelf, "u", &given, &u, NULL), STOW_ERR_ARGUMENT, "grid");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(strides_are_kept_while_they_fit) {

@@ -48,7 +48,7 @@ static void read_random_boxes(void) {
     finish(shelf, u);
     shelf = open_reader(0);
     for (int i = 0; i < BOXES; i++) assert_reads(shelf, &model, i == 0);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(any_box_arrives_in_any_strides) { check_property(CASES, read_random_boxes); }
@@ -78,7 +78,7 @@ SHELF_TEST(damage_counts_only_in_the_blocks_that_a_box_touches) {
     assert_refused(read_rows(shelf, 2L * ROWS_PER_BLOCK - 1, ROWS), STOW_ERR_DAMAGED, "00000002.h5",
                    "block 1");
     assert_int_equal(stow_shelf_generation(shelf), 2);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(blocks_between_the_rows_of_a_box_are_not_touched) {
@@ -89,7 +89,7 @@ SHELF_TEST(blocks_between_the_rows_of_a_box_are_not_touched) {
     assert_ok(read_box(shelf, (stow_box){{0, 9}, {2, per_block}}));
     assert_refused(read_box(shelf, (stow_box){{0, 9}, {2, per_block + 1}}), STOW_ERR_DAMAGED,
                    "block 1");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_box_must_fit_the_array_and_the_view) {
@@ -106,7 +106,7 @@ SHELF_TEST(a_box_must_fit_the_array_and_the_view) {
     assert_refused(read_box(shelf, (stow_box){{0, -1}, {6, 4}}), STOW_ERR_ARGUMENT, "\"u\"");
     assert_refused(stow_shelf_read(shelf, "v", NULL, &to), STOW_ERR_NOT_FOUND, "\"v\"");
     assert_refused(stow_shelf_read(shelf, "u", NULL, NULL), STOW_ERR_ARGUMENT, "NULL");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 typedef struct findings {
@@ -138,7 +138,7 @@ SHELF_TEST(verifying_names_each_damaged_block_and_its_file) {
                        found.file.text, "block 1", "1 more");
         assert_memory_equal(found.places, places, sizeof places);
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

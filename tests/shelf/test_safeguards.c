@@ -20,7 +20,7 @@ SHELF_TEST(attaching_does_not_recreate_what_a_damaged_generation_may_hold) {
     damage_metadata(2);
     shelf = open_shelf();
     assert_refused(stow_shelf_attach(shelf, "u", &spec, &u, NULL), STOW_ERR_NOT_FOUND, "damaged");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(falling_back_does_not_revive_an_abandoned_run) {
@@ -41,7 +41,7 @@ SHELF_TEST(a_purged_shelf_is_not_an_empty_one) {
     if (world.rank == 0) assert_int_equal(unlink(generation_path(1)), 0);
     stow_shelf *shelf = NULL;
     assert_refused(stow_shelf_open(world.team, shelf_path, NULL, &shelf), STOW_ERR_DAMAGED, "gone");
-    stow_shelf_close(open_with((stow_shelf_options){.afresh = true}));
+    stow_shelf_discard(open_with((stow_shelf_options){.afresh = true}));
 }
 
 SHELF_TEST(a_restore_after_a_commit_does_not_pretend_to_roll_back) {
@@ -114,13 +114,13 @@ SHELF_TEST(a_buffer_is_read_where_its_pointer_points_at_the_time) {
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"", "NULL");
     cells = second;
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     shelf = open_shelf();
     assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
     cells = first;
     assert_true(restore(shelf));
     if (world.rank == 0) assert_memory_equal(first, ((int[]){-1, 3, 4, -1}), sizeof first);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(boxes_without_their_offsets_are_refused) {
@@ -133,13 +133,13 @@ SHELF_TEST(boxes_without_their_offsets_are_refused) {
     buffer.box = (stow_box){{2L * world.rank}, {2L * world.rank + 2}};
     assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
     assert_ok(stow_shelf_commit(shelf));
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     cells[0] = cells[1] = -1;
     shelf = open_shelf();
     assert_ok(stow_shelf_buffer(shelf, "u", &buffer));
     assert_true(restore(shelf));
     assert_memory_equal(cells, ((int[]){world.rank, 7}), sizeof cells);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

@@ -97,7 +97,7 @@ SHELF_TEST(so_does_a_changed_attribute_but_not_the_same_one_again) {
     shelf = open_reader(0);
     assert_refused(stow_shelf_attr(shelf, "grid/mesh", "units", &attr), STOW_ERR_NOT_FOUND,
                    "units");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 /* All zeros, so that the checksums cannot tell them apart. */
@@ -114,7 +114,7 @@ SHELF_TEST(so_does_another_shape_dtype_or_order_with_the_same_bytes) {
         shelf = open_reader(0);
         stow_spec stored = describe(shelf, "mesh").spec;
         assert_true(stored.dtype == specs[i].dtype && stored.shape[0] == specs[i].shape[0]);
-        stow_shelf_close(shelf);
+        stow_shelf_discard(shelf);
     }
 }
 
@@ -164,7 +164,7 @@ SHELF_TEST(ragged_empty_and_scalar_things_can_be_steady) {
     value = 0;
     assert_ok(stow_shelf_value(shelf, "value", STOW_I64, &value));
     assert_true(restore(shelf) && value == 6 && describe(shelf, "a/empty").is_linked);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 SHELF_TEST(a_spare_that_is_deleted_or_truncated_is_written_again) {
@@ -186,7 +186,7 @@ SHELF_TEST(only_a_declared_name_can_be_steady) {
                    "declared");
     assert_refused(stow_shelf_set_steady(shelf, "other"), STOW_ERR_NOT_FOUND, "\"other\"");
     assert_refused(stow_shelf_set_steady(shelf, NULL), STOW_ERR_ARGUMENT, "name");
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
 }
 
 int main(int argc, char **argv) {

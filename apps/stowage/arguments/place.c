@@ -16,12 +16,14 @@ bool read_place(const arguments *given, int operand, place *out) {
     struct stat about;
     *out = (place){.path = word};
     if (!at || at == word || (stat(word, &about) == 0 && S_ISDIR(about.st_mode))) return true;
-    char *end = at + 1 + strspn(at + 1, "-0123456789");
+    out->has_step = strncmp(at, "@step=", 6) == 0;
+    char *digits = at + (out->has_step ? 6 : 1), *end = digits + strspn(digits, "-0123456789");
     if (end[strspn(end, "/")] != '\0') return true;
     phrase number = {""};
-    extend(&number, "%.*s", (int)(end - at - 1), at + 1);
-    if (!read_count(number.text, 1, &out->generation)) {
-        misuse(given, "in %s, the @ needs a generation's number, from 1 up", word);
+    extend(&number, "%.*s", (int)(end - digits), digits);
+    if (!read_count(number.text, out->has_step ? INT64_MIN : 1,
+                    out->has_step ? &out->step : &out->generation)) {
+        misuse(given, "in %s, the @ needs a generation's number, from 1 up, or step=STEP", word);
         return false;
     }
     *at = '\0';
@@ -30,9 +32,9 @@ bool read_place(const arguments *given, int operand, place *out) {
 
 bool read_whole_shelf(const arguments *given, int operand, place *out) {
     if (!read_place(given, operand, out)) return false;
-    if (out->generation == 0) return true;
-    misuse(given, "this works on a whole shelf, so give %s without @%" PRId64, out->path,
-           out->generation);
+    if (!names_generation(out)) return true;
+    misuse(given, "this works on a whole shelf, so give %s without %s%" PRId64, out->path,
+           out->has_step ? "@step=" : "@", out->has_step ? out->step : out->generation);
     return false;
 }
 
@@ -51,19 +53,23 @@ static bool is_hdf5_file(const char *path) {
 
 static bool list_generations(const char *path, numbers *list) {
     list->count = 0;
-    if (is_hdf5_file(path)) {
-        fail("%s is a file, and a shelf is a directory: look at it with h5dump, or copy it "
-             "onto a shelf with \"stowage import SHELF %s\"",
-             path, path);
-        return false;
-    }
-    if (!succeeded(stow_generations_list(path, add_number, list))) return false;
+    stow_status status = stow_generations_list(path, add_number, list);
+    if (status == STOW_ERR_ARGUMENT && is_hdf5_file(path))
+        return fail("%s is a file that Stowage did not export, and a shelf is a directory: look at "
+                    "it with h5dump, or copy it "
+                    "onto a shelf with \"stowage import SHELF %s\"",
+                    path, path);
+    if (!succeeded(status)) return false;
     if (list->count == 0) fail("%s has no generation: nothing was committed there", path);
     return list->count > 0;
 }
 
-bool check_place(const place *where) {
+bool check_place(place *where) {
     numbers list = {0};
+    if (where->has_step &&
+        !succeeded(stow_generation_of_step(where->path, where->step, &where->generation)))
+        return false;
+    where->has_step = false;
     bool is_listed = list_generations(where->path, &list), is_there = where->generation == 0;
     for (int64_t i = 0; i < list.count; i++) is_there |= list.items[i] == where->generation;
     if (is_listed && !is_there)
@@ -73,33 +79,45 @@ bool check_place(const place *where) {
     return is_listed && is_there;
 }
 
-stow_status try_reading(const place *where, stow_shelf **out) {
+static stow_status open_reader(const place *where, bool reads_all_metadata, stow_shelf **out) {
     stow_shelf_options options = {.generation = where->generation,
                                   .read_only = true,
-                                  .must_exist = true,
+                                  .thorough = reads_all_metadata,
                                   .progress = progress_hook()};
     return stow_shelf_open(NULL, where->path, &options, out);
 }
 
-stow_shelf *open_for_reading(const place *where) {
-    stow_shelf *shelf = NULL;
-    return check_place(where) && succeeded(try_reading(where, &shelf)) ? shelf : NULL;
+stow_status try_reading(const place *where, stow_shelf **out) {
+    return open_reader(where, true, out);
 }
 
-stow_shelf *open_for_writing(const place *where, bool may_create) {
-    stow_shelf_options options = {.must_exist = !may_create, .progress = progress_hook()};
+stow_shelf *open_for_reading(place *where, bool is_for_one_name) {
     stow_shelf *shelf = NULL;
-    if (!may_create && !check_place(where)) return NULL;
-    return succeeded(stow_shelf_open(NULL, where->path, &options, &shelf)) ? shelf : NULL;
+    return check_place(where) && succeeded(open_reader(where, !is_for_one_name, &shelf)) ? shelf
+                                                                                         : NULL;
 }
 
-bool commit_edits(const place *where, stow_shelf *shelf) {
-    stow_generation_info parent = {0};
-    int64_t number = stow_shelf_generation(shelf);
-    if (number > 0 && !succeeded(stow_generation_describe(where->path, number, &parent)))
+bool force_lock(const arguments *given, const place *where) {
+    if (!flag_text(&given->line, "force")) return true;
+    stow_status status = stow_generations_unlock(where->path);
+    return status == STOW_ERR_NOT_FOUND || succeeded(status);
+}
+
+stow_status try_writing(const place *where, bool may_create, stow_shelf **out) {
+    stow_shelf_options options = {.generation = where->generation,
+                                  .must_exist = !may_create,
+                                  .only_if_idle = true,
+                                  .progress = progress_hook()};
+    return stow_shelf_open(NULL, where->path, &options, out);
+}
+
+bool commit_edits(const place *model, stow_shelf *shelf) {
+    stow_generation_info info = {0};
+    if (model->generation > 0 &&
+        !succeeded(stow_generation_describe(model->path, model->generation, &info)))
         return false;
-    stow_commit_options options = {.step = parent.has_step ? &parent.step : NULL,
-                                   .time = parent.has_time ? &parent.time : NULL};
+    stow_commit_options options = {.step = info.has_step ? &info.step : NULL,
+                                   .time = info.has_time ? &info.time : NULL};
     progress_begin("committing", 0);
     return succeeded(stow_shelf_commit_with(shelf, &options));
 }
@@ -115,7 +133,8 @@ bool visit_generations(const char *path, visiting_order order, generation_visito
             break;
         }
         for (int64_t i = 0; i < list.count; i++) {
-            place generation = {path, list.items[order == OLDEST_FIRST ? i : list.count - 1 - i]};
+            place generation = {
+                path, .generation = list.items[order == OLDEST_FIRST ? i : list.count - 1 - i]};
             found |= visit(context, &generation);
         }
     }

@@ -1,4 +1,4 @@
-/* SHELF and SHELF@N: reading the word, and opening what it names. */
+/* SHELF, SHELF@N and SHELF@step=K: reading the word, and opening what it names. */
 #ifndef COMMAND_PLACE_H
 #define COMMAND_PLACE_H
 
@@ -9,7 +9,16 @@
 typedef struct place {
     const char *path;
     int64_t generation; /* 0 if none was named */
+    int64_t step;       /* until check_place() has found its generation */
+    bool has_step;
 } place;
+
+static inline bool names_generation(const place *where) {
+    return where->generation || where->has_step;
+}
+
+#define FORCE_FLAG                                                                                 \
+    { "force", AS_SWITCH, .help = "go ahead although a job may be writing where no lock shows it" }
 
 /* Reads an operand, and cuts off its @N or @N/ unless a directory has that very name. After false
  * the subcommand returns EXIT_USAGE. */
@@ -22,18 +31,21 @@ bool read_whole_shelf(const arguments *given, int operand, place *out);
 bool is_hdf5_name(const char *path);
 
 /* Fails unless the shelf exists and has a generation, and the one named. */
-bool check_place(const place *where);
+bool check_place(place *where);
 
 /* Opens it read-only, and says nothing. */
 stow_status try_reading(const place *where, stow_shelf **out);
 
-/* These give NULL after failing. */
-stow_shelf *open_for_reading(const place *where);
-stow_shelf *open_for_writing(const place *where, bool may_create);
+/* Gives NULL after failing. For one name, it does not look at the others. */
+stow_shelf *open_for_reading(place *where, bool is_for_one_name);
 
-/* Commits with the step and the time of the generation that it continues, since the simulation's
- * state is still that one. */
-bool commit_edits(const place *where, stow_shelf *shelf);
+/* With --force, takes the user's word that no job is writing. */
+bool force_lock(const arguments *given, const place *where);
+stow_status try_writing(const place *where, bool may_create, stow_shelf **out);
+
+/* Commits with the step and the time of `model`, if that names a generation: the one whose state
+ * the simulation is still in. */
+bool commit_edits(const place *model, stow_shelf *shelf);
 
 /* Returns false for a generation that a running job has pruned since it was listed. */
 typedef bool generation_visitor(void *context, const place *generation);

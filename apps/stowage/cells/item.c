@@ -65,9 +65,11 @@ stow_spec spec_of_form(const stow_form *form) {
 
 int64_t shelf_bytes(const stow_shelf *shelf) {
     int64_t bytes = 0;
-    item it;
+    item it; /* a name that cannot be described is reported where it is used */
     for (int64_t i = 0; i < stow_shelf_count(shelf); i++)
-        if (find_item(shelf, stow_shelf_name(shelf, i), &it)) bytes += it.bytes;
+        if (stow_shelf_describe(shelf, stow_shelf_name(shelf, i), &it.info) == STOW_OK &&
+            find_item(shelf, stow_shelf_name(shelf, i), &it))
+            bytes += it.bytes;
     return bytes;
 }
 

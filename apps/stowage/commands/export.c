@@ -24,11 +24,11 @@ static bool export_array(const stow_shelf *shelf, const char *name, const char *
     return true;
 }
 
-static bool export_generation(const place *where, const char *name, const char *path) {
-    stow_shelf *shelf = open_for_reading(where);
+static bool export_generation(place *where, const char *name, const char *path) {
+    stow_shelf *shelf = open_for_reading(where, name != NULL);
     if (!shelf) return false;
     bool is_done = name ? export_array(shelf, name, path) : export_hdf5(shelf, path);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return is_done;
 }
 

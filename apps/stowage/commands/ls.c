@@ -183,7 +183,7 @@ static int run(const arguments *given) {
     visit_generations(where.path, OLDEST_FIRST, list_generation, &json);
     if (json) json_end();
     if (is_open) (json ? json_contents : print_contents)(shelf);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return EXIT_SUCCESS;
 }
 

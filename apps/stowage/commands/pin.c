@@ -16,7 +16,7 @@ static int run(const arguments *given) {
     }
     if (succeeded(stow_generation_pin(where.path, where.generation, pins)))
         say("%s %s@%" PRId64, pins ? "pinned" : "unpinned", where.path, where.generation);
-    stow_shelf_close(newest);
+    stow_shelf_discard(newest);
     return EXIT_SUCCESS;
 }
 

@@ -36,7 +36,8 @@ static int run(const arguments *given) {
                                   .context = &options.dry_run,
                                   .progress = progress_hook()};
     if (!read_whole_shelf(given, 0, &where)) return EXIT_USAGE;
-    if (!check_place(&where)) return EXIT_FAILURE;
+    if (!check_place(&where) || (!options.dry_run && !force_lock(given, &where)))
+        return EXIT_FAILURE;
     if (given->json) {
         json_text("shelf", where.path);
         json_boolean("dry_run", options.dry_run);
@@ -49,18 +50,20 @@ static int run(const arguments *given) {
 const command prune_command = {
     .name = "prune",
     .summary = "delete old generations",
-    .usage = "SHELF [--keep N] [--dry-run] [--json]\n",
+    .usage = "SHELF [--keep N] [--dry-run] [--force] [--json]\n",
     .description =
-        "Verifies the generations, keeps the newest N that are whole, and deletes the other whole\n"
-        "ones and what killed jobs left behind. Pinned and damaged generations stay, as do those\n"
-        "that a program is reading. Where locks work, it is refused while a job writes to the\n"
-        "shelf.\n",
+        "Verifies the generations, keeps the newest N that are intact, and deletes the other "
+        "intact\n"
+        "ones and what killed jobs left behind. Those that the last commit continues stay before\n"
+        "any that it left behind. Pinned and damaged generations stay, as do those that a program\n"
+        "is reading. It is refused while a job is, or may be, writing to the shelf.\n",
     .examples = "  stowage prune run.shelf --keep 3 --dry-run\n"
                 "  stowage prune run.shelf --keep 1\n",
     .flags = {{"keep", AS_KEEP, "N",
                .help = "a number, or all; by default what the latest commit kept",
                .needs = "a positive whole number or all", .least = 1},
               {"dry-run", AS_SWITCH, .help = "say what would be deleted, and delete nothing"},
+              FORCE_FLAG,
               JSON_FLAG},
     .least_operands = 1,
     .most_operands = 1,

@@ -5,8 +5,8 @@
 #include "output/say.h"
 
 typedef struct survey {
-    int64_t doomed;
-    bool has_others, has_whole; /* among the other generations */
+    int64_t deleted;
+    bool has_others, has_intact; /* among the other generations */
 } survey;
 
 static stow_status verify_all(const place *where) {
@@ -15,22 +15,22 @@ static stow_status verify_all(const place *where) {
     progress_begin("verifying", 0);
     for (int64_t i = 0; status == STOW_OK && i < stow_shelf_count(shelf); i++)
         status = stow_shelf_verify(shelf, stow_shelf_name(shelf, i), NULL, NULL);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return status;
 }
 
-static bool look_for_whole(void *context, const place *generation) {
+static bool look_for_intact(void *context, const place *generation) {
     survey *s = context;
-    if (generation->generation == s->doomed || s->has_whole) return true;
+    if (generation->generation == s->deleted || s->has_intact) return true;
     s->has_others = true;
-    s->has_whole = verify_all(generation) == STOW_OK;
+    s->has_intact = verify_all(generation) == STOW_OK;
     return true;
 }
 
 static bool check_dispensable(const place *where) {
-    survey s = {.doomed = where->generation};
-    if (!visit_generations(where->path, NEWEST_FIRST, look_for_whole, &s)) return false;
-    if (s.has_whole) return true;
+    survey s = {.deleted = where->generation};
+    if (!visit_generations(where->path, NEWEST_FIRST, look_for_intact, &s)) return false;
+    if (s.has_intact) return true;
     const char *role = "the only generation";
     if (s.has_others) {
         stow_status status = verify_all(where);
@@ -43,7 +43,7 @@ static bool check_dispensable(const place *where) {
 }
 
 static int delete_generation(const place *where, bool is_forced) {
-    if (!check_place(where) || !(is_forced || check_dispensable(where)) ||
+    if (!(is_forced || check_dispensable(where)) ||
         !succeeded(stow_generation_delete(where->path, where->generation)))
         return EXIT_FAILURE;
     say("deleted %s@%" PRId64, where->path, where->generation);
@@ -57,44 +57,61 @@ static bool remove_names(const place *where, stow_shelf *shelf, char *const *nam
     for (int i = 0; i < count; i++) /* a name may be given twice */
         if (stow_shelf_has(shelf, names[i]) && !succeeded(stow_shelf_remove(shelf, names[i])))
             return false;
-    if (!commit_edits(where, shelf)) return false;
+    if (!commit_edits(&(place){where->path, .generation = stow_shelf_generation(shelf)}, shelf))
+        return false;
     for (int i = 0; i < count; i++) say("removed %s", names[i]);
     say("committed %s@%" PRId64, where->path, stow_shelf_generation(shelf));
     return true;
 }
 
+static bool note_newest(void *newest, const place *generation) {
+    ((place *)newest)->generation = generation->generation;
+    return true;
+}
+
+/* A name whose linked files are gone spoils every generation, until it is removed. */
+static stow_shelf *open_for_removing(const place *where) {
+    stow_shelf *shelf = NULL;
+    place newest = *where;
+    stow_status status = try_writing(where, false, &shelf);
+    if (status == STOW_ERR_DAMAGED &&
+        visit_generations(where->path, OLDEST_FIRST, note_newest, &newest))
+        status = try_writing(&newest, false, &shelf);
+    return succeeded(status) ? shelf : NULL;
+}
+
 static int run(const arguments *given) {
     place where;
     if (!read_place(given, 0, &where)) return EXIT_USAGE;
-    if (given->count == 1 && where.generation == 0)
+    if (given->count == 1 && !names_generation(&where))
         return misuse(given, "say what to remove: names, or a generation as %s@N", where.path);
-    bool is_forced = flag_text(&given->line, "force") != NULL;
-    if (given->count == 1) return delete_generation(&where, is_forced);
-    if (where.generation > 0)
+    if (given->count > 1 && names_generation(&where))
         return misuse(given, "a generation never changes, so give either @N or names");
-    if (is_forced) return misuse(given, "--force goes with @N, not with names");
-    stow_shelf *shelf = open_for_writing(&where, false);
+    if (!check_place(&where) || !force_lock(given, &where)) return EXIT_FAILURE;
+    if (given->count == 1)
+        return delete_generation(&where, flag_text(&given->line, "force") != NULL);
+    stow_shelf *shelf = open_for_removing(&where);
     bool is_done = shelf && remove_names(&where, shelf, given->operands + 1, given->count - 1);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const command rm_command = {
     .name = "rm",
     .summary = "drop arrays from a shelf, or delete a generation",
-    .usage = "SHELF NAME...\n"
+    .usage = "SHELF NAME... [--force]\n"
              "SHELF@N [--force]\n",
     .description =
         "With names, commits a generation without them; older ones hold them until they are "
         "pruned.\n"
-        "With @N, deletes that generation for good, whole or damaged, unless it is pinned.\n"
-        "The only whole generation, and the last of all, go only with --force. If N was the\n"
-        "newest, a later commit uses its number again.\n"
-        "Where locks work, both are refused while a job writes to the shelf.\n",
+        "With @N, deletes that generation for good, intact or damaged, unless it is pinned. Its\n"
+        "number is not used again. The only intact generation, and the last of all, go only with\n"
+        "--force. Both are refused while a job is, or may be, writing to the shelf.\n",
     .examples = "  stowage rm run.shelf scratch fields/old\n"
                 "  stowage rm run.shelf@41\n",
     .flags = {{"force", AS_SWITCH,
-               .help = "delete generation N although no whole one will be left"}},
+               .help =
+                   "go ahead although no intact generation will be left, or a job may be writing"}},
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .run = run,

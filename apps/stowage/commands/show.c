@@ -13,6 +13,7 @@ static void json_statistics(const showing *s) {
     json_integer("count", selected_count(&s->cells));
     json_integer("nan", all->nans);
     json_integer("infinite", all->infinities);
+    json_integer("missing", all->missing);
     for (int i = 0; i < 4; i++) {
         if (all->finite > 0)
             json_number(keys[i], values[i], i < 2 && is_integral(s->it.info.spec.dtype));
@@ -65,13 +66,13 @@ static int run(const arguments *given) {
     place where;
     subscript wanted;
     if (!read_slice_flag(given, &wanted) || !read_place(given, 0, &where)) return EXIT_USAGE;
-    stow_shelf *shelf = open_for_reading(&where);
+    stow_shelf *shelf = open_for_reading(&where, true);
     showing s = {.png_path = flag_text(&given->line, "png")};
     int status = EXIT_FAILURE;
     if (shelf && find_item(shelf, given->operands[1], &s.it))
         status = show(given, &where, &s, &wanted);
     picture_destroy(&s.picture);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return status;
 }
 
@@ -81,7 +82,8 @@ const command show_command = {
     .usage = "SHELF[@N] NAME [--slice SLICE] [--png FILE] [--json]\n",
     .description =
         "Gives statistics of an array or a slice of it, and draws it as a colour map. Of more\n"
-        "than two axes it draws the middle plane. Complex numbers count by their magnitudes.\n",
+        "than two axes it draws the middle plane. Complex numbers count by their magnitudes.\n"
+        "Cells that equal the attribute _FillValue or missing_value are left out.\n",
     .examples = "  stowage show run.shelf u\n"
                 "  stowage show run.shelf@41 u --slice 10,:,: --png u.png\n"
                 "  stowage show run.shelf u --slice -1,::4,16:48\n",

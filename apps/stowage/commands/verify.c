@@ -6,6 +6,8 @@
 #include "output/progress.h"
 #include "output/say.h"
 
+#include <search.h>
+
 typedef struct verifier {
     bool json;
     int64_t checked, unsound; /* generations */
@@ -14,7 +16,8 @@ typedef struct verifier {
     bool has_blocks; /* some block of this array is damaged */
     /* As text, neighbouring blocks share a line: a truncated file can lack millions. */
     stow_damage first, last;
-    char *file; /* of those blocks; NULL while there are none */
+    char *file;   /* of those blocks; NULL while there are none */
+    void *intact; /* a tree of the linked copies that have been read and found so */
 } verifier;
 
 static void print_blocks(verifier *v) {
@@ -59,10 +62,28 @@ static void note_block(void *context, const stow_damage *damage) {
     v->has_blocks = true;
 }
 
+static int by_copy(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* Generations share linked copies, and each is read once. */
+static stow_status verify_once(verifier *v, const stow_shelf *shelf, const char *name) {
+    stow_shelf_info info;
+    stow_status status = stow_shelf_describe(shelf, name, &info);
+    if (status != STOW_OK || tfind(&info.copy, &v->intact, by_copy)) return status;
+    status = stow_shelf_verify(shelf, name, note_block, v);
+    if (status != STOW_OK || !info.is_linked) return status;
+    uint64_t *copy = zeroed(1, sizeof *copy);
+    *copy = info.copy;
+    tsearch(copy, &v->intact, by_copy);
+    return STOW_OK;
+}
+
 static stow_status verify_array(verifier *v, const stow_shelf *shelf, const char *name) {
     v->name = name;
     v->has_blocks = false;
-    stow_status status = stow_shelf_verify(shelf, name, note_block, v);
+    stow_status status = verify_once(v, shelf, name);
     if (status == STOW_OK) return status;
     if (v->json) {
         if (!v->has_blocks) begin_json_array(v);
@@ -118,7 +139,7 @@ static bool verify_generation(void *context, const place *where) {
         json_text("status", verdict(status));
         json_end();
     }
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     v->checked++;
     v->unsound += status != STOW_OK;
     return true;
@@ -137,6 +158,7 @@ static int run(const arguments *given) {
         visit_generations(where.path, OLDEST_FIRST, verify_generation, &v);
     else if (!verify_generation(&v, &where))
         fail("%s", stow_error_message());
+    tdestroy(v.intact, free);
     if (v.checked == 0) return EXIT_FAILURE;
     if (v.json) {
         json_end();
@@ -151,7 +173,8 @@ static int run(const arguments *given) {
 const command verify_command = {
     .name = "verify",
     .summary = "check every generation, and name what is damaged",
-    .usage = "SHELF[@N] [--json]\n",
+    .usage = "SHELF[@N] [--json]\n"
+             "EXPORT.h5 [--json]\n",
     .description =
         "Reads all of every generation, or of generation N, and compares it with its checksums.\n"
         "Names each damaged array and block, and its file. Exits with 1 unless all is whole.\n",

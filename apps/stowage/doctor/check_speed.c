@@ -26,7 +26,7 @@ static stow_status transfer(const char *path, stow_array *array, bool commits, d
     if (status == STOW_OK)
         status = commits ? stow_shelf_commit(shelf) : stow_shelf_restore(shelf, NULL);
     *seconds = seconds_now() - start;
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return status;
 }
 

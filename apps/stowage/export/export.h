@@ -9,6 +9,6 @@
 bool export_npy(const item *it, const selection *cells, const char *path);
 
 /* The series ends at the generation named, or at the newest that can be read. */
-bool export_xdmf(const place *where, const char *path);
+bool export_xdmf(place *where, const char *path);
 
 #endif

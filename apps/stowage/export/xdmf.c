@@ -18,8 +18,9 @@ typedef struct series {
     const char *shelf;
     stow_generation_info *frames; /* newest first */
     int64_t count, room;
-    int64_t newest_wanted; /* the parent of the last generation seen */
-    clock_kind clock;      /* the best that all the frames have */
+    clock_kind clock; /* the best that all the frames have */
+    fields newest;
+    /* At one time or over time. A reader takes a lone grid's extent from the first frame. */
     bool has_several_grids;
     void *names_seen; /* a tree for tsearch(), so that each name gets one line */
 } series;
@@ -44,31 +45,32 @@ static void tell_of_arrays(series *s, const stow_shelf *shelf) {
 
 static void add_frame(series *s, const stow_shelf *shelf, const stow_generation_info *frame) {
     fields all = xdmf_fields(shelf);
-    free(all.items);
     tell_of_arrays(s, shelf);
+    if (all.count > 0)
+        s->has_several_grids |=
+            all.grids > 1 || (s->count > 0 && !xdmf_start_alike(&all, &s->newest));
+    if (all.count > 0 && s->count == 0)
+        s->newest = all;
+    else
+        free(all.items);
     if (all.count == 0) return;
-    s->has_several_grids |= all.grids > 1;
     s->frames = with_room(s->frames, s->count, &s->room, sizeof *s->frames);
     s->frames[s->count++] = *frame;
 }
 
-/* Follows the parents. Where one is gone or unreadable, the next older generation stands in. */
-static bool consider(void *context, const place *where) {
+static void consider(void *context, int64_t generation) {
     series *s = context;
-    if (where->generation > s->newest_wanted) return true;
     stow_generation_info frame;
     stow_shelf *shelf = NULL;
-    stow_status status = try_reading(where, &shelf);
+    stow_status status = try_reading(&(place){s->shelf, .generation = generation}, &shelf);
+    for (int64_t i = 0; status == STOW_OK && i < stow_shelf_count(shelf); i++)
+        status = stow_shelf_describe(shelf, stow_shelf_name(shelf, i), &(stow_shelf_info){0});
+    if (status == STOW_OK) status = stow_generation_describe(s->shelf, generation, &frame);
     if (status == STOW_OK)
-        status = stow_generation_describe(where->path, where->generation, &frame);
-    if (status == STOW_OK) {
         add_frame(s, shelf, &frame);
-        s->newest_wanted = frame.parent;
-    } else if (status != STOW_ERR_NOT_FOUND) {
-        say("skipped generation %" PRId64 ": %s", where->generation, stow_error_message());
-    }
-    stow_shelf_close(shelf);
-    return status != STOW_ERR_NOT_FOUND;
+    else if (status != STOW_ERR_NOT_FOUND)
+        say("skipped generation %" PRId64 ": %s", generation, stow_error_message());
+    stow_shelf_discard(shelf);
 }
 
 static long double moment_of(const series *s, const stow_generation_info *frame) {
@@ -134,7 +136,7 @@ static char *way_to_shelf(const char *out, const char *shelf) {
 static stow_status write_frame(FILE *to, const series *s, const stow_generation_info *frame,
                                const char *way) {
     stow_shelf *shelf = NULL;
-    stow_status status = try_reading(&(place){s->shelf, frame->number}, &shelf);
+    stow_status status = try_reading(&(place){s->shelf, .generation = frame->number}, &shelf);
     if (status != STOW_OK) return status;
     fields all = xdmf_fields(shelf);
     char *file = formatted("%s%s", way, frame->file);
@@ -148,7 +150,7 @@ static stow_status write_frame(FILE *to, const series *s, const stow_generation_
     if (s->has_several_grids) fputs("</Grid>\n", to);
     free(file);
     free(all.items);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     return STOW_OK;
 }
 
@@ -172,13 +174,14 @@ static bool write_series(const series *s, const char *path, const char *way) {
     return true;
 }
 
-bool export_xdmf(const place *where, const char *path) {
+bool export_xdmf(place *where, const char *path) {
     /* While this one is open, a running job cannot prune the whole series away. */
-    stow_shelf *last = open_for_reading(where);
+    stow_shelf *last = open_for_reading(where, false);
     if (!last) return false;
-    series s = {.shelf = where->path, .newest_wanted = stow_shelf_generation(last)};
+    series s = {.shelf = where->path};
     char *way = way_to_shelf(path, where->path);
-    bool is_done = way && visit_generations(where->path, NEWEST_FIRST, consider, &s);
+    bool is_done = way && succeeded(stow_generations_line(where->path, stow_shelf_generation(last),
+                                                          consider, &s));
     if (is_done && s.count == 0)
         is_done = fail("%s has no array that XDMF can describe", where->path);
     if (is_done) {
@@ -187,7 +190,8 @@ bool export_xdmf(const place *where, const char *path) {
     }
     tdestroy(s.names_seen, free);
     free(s.frames);
+    free(s.newest.items);
     free(way);
-    stow_shelf_close(last);
+    stow_shelf_discard(last);
     return is_done;
 }

@@ -33,17 +33,17 @@ typedef struct stow_dataset {
 } stow_dataset;
 
 /* Bytes of metadata, as a commit wrote them. */
-typedef struct stow_range {
+typedef struct stow_byte_range {
     int64_t offset, bytes;
     uint64_t hash;
-} stow_range;
+} stow_byte_range;
 
-typedef STOW_LIST(stow_range) stow_ranges;
+typedef STOW_LIST(stow_byte_range) stow_byte_ranges;
 
 typedef struct stow_catalog {
     stow_generation generation;
     STOW_LIST(stow_dataset *) datasets; /* by name */
-    stow_ranges metadata;               /* of its own file, on the rank that wrote that */
+    stow_byte_ranges metadata;          /* of its own file, on the rank that wrote that */
 } stow_catalog;
 
 static inline int64_t stow_spec_bytes(const stow_spec *spec) {

@@ -6,8 +6,9 @@ static stow_status write_snapshot(stow_commit *c) {
     const char *memory = c->shelf->snapshot.memory;
     int64_t first = 0;
     for (stow_load load; stow_aggregator_next(&c->schedule, &rest, &load); first += load.bytes)
-        for (const stow_segment *s = load.segments; s < load.segments + load.count; s++)
-            STOW_TRY(stow_writer_put(&c->writer, s, stow_extent_is_carried(s->extent) ? NULL : memory + first + s->at));
+        for (const stow_io_segment *s = load.segments; s < load.segments + load.count; s++)
+            STOW_TRY(stow_writer_put(
+                &c->writer, s, stow_extent_is_carried(s->extent) ? NULL : memory + first + s->at));
     return STOW_OK;
 }
 
@@ -21,10 +22,13 @@ stow_status stow_commit_drain(void *commit) {
 }
 
 /* All that the aggregator has of one extent goes in together, in a few long writes. */
-static stow_status enter_hashes(const stow_commit *c, int aggregator, const uint64_t *hashes, stow_writer *tables) {
-    for (stow_aggregator rest = c->schedule.aggregators[aggregator]; rest.remaining > 0; rest.extent++, rest.start = 0) {
-        const stow_extent *extent = &c->extents.items[rest.extent];
-        stow_segment part = {extent, rest.start, stow_min64(extent->stored.bytes - rest.start, rest.remaining), 0};
+static stow_status enter_hashes(const stow_commit *c, int aggregator, const uint64_t *hashes,
+                                stow_writer *tables) {
+    for (stow_aggregator rest = c->schedule.aggregators[aggregator]; rest.remaining > 0;
+         rest.extent++, rest.start = 0) {
+        const stow_io_extent *extent = &c->extents.items[rest.extent];
+        stow_io_segment part = {extent, rest.start,
+                                stow_min64(extent->stored.bytes - rest.start, rest.remaining), 0};
         if (part.bytes > 0) STOW_TRY(stow_writer_put_hashes(tables, &part, hashes));
         hashes += stow_block_count(part.bytes);
         rest.remaining -= part.bytes;
@@ -75,6 +79,6 @@ stow_status stow_commit_publish(void *commit) {
     if (c->sweeps) stow_delete_drafts(directory, stow_commit_number(c));
     stow_point_at_latest(directory, stow_commit_number(c));
     stow_pruning_release(c->pruning);
-    if (c->sweeps) stow_sweep(directory);
+    if (c->sweeps) stow_sweep_directory(directory);
     return STOW_OK;
 }

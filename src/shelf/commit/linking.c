@@ -16,7 +16,9 @@
 /* For each entry, a bit for each of its stored copies that is fit to be linked again. */
 enum { FIRST = 1, SPARE = 2 };
 
-static const stow_entry *entry_at(const stow_commit *c, int64_t i) { return c->shelf->entries.items[i]; }
+static const stow_entry *entry_at(const stow_commit *c, int64_t i) {
+    return c->shelf->entries.items[i];
+}
 
 static bool links_small_ones(const stow_commit *c) {
     int64_t total = 0;
@@ -38,9 +40,11 @@ static int64_t mark_linked(stow_commit *c) {
         const bool was_linked = stored && stow_dataset_is_linked(stored);
         const bool is_worth_it = was_linked || stow_dataset_bytes(dataset) >= STOW_ALIGNED_BYTES ||
                                  (small_ones_too && dataset->description->spec.ndim > 0);
-        if (c->origins[i] == STOW_FROM_SHELF ? !is_worth_it : !entry_at(c, i)->binding.is_steady) continue;
+        if (c->origins[i] == STOW_FROM_SHELF ? !is_worth_it : !entry_at(c, i)->binding.is_steady)
+            continue;
         dataset->copies[0].file.is_linked = true;
-        if (!was_linked || dataset->description->fingerprint != stored->description->fingerprint) continue;
+        if (!was_linked || dataset->description->fingerprint != stored->description->fingerprint)
+            continue;
         c->origins[i] = STOW_RELINKED;
         relinked = stow_max64(relinked, 0) + stow_dataset_bytes(dataset);
     }
@@ -68,7 +72,9 @@ static stow_status find_fit_copies(const stow_commit *c, int64_t *fit) {
         if (!copy->file.is_linked) continue;
         if (!STOW_SEARCH(&present, &copy->file, stow_compare_file_ids))
             stow_inventory_find(inventory, stored->name, &copy->file, STOW_DAMAGED);
-        else if (copy->file_bytes && stow_inventory_finding(inventory, stored->name, &copy->file).verdict != STOW_DAMAGED)
+        else if (copy->file_bytes &&
+                 stow_inventory_finding(inventory, stored->name, &copy->file).verdict !=
+                     STOW_DAMAGED)
             fit[i / 2] |= i % 2 ? SPARE : FIRST;
     }
     free(present.items);
@@ -81,16 +87,18 @@ typedef struct comparison {
 } comparison;
 
 /* Checksums that cannot be read or trusted only mean that the array is written again. */
-static stow_status compare_segment(void *context, const stow_segment *s, const char *data) {
+static stow_status compare_segment(void *context, const stow_io_segment *s, const char *data) {
     comparison *c = context;
     const stow_location *location = s->extent->stored.copies;
     int64_t *fit = &c->fit[s->extent->index];
     stow_checksum checksums[STOW_BUFFER_BLOCKS];
     const int64_t first = s->start / STOW_BLOCK_BYTES, count = stow_block_count(s->bytes);
-    if (*fit && stow_reader_checksums(&c->reader, location, first, count, checksums) != STOW_OK) *fit = 0;
+    if (*fit && stow_reader_checksums(&c->reader, location, first, count, checksums) != STOW_OK)
+        *fit = 0;
     for (int64_t i = 0; i < count && *fit; i++)
         if (!stow_checksum_is_intact(checksums[i], location, first + i) ||
-            stow_hash(data + i * STOW_BLOCK_BYTES, (size_t)stow_block_bytes(s->bytes, i), 0) != checksums[i].of_block)
+            stow_hash(data + i * STOW_BLOCK_BYTES, (size_t)stow_block_bytes(s->bytes, i), 0) !=
+                checksums[i].of_block)
             *fit = 0;
     return STOW_OK;
 }
@@ -101,8 +109,11 @@ static stow_status compare_arrays(const stow_commit *c, stow_extents *extents, i
     for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
         const stow_entry *entry = entry_at(c, i);
         if (!fit[i] || !entry->binding.array) continue;
-        const stow_stored stored = {entry->name, stow_dataset_bytes(entry->stored), {entry->stored->copies[fit[i] >= SPARE]}};
-        extents->items[extents->count++] = (stow_extent){stored, .array = entry->binding.array, .index = i};
+        const stow_stored stored = {entry->name,
+                                    stow_dataset_bytes(entry->stored),
+                                    {entry->stored->copies[fit[i] >= SPARE]}};
+        extents->items[extents->count++] =
+            (stow_io_extent){stored, .array = entry->binding.array, .index = i};
     }
     if (extents->count == 0) return STOW_OK;
     stow_schedule schedule;
@@ -130,12 +141,15 @@ static stow_status confirm_relinked(stow_commit *c, int64_t bytes) {
     const stow_io *io = &c->shelf->io;
     const bool is_first = io->team->rank == 0;
     stow_verification spares = {.inventory = &c->shelf->inventory};
-    if (stow_io_rereads(io, 0, bytes)) (void)stow_verify_now(&spares, is_first ? list_spares(c, &spares) : STOW_OK);
+    if (stow_io_rereads(io, 0, bytes))
+        (void)stow_verify_now(&spares, is_first ? list_spares(c, &spares) : STOW_OK);
     stow_extents extents = {0};
     int64_t *fit = calloc((size_t)c->catalog.datasets.count, sizeof *fit);
-    stow_status status = fit && STOW_RESERVE(&extents, c->catalog.datasets.count) ? STOW_OK : STOW_NO_MEMORY();
+    stow_status status =
+        fit && STOW_RESERVE(&extents, c->catalog.datasets.count) ? STOW_OK : STOW_NO_MEMORY();
     status = stow_agree(io->team, status == STOW_OK && is_first ? find_fit_copies(c, fit) : status);
-    if (status == STOW_OK) status = stow_team_broadcast(io->team, fit, 8 * c->catalog.datasets.count, 0);
+    if (status == STOW_OK)
+        status = stow_team_broadcast(io->team, fit, 8 * c->catalog.datasets.count, 0);
     if (status == STOW_OK) status = compare_arrays(c, &extents, fit);
     for (int64_t i = 0; i < c->catalog.datasets.count && status == STOW_OK; i++)
         if (c->origins[i] == STOW_RELINKED) swap_copies(c, i, fit[i]);

@@ -46,8 +46,8 @@ static int64_t cache_bytes(const datasets *list) {
     return least + per_link * list->count + 2 * largest;
 }
 
-static void add_those_of_size(stow_h5_writer *w, stow_template *t, const datasets *list, int64_t least,
-                              int64_t limit) {
+static void add_those_of_size(stow_h5_writer *w, stow_template *t, const datasets *list,
+                              int64_t least, int64_t limit) {
     for (int64_t i = 0; i < list->count && w->h5.status == STOW_OK; i++) {
         int64_t bytes = stow_dataset_bytes(list->items[i]);
         if (bytes >= least && bytes < limit) add_dataset(w, list->items[i], &t->locations.items[i]);
@@ -79,9 +79,10 @@ static stow_status lay_out(stow_template *t, const datasets *list, int64_t strip
 }
 
 static stow_status list_data(stow_template *t, const datasets *list) {
-    stow_range table = {t->table_offset, STOW_FIRST_BLOCK_ROW * sizeof(stow_checksum), 0};
+    stow_byte_range table = {t->table_offset, STOW_FIRST_BLOCK_ROW * sizeof(stow_checksum), 0};
     for (int64_t i = 0; i < list->count; i++) {
-        stow_range data = {t->locations.items[i].offset, stow_dataset_bytes(list->items[i]), 0};
+        stow_byte_range data = {t->locations.items[i].offset, stow_dataset_bytes(list->items[i]),
+                                0};
         table.bytes += stow_block_count(data.bytes) * (int64_t)sizeof(stow_checksum);
         STOW_TRY(STOW_APPEND(&t->data, data));
     }

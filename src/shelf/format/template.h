@@ -11,7 +11,7 @@ typedef struct stow_template {
     stow_image image;
     int64_t table_offset;
     STOW_LIST(stow_location) locations; /* in the order of the names; without their file */
-    stow_ranges data;                   /* where that and the checksums will lie, ascending */
+    stow_byte_ranges data;              /* where that and the checksums will lie, ascending */
 } stow_template;
 
 /* Makes it fit the catalog's datasets in one file, unless it does already. */

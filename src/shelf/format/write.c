@@ -13,7 +13,8 @@ static void add_links(stow_h5_writer *w, const stow_catalog *catalog) {
         stow_h5_ok(&w->h5, H5Lcreate_external(stow_file_name(&dataset->copies[0].file).text, target,
                                               w->file, target, w->link_options, H5P_DEFAULT));
         for (int copy = 0; copy < 2; copy++) {
-            STOW_H5_TRY(&w->h5, STOW_APPEND(&words, (uint64_t)dataset->copies[copy].file.generation));
+            STOW_H5_TRY(&w->h5,
+                        STOW_APPEND(&words, (uint64_t)dataset->copies[copy].file.generation));
             STOW_H5_TRY(&w->h5, STOW_APPEND(&words, dataset->copies[copy].file.identity));
         }
     }
@@ -24,7 +25,8 @@ static void add_links(stow_h5_writer *w, const stow_catalog *catalog) {
 
 static void add_names(stow_h5_writer *w, const stow_catalog *catalog) {
     stow_spec spec = {.dtype = STOW_U8, .itemsize = 1, .ndim = 1};
-    STOW_FOR_EACH(dataset, catalog->datasets) spec.shape[0] += (int64_t)strlen((*dataset)->name) + 2;
+    STOW_FOR_EACH(dataset, catalog->datasets)
+        spec.shape[0] += (int64_t)strlen((*dataset)->name) + 2;
     char *text = malloc((size_t)spec.shape[0] + 1), *at = text;
     if (!text) {
         STOW_H5_TRY(&w->h5, STOW_NO_MEMORY());
@@ -53,18 +55,21 @@ static stow_status add_bookkeeping(stow_image *image, const stow_catalog *catalo
 
 /* What the image's pages hold between the data. With these a thread that may not call HDF5 can
  * verify the metadata. */
-static stow_status hash_metadata(const stow_image *image, const stow_ranges *data,
-                                 stow_ranges *metadata) {
+static stow_status hash_metadata(const stow_image *image, const stow_byte_ranges *data,
+                                 stow_byte_ranges *metadata) {
     int64_t next = 0;
     STOW_FOR_EACH(page, image->pages) {
         const int64_t end = stow_min64(page->offset + STOW_IMAGE_PAGE_BYTES, image->size);
         for (int64_t at = page->offset; at < end;) {
-            while (next < data->count && data->items[next].offset + data->items[next].bytes <= at) next++;
-            const stow_range *gap = next < data->count ? &data->items[next] : &(stow_range){.offset = end};
-            stow_range range = {at, stow_min64(gap->offset, end) - at, 0};
+            while (next < data->count && data->items[next].offset + data->items[next].bytes <= at)
+                next++;
+            const stow_byte_range *gap =
+                next < data->count ? &data->items[next] : &(stow_byte_range){.offset = end};
+            stow_byte_range range = {at, stow_min64(gap->offset, end) - at, 0};
             at = gap->offset + gap->bytes;
             if (range.bytes <= 0) continue;
-            range.hash = stow_hash(page->data + (range.offset - page->offset), (size_t)range.bytes, 0);
+            range.hash =
+                stow_hash(page->data + (range.offset - page->offset), (size_t)range.bytes, 0);
             STOW_TRY(STOW_APPEND(metadata, range));
         }
     }
@@ -89,7 +94,8 @@ static stow_status write_from(stow_template *template, const stow_file *file, st
     STOW_FOR_EACH(dataset, catalog->datasets) {
         stow_location *at = &(*dataset)->copies[0];
         if (!stow_same_file_id(&at->file, id)) continue;
-        *at = (stow_location){*id, table.file_bytes, table.table_offset, next->offset, next->first_row};
+        *at = (stow_location){*id, table.file_bytes, table.table_offset, next->offset,
+                              next->first_row};
         next++;
     }
     return stow_write_checksums(file, &table, 0, 1, &id->identity);

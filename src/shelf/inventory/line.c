@@ -8,7 +8,7 @@ static stow_status explain(const stow_inventory *inventory, stow_choice choice) 
     if (choice.outcome == STOW_MISSING)
         return STOW_FAIL(STOW_ERR_DAMAGED,
                          "generation %" PRId64 " is gone, though " STOW_LATEST_NAME " names it; "
-                         "bring back a copy, or give it up with \"stowage rm --force %s@%" PRId64 "\"",
+                         "bring back a copy, or give it up with \"stowage rm %s@%" PRId64 "\"",
                          choice.number, path, choice.number);
     if (choice.outcome == STOW_FOREIGN)
         return STOW_FAIL(STOW_ERR_CONFLICT,
@@ -39,7 +39,8 @@ stow_status stow_inventory_find_tip(stow_inventory *inventory, int64_t *number) 
     for (;;) {
         stow_status status = stow_inventory_choose(inventory, number);
         stow_known *known = stow_history_find(&inventory->history, *number);
-        if (status == STOW_OK || !known || known->record || status == STOW_ERR_MEMORY) return status;
+        if (status == STOW_OK || !known || known->record || status == STOW_ERR_MEMORY)
+            return status;
         known->verdict = STOW_DAMAGED;
     }
 }
@@ -47,7 +48,8 @@ stow_status stow_inventory_find_tip(stow_inventory *inventory, int64_t *number) 
 stow_status stow_inventory_walk(stow_inventory *inventory, int64_t number, stow_line_visitor *visit,
                                 void *context) {
     const stow_history *history = &inventory->history;
-    STOW_TRY(number ? stow_inventory_glance(inventory, number, NULL) : stow_inventory_find_tip(inventory, &number));
+    STOW_TRY(number ? stow_inventory_glance(inventory, number, NULL)
+                    : stow_inventory_find_tip(inventory, &number));
     const stow_known *known = stow_history_find(history, number);
     if (!known) return STOW_OK;
     const stow_generation *tip = known->record;

@@ -21,7 +21,8 @@ static stow_status add(stow_verification *v, const stow_dataset *dataset, int co
 
 stow_status stow_verification_add_copy(stow_verification *v, const stow_dataset *dataset, int copy,
                                        int64_t clock) {
-    return was_read_since(v->inventory, dataset, copy, clock) ? STOW_OK : add(v, dataset, copy, false);
+    return was_read_since(v->inventory, dataset, copy, clock) ? STOW_OK
+                                                              : add(v, dataset, copy, false);
 }
 
 /* It leaves out the linked datasets that need no reading, whose files then stay closed. */
@@ -40,7 +41,8 @@ static stow_status read_catalog(stow_inventory *inventory, int64_t number, int64
             catalog->datasets.items[left++] = *dataset;
     }
     catalog->datasets.count = left;
-    if (status == STOW_OK) status = stow_inventory_note(inventory, number, &catalog->generation, status);
+    if (status == STOW_OK)
+        status = stow_inventory_note(inventory, number, &catalog->generation, status);
     if (status == STOW_OK) status = stow_format_describe(directory, &file, catalog, NULL);
     stow_file_drop(&file);
     return status;
@@ -50,9 +52,11 @@ static stow_status add_catalog(stow_verification *v, const stow_catalog *catalog
     STOW_FOR_EACH(item, catalog->datasets) {
         const stow_dataset *dataset = *item;
         const stow_file_id *file = &dataset->copies[0].file;
-        if (file->is_linked && stow_inventory_finding(v->inventory, dataset->name, file).verdict == STOW_DAMAGED)
-            return STOW_FAIL(STOW_ERR_DAMAGED, "\"%s\" is missing or damaged in %s", dataset->name,
-                             stow_member_path(&v->inventory->io->directory, stow_file_name(file).text).text);
+        if (file->is_linked &&
+            stow_inventory_finding(v->inventory, dataset->name, file).verdict == STOW_DAMAGED)
+            return STOW_FAIL(
+                STOW_ERR_DAMAGED, "\"%s\" is missing or damaged in %s", dataset->name,
+                stow_member_path(&v->inventory->io->directory, stow_file_name(file).text).text);
         if (!was_read_since(v->inventory, dataset, 0, clock)) STOW_TRY(add(v, dataset, 0, true));
     }
     STOW_FOR_EACH(range, catalog->metadata) STOW_TRY(STOW_APPEND(&v->metadata, *range));
@@ -75,9 +79,11 @@ stow_status stow_verification_share(stow_verification *v, stow_status status) {
     const stow_io *io = v->inventory->io;
     STOW_TRY(STOW_SHARE_LIST(io->team, &v->checks, status));
     v->verdicts = calloc((size_t)v->checks.count + 1, sizeof *v->verdicts);
-    STOW_TRY(stow_agree(io->team, v->verdicts && STOW_RESERVE(&v->extents, v->checks.count) ? STOW_OK : STOW_NO_MEMORY()));
+    STOW_TRY(stow_agree(io->team, v->verdicts && STOW_RESERVE(&v->extents, v->checks.count)
+                                      ? STOW_OK
+                                      : STOW_NO_MEMORY()));
     STOW_FOR_EACH(check, v->checks)
-        v->extents.items[v->extents.count++] = (stow_extent){
+        v->extents.items[v->extents.count++] = (stow_io_extent){
             {check->name.text, check->bytes, {check->location}}, .index = check - v->checks.items};
     stow_schedule_init(&v->schedule, io, &v->extents, STOW_BUFFER_BLOCKS * STOW_BLOCK_BYTES);
     return STOW_OK;
@@ -86,13 +92,15 @@ stow_status stow_verification_share(stow_verification *v, stow_status status) {
 static stow_status check_metadata(const stow_verification *v, stow_reader *reader, char *data) {
     if (v->metadata.count == 0) return STOW_OK;
     stow_file file;
-    STOW_TRY(stow_io_open(reader->io, stow_numbered_name(v->generation, ".h5").text, O_RDONLY, &file));
+    STOW_TRY(
+        stow_io_open(reader->io, stow_numbered_name(v->generation, ".h5").text, O_RDONLY, &file));
     stow_status status = STOW_OK;
     for (int64_t i = 0; i < v->metadata.count && status == STOW_OK; i++) {
-        const stow_range *range = &v->metadata.items[i];
+        const stow_byte_range *range = &v->metadata.items[i];
         status = stow_file_read(&file, data, range->bytes, range->offset);
         if (status == STOW_OK && stow_hash(data, (size_t)range->bytes, 0) != range->hash)
-            status = STOW_FAIL(STOW_ERR_DAMAGED, "%s is damaged: its metadata has changed near byte %" PRId64,
+            status = STOW_FAIL(STOW_ERR_DAMAGED,
+                               "%s is damaged: its metadata has changed near byte %" PRId64,
                                file.path.text, range->offset);
     }
     stow_file_drop(&file);
@@ -100,7 +108,8 @@ static stow_status check_metadata(const stow_verification *v, stow_reader *reade
 }
 
 /* The message of the worst verdict is kept. */
-static void judge(stow_verification *v, int64_t index, stow_status status, stow_status *worst, char *message) {
+static void judge(stow_verification *v, int64_t index, stow_status status, stow_status *worst,
+                  char *message) {
     v->verdicts[index] = stow_max64(v->verdicts[index], stow_verdict_of(status));
     if (stow_verdict_of(status) <= stow_verdict_of(*worst)) return;
     *worst = status;
@@ -116,7 +125,7 @@ stow_status stow_verification_run(stow_verification *v) {
     stow_aggregator rest = v->schedule.aggregators[v->schedule.mine];
     stow_status worst = STOW_OK;
     for (stow_load load; stow_aggregator_next(&v->schedule, &rest, &load);)
-        for (const stow_segment *s = load.segments; s < load.segments + load.count; s++)
+        for (const stow_io_segment *s = load.segments; s < load.segments + load.count; s++)
             if (v->verdicts[s->extent->index] != STOW_DAMAGED)
                 judge(v, s->extent->index, stow_segment_read(&loader, s), &worst, message);
     judge(v, v->checks.count, check_metadata(v, &loader.reader, block), &worst, message);
@@ -140,7 +149,8 @@ stow_status stow_verification_conclude(stow_verification *v, stow_status status)
         const stow_check *check = &v->checks.items[i];
         if (check->counts) verdict = stow_max64(verdict, v->verdicts[i]);
         if (check->location.file.is_linked)
-            stow_inventory_find(v->inventory, check->name.text, &check->location.file, (stow_verdict)v->verdicts[i]);
+            stow_inventory_find(v->inventory, check->name.text, &check->location.file,
+                                (stow_verdict)v->verdicts[i]);
     }
     stow_known *known = stow_history_find(&v->inventory->history, v->generation);
     if (known) known->verdict = (stow_verdict)verdict;

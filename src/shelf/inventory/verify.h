@@ -17,8 +17,8 @@ typedef struct stow_check {
 typedef struct stow_verification {
     stow_inventory *inventory;
     STOW_LIST(stow_check) checks;
-    int64_t generation;   /* this and the next: on rank 0. 0 if only linked copies are read */
-    stow_ranges metadata; /* of its file, where HDF5 has not just read that */
+    int64_t generation;        /* this and the next: on rank 0. 0 if only linked copies are read */
+    stow_byte_ranges metadata; /* of its file, where HDF5 has not just read that */
     stow_extents extents;
     stow_schedule schedule;
     int64_t *verdicts; /* of the checks, and then of the metadata */

@@ -12,12 +12,13 @@ enum { PAGE_BYTES = 4096 };
 #define LEAST_SHARE_BYTES STOW_MIB /* less is not worth another rank's sync */
 
 static int by_size_and_place(const void *first, const void *second) {
-    const stow_extent *a = first, *b = second;
+    const stow_io_extent *a = first, *b = second;
     const stow_location *x = a->target.file_bytes ? &a->target : a->stored.copies;
     const stow_location *y = b->target.file_bytes ? &b->target : b->stored.copies;
-    const uint64_t keys[][2] = {{a->stored.bytes >= STOW_ALIGNED_BYTES, b->stored.bytes >= STOW_ALIGNED_BYTES},
-                                {x->file.identity, y->file.identity},
-                                {(uint64_t)x->offset, (uint64_t)y->offset}};
+    const uint64_t keys[][2] = {
+        {a->stored.bytes >= STOW_ALIGNED_BYTES, b->stored.bytes >= STOW_ALIGNED_BYTES},
+        {x->file.identity, y->file.identity},
+        {(uint64_t)x->offset, (uint64_t)y->offset}};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i][0] != keys[i][1]) return keys[i][0] < keys[i][1] ? -1 : 1;
     return STOW_COMPARE(a->index, b->index);
@@ -54,20 +55,20 @@ static int64_t aggregator_unit(const stow_shelf_options *options) {
     return unit;
 }
 
-/* Stripes go round the servers, whose number is often a power of two. Long aggregators that all have one
- * odd number of stripes begin on different servers. */
-static int64_t aggregator_share(const stow_schedule *schedule, const stow_shelf_options *options, int aggregator,
-                          int64_t left) {
+/* Stripes go round the servers, whose number is often a power of two. Long aggregators that all
+ * have one odd number of stripes begin on different servers. */
+static int64_t aggregator_share(const stow_schedule *schedule, const stow_shelf_options *options,
+                                int aggregator, int64_t left) {
     const int64_t unit = aggregator_unit(options);
     const int64_t stripes = stow_divide_up(schedule->total_bytes, schedule->count * unit);
     if (options->stripe_bytes && stripes >= LONG_SHARE_STRIPES) return (stripes | 1) * unit;
     return stow_max64(stow_divide_up(left, schedule->count - aggregator), LEAST_SHARE_BYTES);
 }
 
-/* Gives the aggregator about `wanted` bytes from `next` on, and moves `next` past them. An aggregator ends only
- * where the file has a page boundary: inside or before a large extent. */
+/* Gives the aggregator about `wanted` bytes from `next` on, and moves `next` past them. An
+ * aggregator ends only where the file has a page boundary: inside or before a large extent. */
 static void fill_aggregator(const stow_extents *extents, const stow_shelf_options *options,
-                      stow_aggregator *aggregator, stow_aggregator *next, int64_t wanted) {
+                            stow_aggregator *aggregator, stow_aggregator *next, int64_t wanted) {
     aggregator->extent = next->extent;
     aggregator->start = next->start;
     for (; next->extent < extents->count; next->extent++, next->start = 0) {
@@ -83,15 +84,18 @@ static void fill_aggregator(const stow_extents *extents, const stow_shelf_option
     }
 }
 
-void stow_schedule_init(stow_schedule *schedule, const stow_io *io, stow_extents *extents, int64_t largest_buffer) {
+void stow_schedule_init(stow_schedule *schedule, const stow_io *io, stow_extents *extents,
+                        int64_t largest_buffer) {
     stow_team *team = io->team;
     const stow_shelf_options *options = &io->options;
     STOW_SORT(extents, by_size_and_place);
     *schedule = (stow_schedule){.team = team, .extents = extents, .mine = -1};
     choose_ranks(schedule, team, options);
-    for (int64_t i = 0; i < extents->count; i++) schedule->total_bytes += extents->items[i].stored.bytes;
-    schedule->buffer_bytes = stow_min64(largest_buffer, stow_round_up(schedule->total_bytes, PAGE_BYTES) +
-                                                         STOW_BUFFER_BLOCKS * PAGE_BYTES);
+    for (int64_t i = 0; i < extents->count; i++)
+        schedule->total_bytes += extents->items[i].stored.bytes;
+    schedule->buffer_bytes =
+        stow_min64(largest_buffer, stow_round_up(schedule->total_bytes, PAGE_BYTES) +
+                                       STOW_BUFFER_BLOCKS * PAGE_BYTES);
     stow_aggregator next = {0};
     int64_t left = schedule->total_bytes;
     for (int i = 0; i < schedule->count; i++) {
@@ -111,24 +115,25 @@ bool stow_schedule_is_done(const stow_schedule *schedule) {
     return true;
 }
 
-bool stow_aggregator_next(const stow_schedule *schedule, stow_aggregator *aggregator, stow_load *load) {
+bool stow_aggregator_next(const stow_schedule *schedule, stow_aggregator *aggregator,
+                          stow_load *load) {
     int64_t end = 0;
     load->count = 0;
     for (int64_t blocks = 0; aggregator->remaining > 0;) {
-        const stow_extent *extent = &schedule->extents->items[aggregator->extent];
+        const stow_io_extent *extent = &schedule->extents->items[aggregator->extent];
         if (aggregator->start == extent->stored.bytes) {
             aggregator->extent++;
             aggregator->start = 0;
             continue;
         }
-        int64_t at =
-            stow_round_up(end, extent->stored.bytes >= STOW_ALIGNED_BYTES ? PAGE_BYTES : SEGMENT_ALIGNMENT);
+        int64_t at = stow_round_up(
+            end, extent->stored.bytes >= STOW_ALIGNED_BYTES ? PAGE_BYTES : SEGMENT_ALIGNMENT);
         int64_t room = (STOW_BUFFER_BLOCKS - blocks) * STOW_BLOCK_BYTES;
         if (!stow_extent_is_carried(extent)) room = stow_min64(room, schedule->buffer_bytes - at);
         int64_t bytes = stow_min64(extent->stored.bytes - aggregator->start, aggregator->remaining);
         if (bytes > room) bytes = room / STOW_BLOCK_BYTES * STOW_BLOCK_BYTES;
         if (bytes <= 0) break;
-        load->segments[load->count++] = (stow_segment){extent, aggregator->start, bytes, at};
+        load->segments[load->count++] = (stow_io_segment){extent, aggregator->start, bytes, at};
         if (!stow_extent_is_carried(extent)) end = at + bytes;
         blocks += stow_block_count(bytes);
         aggregator->start += bytes;
@@ -139,18 +144,21 @@ bool stow_aggregator_next(const stow_schedule *schedule, stow_aggregator *aggreg
 }
 
 void stow_aggregator_peek(const stow_schedule *schedule, int aggregator, stow_load *load) {
-    stow_aggregator copy = aggregator >= 0 ? schedule->aggregators[aggregator] : (stow_aggregator){0};
+    stow_aggregator copy =
+        aggregator >= 0 ? schedule->aggregators[aggregator] : (stow_aggregator){0};
     stow_aggregator_next(schedule, &copy, load);
 }
 
 void stow_schedule_advance(stow_schedule *schedule) {
     stow_load load;
-    for (int i = 0; i < schedule->count; i++) stow_aggregator_next(schedule, &schedule->aggregators[i], &load);
+    for (int i = 0; i < schedule->count; i++)
+        stow_aggregator_next(schedule, &schedule->aggregators[i], &load);
 }
 
 stow_workload stow_aggregator_measure(const stow_schedule *schedule, int aggregator) {
     stow_workload size = {0, 0};
-    stow_aggregator copy = aggregator >= 0 ? schedule->aggregators[aggregator] : (stow_aggregator){0};
+    stow_aggregator copy =
+        aggregator >= 0 ? schedule->aggregators[aggregator] : (stow_aggregator){0};
     for (stow_load load; stow_aggregator_next(schedule, &copy, &load);) {
         size.buffer_bytes += load.bytes;
         for (int i = 0; i < load.count; i++)

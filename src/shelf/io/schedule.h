@@ -11,41 +11,41 @@
 enum { STOW_BUFFER_BLOCKS = 64 };
 
 /* A dataset on its way into or out of a file. */
-typedef struct stow_extent {
+typedef struct stow_io_extent {
     stow_stored stored;   /* its name and size, and where it is read from */
     stow_location target; /* where it is written to */
     stow_array *array;    /* NULL if it is only verified, or carried from file to file */
     int64_t index;        /* the caller's, since extents get sorted */
-} stow_extent;
+} stow_io_extent;
 
 /* Such an extent takes no room in a buffer. */
-static inline bool stow_extent_is_carried(const stow_extent *extent) {
+static inline bool stow_extent_is_carried(const stow_io_extent *extent) {
     return !extent->array && extent->target.file_bytes;
 }
 
-static inline bool stow_extent_is_cloned(const stow_extent *extent) {
+static inline bool stow_extent_is_cloned(const stow_io_extent *extent) {
     return extent->array->partition.layout->kind == STOW_SPLAY_CLONE;
 }
 
-typedef STOW_LIST(stow_extent) stow_extents;
+typedef STOW_LIST(stow_io_extent) stow_extents;
 
 /* Whole blocks of one extent. */
-typedef struct stow_segment {
-    const stow_extent *extent;
+typedef struct stow_io_segment {
+    const stow_io_extent *extent;
     int64_t start, bytes; /* within the extent */
     int64_t at;           /* within the buffer */
-} stow_segment;
+} stow_io_segment;
 
 typedef struct stow_load {
     int count;
     int64_t bytes; /* of the buffer that it takes, in whole pages */
-    stow_segment segments[STOW_BUFFER_BLOCKS];
+    stow_io_segment segments[STOW_BUFFER_BLOCKS];
 } stow_load;
 
 typedef struct stow_aggregator {
     int rank;
     int64_t extent, start; /* the next byte to move */
-    int64_t remaining;    /* bytes */
+    int64_t remaining;     /* bytes */
 } stow_aggregator;
 
 typedef struct stow_schedule {
@@ -58,8 +58,8 @@ typedef struct stow_schedule {
 } stow_schedule;
 
 /* Sorts the extents: the small ones first, then by their places. It borrows them. */
-void stow_schedule_init(stow_schedule *schedule, const stow_io *io,
-                     stow_extents *extents, int64_t largest_buffer);
+void stow_schedule_init(stow_schedule *schedule, const stow_io *io, stow_extents *extents,
+                        int64_t largest_buffer);
 bool stow_schedule_is_done(const stow_schedule *schedule);
 
 /* For this rank. */
@@ -75,7 +75,8 @@ void stow_aggregator_peek(const stow_schedule *schedule, int aggregator, stow_lo
 void stow_schedule_advance(stow_schedule *schedule);
 
 /* Moves a copy of an aggregator past its next load. False if it has none left. */
-bool stow_aggregator_next(const stow_schedule *schedule, stow_aggregator *aggregator, stow_load *load);
+bool stow_aggregator_next(const stow_schedule *schedule, stow_aggregator *aggregator,
+                          stow_load *load);
 
 /* Of all the loads that an aggregator has left. */
 typedef struct stow_workload {
@@ -85,24 +86,26 @@ typedef struct stow_workload {
 stow_workload stow_aggregator_measure(const stow_schedule *schedule, int aggregator);
 
 /* Where the segment lies in this rank's own cells, if it is in one piece there; otherwise NULL. */
-char *stow_segment_in_place(const stow_segment *segment);
+char *stow_segment_in_place(const stow_io_segment *segment);
 
-/* Collective; first agrees on `status`. Moves this round's bytes between the arrays and the aggregators'
- * buffers, except segments that lie in place, what stow_segment_read() pushes, and what goes to
- * clones. */
-stow_status stow_schedule_exchange(stow_schedule *schedule, const stow_block *buffer, bool to_arrays,
-                                stow_caching caching, stow_status status);
+/* Collective; first agrees on `status`. Moves this round's bytes between the arrays and the
+ * aggregators' buffers, except segments that lie in place, what stow_segment_read() pushes, and
+ * what goes to clones. */
+stow_status stow_schedule_exchange(stow_schedule *schedule, const stow_block *buffer,
+                                   bool to_arrays, stow_caching caching, stow_status status);
 
 /* Collective. Brings this round's bytes to the clones, by way of a second buffer on every rank.
  * Otherwise an aggregator would send to each rank of the job. */
 stow_status stow_schedule_broadcast(const stow_schedule *schedule, char *buffer, char *inbox);
 
 /* Gets each segment of this rank's aggregator, and its bytes, which are NULL if it is carried. */
-typedef stow_status stow_segment_taker(void *context, const stow_segment *segment,
+typedef stow_status stow_segment_taker(void *context, const stow_io_segment *segment,
                                        const char *data);
 
-/* Collective. Runs all the rounds from the arrays through a buffer. It leaves `schedule` as it is. */
-stow_status stow_schedule_gather(const stow_schedule *schedule, stow_segment_taker *take, void *context);
+/* Collective. Runs all the rounds from the arrays through a buffer. It leaves `schedule` as it is.
+ */
+stow_status stow_schedule_gather(const stow_schedule *schedule, stow_segment_taker *take,
+                                 void *context);
 
 /* Collective. The same into `snapshot`, where this rank's loads come to lie one after another. */
 stow_status stow_schedule_snapshot(const stow_schedule *schedule, char *snapshot);
@@ -118,7 +121,7 @@ typedef struct stow_loader {
 } stow_loader;
 
 /* Reads a segment from its location into the buffer, and verifies it. */
-stow_status stow_segment_read(stow_loader *loader, const stow_segment *segment);
+stow_status stow_segment_read(stow_loader *loader, const stow_io_segment *segment);
 
 /* Collective; first agrees on `status`. Reads and verifies the extents, into their arrays unless it
  * is `only_verifying`. Sets `used_spare`, the same on every rank, if a spare made up for damage. */

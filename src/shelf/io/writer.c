@@ -1,6 +1,5 @@
 #include "shelf/io/writer.h"
 
-
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -23,8 +22,10 @@ stow_status stow_writer_open(stow_writer *w, const stow_file_id *id) {
 static int64_t write_directly(stow_writer *w, const char *data, int64_t bytes, int64_t offset) {
     bytes -= bytes % STOW_ALIGNED_BYTES;
     if (!w->bypasses_cache || bytes == 0) return 0;
-    w->bypasses_cache = (w->direct.is_open || stow_io_open(w->reader.io, stow_draft_name(&w->id).text, O_WRONLY | O_DIRECT, &w->direct) == STOW_OK) &&
-                        stow_file_write(&w->direct, data, bytes, offset) == STOW_OK;
+    w->bypasses_cache =
+        (w->direct.is_open || stow_io_open(w->reader.io, stow_draft_name(&w->id).text,
+                                           O_WRONLY | O_DIRECT, &w->direct) == STOW_OK) &&
+        stow_file_write(&w->direct, data, bytes, offset) == STOW_OK;
     return w->bypasses_cache ? bytes : 0;
 }
 
@@ -36,7 +37,7 @@ static stow_status write_data(stow_writer *w, const char *data, int64_t bytes, i
     return STOW_OK;
 }
 
-static stow_status write_from_memory(stow_writer *w, const stow_segment *s, const char *data,
+static stow_status write_from_memory(stow_writer *w, const stow_io_segment *s, const char *data,
                                      uint64_t *hashes) {
     for (int64_t at = 0; at < s->bytes; at += STOW_BLOCK_BYTES)
         *hashes++ = stow_hash(data + at, (size_t)stow_min64(STOW_BLOCK_BYTES, s->bytes - at), 0);
@@ -44,7 +45,7 @@ static stow_status write_from_memory(stow_writer *w, const stow_segment *s, cons
     return write_data(w, data, s->bytes, s->extent->target.offset + s->start);
 }
 
-static stow_status carry_over(stow_writer *w, const stow_segment *s, uint64_t *hashes) {
+static stow_status carry_over(stow_writer *w, const stow_io_segment *s, uint64_t *hashes) {
     const stow_stored *stored = &s->extent->stored;
     if (!w->block && !(w->block = aligned_alloc(STOW_ALIGNED_BYTES, STOW_BLOCK_BYTES)))
         return STOW_NO_MEMORY();
@@ -53,22 +54,22 @@ static stow_status carry_over(stow_writer *w, const stow_segment *s, uint64_t *h
         STOW_TRY(stow_explain(stow_reader_block(&w->reader, stored, block, w->block, hashes++),
                               "cannot carry \"%s\" forward (removing it would give it up)",
                               stored->name));
-        STOW_TRY(
-            write_data(w, w->block, stow_block_bytes(stored->bytes, block), s->extent->target.offset + at));
+        STOW_TRY(write_data(w, w->block, stow_block_bytes(stored->bytes, block),
+                            s->extent->target.offset + at));
     }
     return STOW_OK;
 }
 
-stow_status stow_writer_put_hashes(stow_writer *writer, const stow_segment *segment,
+stow_status stow_writer_put_hashes(stow_writer *writer, const stow_io_segment *segment,
                                    const uint64_t *hashes) {
     const stow_location *location = &segment->extent->target;
     STOW_TRY(stow_writer_open(writer, &location->file));
     writer->is_dirty = true;
     return stow_write_checksums(&writer->file, location, segment->start / STOW_BLOCK_BYTES,
-                                  stow_block_count(segment->bytes), hashes);
+                                stow_block_count(segment->bytes), hashes);
 }
 
-stow_status stow_writer_put(void *context, const stow_segment *segment, const char *data) {
+stow_status stow_writer_put(void *context, const stow_io_segment *segment, const char *data) {
     stow_writer *w = context;
     int64_t count = w->hashes.count + stow_block_count(segment->bytes);
     if (!STOW_RESERVE(&w->hashes, count)) return STOW_NO_MEMORY();

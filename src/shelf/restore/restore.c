@@ -44,15 +44,17 @@ static stow_status check_wanted(const stow_shelf *shelf, const stow_entry *entry
     if (entry->binding.is_optional || shelf->io.options.afresh) return STOW_OK;
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "generation %" PRId64 " does not have it%s",
                      stow_catalog_number(&shelf->catalog),
-                     shelf->has_fallen_back ? ", and the later ones are damaged"
-                                            : "; if it is new, mark it with stow_shelf_set_optional()");
+                     shelf->has_fallen_back
+                         ? ", and the later ones are damaged"
+                         : "; if it is new, mark it with stow_shelf_set_optional()");
 }
 
 static stow_status check_entries(const restoring *r) {
     for (int64_t i = 0; i < count_of(r); i++) {
         const stow_entry *entry = entry_at(r, i);
         if (role_of(r, entry) != IGNORED) STOW_TRY(stow_shelf_read_description(r->shelf, entry));
-        if (is_wanted(r, entry)) STOW_TRY(stow_explain(check_wanted(r->shelf, entry), "\"%s\"", entry->name));
+        if (is_wanted(r, entry))
+            STOW_TRY(stow_explain(check_wanted(r->shelf, entry), "\"%s\"", entry->name));
     }
     return STOW_OK;
 }
@@ -67,7 +69,8 @@ static stow_status read_those(restoring *r, role wanted, bool only_verifying) {
         if (role_of(r, entry) != wanted) continue;
         has_some = true;
         stow_status fitted = only_verifying ? STOW_OK : stow_fit_rows(entry);
-        stow_extent extent = {stow_stored_of(entry->stored), .array = entry->binding.array, .index = i};
+        stow_io_extent extent = {stow_stored_of(entry->stored), .array = entry->binding.array,
+                                 .index = i};
         if (status == STOW_OK) status = fitted == STOW_OK ? STOW_APPEND(&extents, extent) : fitted;
     }
     if (has_some) status = stow_load_extents(io, &extents, only_verifying, &r->used_spare, status);
@@ -100,13 +103,16 @@ static stow_status complete_arrays(const restoring *r) {
 static void finish(const restoring *r) {
     stow_shelf *shelf = r->shelf;
     const bool keeps_findings = shelf->io.team->rank == 0 && !shelf->io.options.read_only;
-    stow_known *known = stow_history_find(&shelf->inventory.history, stow_catalog_number(&shelf->catalog));
+    stow_known *known =
+        stow_history_find(&shelf->inventory.history, stow_catalog_number(&shelf->catalog));
     if (known) known->verdict = STOW_UNREAD;
     for (int64_t i = 0; i < count_of(r); i++) {
         stow_entry *entry = entry_at(r, i);
         const role played = role_of(r, entry);
-        if (played != IGNORED && keeps_findings && !r->used_spare && stow_dataset_is_linked(entry->stored))
-            stow_inventory_find(&shelf->inventory, entry->name, &entry->stored->copies[0].file, STOW_INTACT);
+        if (played != IGNORED && keeps_findings && !r->used_spare &&
+            stow_dataset_is_linked(entry->stored))
+            stow_inventory_find(&shelf->inventory, entry->name, &entry->stored->copies[0].file,
+                                STOW_INTACT);
         if (played != REQUIRED && played != OPTIONAL) continue;
         entry->state = STOW_CURRENT;
         entry->binding.is_restored = shelf->has_loaded = true;
@@ -130,7 +136,9 @@ static bool find_another(stow_shelf *shelf, stow_status *status, int *chases, st
  * on some older generation that happened to be tried last. */
 stow_status stow_restore(stow_shelf *shelf, stow_entry *only) {
     const stow_shelf_options *o = &shelf->io.options;
-    restoring r = {shelf, only, .verifies_all = !shelf->has_loaded && !shelf->has_committed && !o->read_only && !o->trusting};
+    restoring r = {shelf, only,
+                   .verifies_all = !shelf->has_loaded && !shelf->has_committed && !o->read_only &&
+                                   !o->trusting};
     const bool had_fallen_back = shelf->has_fallen_back;
     stow_opened first = {0}, other = {0};
     stow_status status = load_current_generation(&r);

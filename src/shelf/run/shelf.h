@@ -58,7 +58,7 @@ void stow_shelf_free(stow_shelf *shelf);
 
 /* A reader on one rank describes each dataset when it is first wanted. */
 static inline bool stow_shelf_is_lazy(const stow_shelf *shelf) {
-    return shelf->io.options.read_only && shelf->io.team->size == 1;
+    return shelf->io.options.read_only && !shelf->io.options.thorough && shelf->io.team->size == 1;
 }
 
 /* Refuses a broken shelf, and one with a commit under way. */
@@ -81,13 +81,14 @@ stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, cons
  * for a call that reads what is stored. */
 stow_status stow_shelf_find(const stow_shelf *shelf, const char *name, stow_entry **entry);
 stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_entry **entry);
-stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name, const stow_dataset **dataset);
+stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name,
+                                     const stow_dataset **dataset);
 
 /* Reads the description of what is stored, unless that has been done. */
 stow_status stow_shelf_read_description(const stow_shelf *shelf, const stow_entry *entry);
 
-/* Finds the entry, or adds a vacant one. Either way it is then ready to be hidden, so that the ranks
- * cannot fail differently at that. */
+/* Finds the entry, or adds a vacant one. Either way it is then ready to be hidden, so that the
+ * ranks cannot fail differently at that. */
 stow_status stow_shelf_enter(stow_shelf *shelf, const char *name, stow_entry **entry);
 void stow_shelf_drop_if_vacant(stow_shelf *shelf, stow_entry *entry);
 

@@ -133,7 +133,7 @@ static stow_status sweep_member(void *directory, const char *name) {
     return STOW_OK;
 }
 
-void stow_sweep(const stow_directory *directory) {
+void stow_sweep_directory(const stow_directory *directory) {
     stow_file_ids linked = {0};
     stow_listing listing = {0};
     if (stow_list(directory, &listing) == STOW_OK && listing.generations.count > 0)

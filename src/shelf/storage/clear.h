@@ -27,6 +27,6 @@ void stow_clear_leftovers(const stow_directory *directory);
 
 /* Deletes marks and copies that no longer matter, and renews the times of old files: scratch file
  * systems are purged by age. */
-void stow_sweep(const stow_directory *directory);
+void stow_sweep_directory(const stow_directory *directory);
 
 #endif

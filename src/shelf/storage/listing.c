@@ -51,7 +51,8 @@ stow_status stow_list(const stow_directory *directory, stow_listing *listing) {
         listing->latest = stow_latest_number(directory);
         STOW_TRY(stow_visit_members(directory, ".", note_member, listing));
         STOW_SORT(&listing->generations, stow_compare_numbers);
-    } while ((listing->latest > stow_last_number(&listing->generations) || listing->generations.count == 0) &&
+    } while ((listing->latest > stow_last_number(&listing->generations) ||
+              listing->generations.count == 0) &&
              listing->latest != stow_latest_number(directory));
     STOW_SORT(&listing->pins, stow_compare_numbers);
     STOW_SORT(&listing->marks, stow_compare_numbers);
@@ -97,11 +98,13 @@ bool stow_directory_owns(const stow_directory *directory, const char *path) {
     stow_path parent = stow_parent_path(path);
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     stow_mark mark;
-    if (stow_is_same_file(AT_FDCWD, parent.text, stow_member_path(directory, STOW_LINKED_NAME).text))
+    if (stow_is_same_file(AT_FDCWD, parent.text,
+                          stow_member_path(directory, STOW_LINKED_NAME).text))
         return true;
     if (!stow_is_same_file(AT_FDCWD, parent.text, directory->path.text)) return false;
     if (directory->is_one_file) return strcmp(name, directory->renamed_to.text) == 0;
     return stow_number_of(name, ".h5") || stow_number_of(name, ".pin") || read_mark(name, &mark) ||
            strncmp(name, STOW_DRAFT_PREFIX, strlen(STOW_DRAFT_PREFIX)) == 0 ||
+           strncmp(name, STOW_VERDICTS_PREFIX, strlen(STOW_VERDICTS_PREFIX)) == 0 ||
            strcmp(name, STOW_LATEST_NAME) == 0 || strcmp(name, STOW_LOCK_NAME) == 0;
 }

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
     STOW_CHECK(stow_shelf_commit(shelf));
     STOW_CHECK(stow_sum(runs, &sum));
     if (stow_team_rank(team) == 0) printf("%s %g\n", stow_version(), sum / 10);
-    stow_shelf_close(shelf);
+    stow_shelf_discard(shelf);
     stow_array_destroy(runs);
     stow_team_destroy(team);
     return MPI_Finalize();

@@ -44,7 +44,7 @@ def _numbers(path: bytes) -> list[int]:
 
 @alone
 def generations(path: Path) -> list[Generation]:
-    """Those of the shelf at `path`, which need not be open: whole or not, and oldest first."""
+    """Those of the shelf at `path`, which need not be open: intact or not, and oldest first."""
     encoded, found = c_path(path), []
     for number in _numbers(encoded):
         with suppress(NotFoundError):  # a writer has just pruned it

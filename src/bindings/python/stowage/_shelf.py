@@ -14,7 +14,7 @@ from ._c import ffi, lib
 from ._errors import ArgumentError, StateError, UnsupportedError, check
 from ._generations import describe
 from ._guard import LIBRARY, alone
-from ._ledger import Ledger
+from ._shelf_core import ShelfCore
 from ._shelf_mapping import ShelfMapping, bare
 from ._team import Team, team_core_of
 
@@ -30,9 +30,10 @@ class Shelf(ShelfMapping):
     changes, restores or commits is collective, and what is assigned must be alike on all ranks.
 
     keep: how many generations a commit leaves; by default as before, or 2.
-    generation: open that one, not the newest that is whole.
+    generation, step: open that one, not the newest that is intact.
     afresh: restore nothing, and let an added array replace whatever has its name.
     trusting, thorough: verify less, or more, of the data that this run does not load.
+    reversed_axes: let an array of the other order take what is stored, even if it is square.
     writers, writers_per_node, stripe_bytes: suit a parallel file system; 0 is the default.
     """
 
@@ -45,10 +46,12 @@ class Shelf(ShelfMapping):
         read_only: bool = False,
         keep: int | Literal["all"] | None = None,
         generation: int | None = None,
+        step: int | None = None,
         must_exist: bool = False,
         afresh: bool = False,
         trusting: bool = False,
         thorough: bool = False,
+        reversed_axes: bool = False,
         writers: int = 0,
         writers_per_node: int = 0,
         stripe_bytes: int = 0,
@@ -66,35 +69,37 @@ class Shelf(ShelfMapping):
         options.read_only, options.must_exist, options.afresh = read_only, must_exist, afresh
         options.trusting, options.thorough = trusting, thorough
         options.writers, options.writers_per_node = writers, writers_per_node
-        options.stripe_bytes = stripe_bytes
-        self._ledger = ledger = Ledger(team_core, os.path.realpath(path), read_only)
-        weakref.finalize(self, LIBRARY.soon, ledger.abandon)
-        assert ledger.claim is not None
-        check(lib.stow_shelf_open(team_core.pointer, encoded, options, ledger.claim.cell))
+        options.stripe_bytes, options.reversed_axes = stripe_bytes, reversed_axes
+        options.step = wanted_step = ffi.NULL if step is None else ffi.new("int64_t *", step)
+        self._core = core = ShelfCore(team_core, os.path.realpath(path), options)
+        weakref.finalize(self, LIBRARY.soon, core.abandon)
+        assert core.claim is not None
+        check(lib.stow_shelf_open(team_core.pointer, encoded, options, core.claim.cell))
+        del wanted_step  # which the options did not keep alive
 
     def _prepare_to_load(self) -> Any:
         """What was written so far must outlive a fall back to another generation."""
-        shelf = self._ledger.enter()
-        self._ledger.stage()
+        shelf = self._core.enter()
+        self._core.stage()
         return shelf
 
     def _declare(self, name: str, array: Array) -> None:
-        self._ledger.declared[name] = array, array._open_core()
-        self._ledger.recall(name)
+        self._core.declared[name] = array, array._open_core()
+        self._core.recall(name)
 
     def _load(self, load: Any) -> Any:
-        ledger, generation = self._ledger, self.generation
+        core, generation = self._core, self.generation
         try:
             return load(self._prepare_to_load())
         finally:
-            for name, loan in list(ledger.loans.items()):
-                if self.generation != generation and not loan.is_pending:
-                    ledger.recall(name)
+            for name, held in list(core.contents.items()):
+                if self.generation != generation and not held.is_pending:
+                    core.recall(name)
 
     @alone
     def add(self, name: str, array: Array) -> None:
         """Declares an array of the shelf's team. The next restore loads it, and every commit stores
-        it, until the name is deleted."""
+        it, until the name is released or deleted."""
         pointer = checked_array(array)._pointer()
         if array._spec.splay.kind == lib.STOW_SPLAY_RAGGED:  # a restore would move its memory
             raise UnsupportedError("a ragged array cannot be added to a shelf")
@@ -102,18 +107,24 @@ class Shelf(ShelfMapping):
         self._declare(bare(name), array)
 
     @alone
+    def release(self, name: str) -> None:
+        """Undoes `add`. Later generations have what was last committed under the name."""
+        check(lib.stow_shelf_release(self._core.enter(), c_text(self._find(name))))
+        del self._core.declared[bare(name)]
+
+    @alone
     def restore(self) -> bool:
-        """Loads the added arrays, but not their ghosts, and says whether there was anything to
-        resume. If the generation is damaged, the whole shelf falls back to the one before."""
+        """Loads the added arrays, updates their ghosts, and says whether there was anything to
+        resume. If the generation is damaged, the whole shelf falls back to its parent."""
         return bool(self._load(lambda shelf: result("bool", lib.stow_shelf_restore, shelf)))
 
     @alone
     def attach(self, name: str) -> Array:
         """Creates a distributed array as it was stored, adds it and loads it."""
         name, array = self._find(name), Array.__new__(Array)
-        team_core, leading = self._ledger.team_core, (c_text(name), ffi.NULL)
+        team_core, leading = self._core.team_core, (c_text(name), ffi.NULL)
         self._prepare_to_load()
-        if name in self._ledger.loans and self._ledger.loans[name].is_pending:
+        if name in self._core.contents and self._core.contents[name].is_pending:
             raise StateError(f'"{name}" has changed; commit before attaching it')
         self._load(
             lambda own: array._make(
@@ -140,17 +151,17 @@ class Shelf(ShelfMapping):
             "pinned": pinned,
             "asynchronous": asynchronous,
         }
-        self._ledger.commit(ffi.new("stow_commit_options *", members))
+        self._core.commit(ffi.new("stow_commit_options *", members))
 
     @alone
     def _has_ended(self) -> bool:
-        ledger, done = self._ledger, ffi.new("bool *")
-        if ledger.is_committing and ledger.team_core.size == 1 and ledger.is_ours():
-            status = lib.stow_shelf_test(ledger.pointer(), done)
+        core, done = self._core, ffi.new("bool *")
+        if core.is_committing and core.team_core.size == 1 and core.is_ours():
+            status = lib.stow_shelf_test(core.pointer(), done)
             if status == lib.STOW_OK and not done[0]:
                 return False
-            ledger.settle(status)
-        ledger.enter()
+            core.settle(status)
+        core.enter()
         return True
 
     def wait(self) -> None:
@@ -162,12 +173,12 @@ class Shelf(ShelfMapping):
     @alone
     def generation(self) -> int:
         """The one that was last opened, restored or committed, or 0."""
-        return int(lib.stow_shelf_generation(self._ledger.pointer()))
+        return int(lib.stow_shelf_generation(self._core.pointer()))
 
     @alone
     def _recorded(self, what: str) -> Any:
         number = self.generation
-        return getattr(describe(c_path(self._ledger.path), number), what) if number else None
+        return getattr(describe(c_path(self._core.path), number), what) if number else None
 
     @property
     def step(self) -> int | None:
@@ -184,13 +195,13 @@ class Shelf(ShelfMapping):
     @property
     def closed(self) -> bool:
         """Whether it has been closed."""
-        return self._ledger.claim is None
+        return self._core.claim is None
 
     @alone
     def close(self, *, discard: bool = False) -> None:
         """Never commits. With uncommitted changes it raises StateError and stays open, unless they
         are to be discarded. Arrays that it gave stay valid, and become read-only."""
-        self._ledger.close(discard)
+        self._core.close(discard)
 
     def __enter__(self) -> Shelf:
         return self
@@ -200,16 +211,16 @@ class Shelf(ShelfMapping):
         if exception is None:
             self.close()
         else:
-            self._ledger.abandon(aloud=False)
-            self._ledger.team_core.collect_after(exception)
+            self._core.abandon(aloud=False)
+            self._core.team_core.collect_after(exception)
 
     @alone
     def __reduce__(self) -> tuple[Any, ...]:
         """A read-only shelf without a team pickles by its path and its generation."""
-        ledger = self._ledger
-        if not ledger.read_only or ledger.team_core is not team_core_of(None):
+        core = self._core
+        if not core.read_only or core.team_core is not team_core_of(None):
             raise UnsupportedError("only a read-only shelf without a team can be pickled or copied")
-        return partial(Shelf, read_only=True, generation=self.generation or None), (ledger.path,)
+        return partial(Shelf, read_only=True, generation=self.generation or None), (core.path,)
 
     def __repr__(self) -> str:
-        return f"<stowage.Shelf {self._ledger.path!r}>"
+        return f"<stowage.Shelf {self._core.path!r}>"

@@ -47,19 +47,19 @@ def _chunks(packed: Cells) -> Iterator[Cells]:
     return (flat[start : start + CHUNK] for start in range(0, flat.size, CHUNK))
 
 
-class Loan:
+class Contents:
     """A private copy of what was assigned, or a copy-on-write mapping of what is stored."""
 
     def __init__(self, cells: Cells, is_mapped: bool) -> None:
         self.cells = cells
         self.is_mapped = is_mapped
-        self.is_unverified = is_mapped
+        self.is_unverified = False
         self.is_pending = not is_mapped  # the next commit is to write it
         self.was_lent = False  # at any time since the last commit began
         self._lent: weakref.ref[Cells] | None = None
 
     @classmethod
-    def of_copy(cls, cells: Cells) -> Loan:
+    def of_copy(cls, cells: Cells) -> Contents:
         return cls(cells.copy(order_of(lib.stow_form_of(c_view(cells)))), False)
 
     def borrower(self) -> Cells | None:
@@ -99,29 +99,29 @@ class Loan:
 
 
 class Watch:
-    """Notices writes into a loan that no commit will store, through a slice or a tensor that could
+    """Notices writes into contents that no commit will store, through a slice or a tensor that could
     not be made read-only."""
 
-    def __init__(self, loan: Loan, subject: str) -> None:
-        self.loan, self._process = loan, os.getpid()
+    def __init__(self, held: Contents, subject: str) -> None:
+        self.held, self._process = held, os.getpid()
         self.complaint = f"{subject} was written to after it was replaced, deleted or closed"
         self._seen = self._look()
 
     def _look(self) -> tuple[Any, ...] | None:
-        return self.loan.fingerprint() if self.loan.may_be_written() else None
+        return self.held.fingerprint() if self.held.may_be_written() else None
 
     def saw_write(self) -> bool:
         return self._look() != self._seen
 
     def is_over(self) -> bool:
-        return self.loan.borrower() is None and not self.saw_write()
+        return self.held.borrower() is None and not self.saw_write()
 
     def forgive(self) -> None:
         self._seen = self._look()
 
     def warn_in_the_end(self) -> None:
         """For when no call is left that could raise."""
-        lent = self.loan.borrower()
+        lent = self.held.borrower()
         if lent is None:
             self._warn()
         else:

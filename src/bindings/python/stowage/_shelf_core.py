@@ -11,36 +11,36 @@ from ._arguments import c_text, text_of
 from ._c import ffi, lib
 from ._errors import Error, MismatchError, MissingKeyError, StateError, check
 from ._guard import then_mend
-from ._loan import Loan, Watch
+from ._contents import Contents, Watch
 from ._team import Claim, TeamCore
 from ._views import Cells, c_view, cells_of
 
 ALWAYS_VERIFIED_BYTES = 64 << 10  # the library reads so little, rather than mapping it
 
-_ledgers: weakref.WeakSet[Ledger] = weakref.WeakSet()
+_cores: weakref.WeakSet[ShelfCore] = weakref.WeakSet()
 
 
 def _recall_in_child() -> None:
-    for ledger in list(_ledgers):
-        for loan in ledger.loans.values():
-            loan.recall()
+    for core in list(_cores):
+        for held in core.contents.values():
+            held.recall()
 
 
 os.register_at_fork(after_in_child=_recall_in_child)
 
 
-class Ledger:
-    def __init__(self, team_core: TeamCore, path: str, read_only: bool) -> None:
-        self.team_core, self.path, self.read_only = team_core, path, read_only
-        self.claim: Claim | None = team_core.claim("shelf", lib.stow_shelf_close)
-        self.loans: dict[str, Loan] = {}
+class ShelfCore:
+    def __init__(self, team_core: TeamCore, path: str, options: Any) -> None:
+        self.team_core, self.path = team_core, path
+        self.read_only, self._is_trusting = bool(options.read_only), bool(options.trusting)
+        self.claim: Claim | None = team_core.claim("shelf", lib.stow_shelf_discard)
+        self.contents: dict[str, Contents] = {}
         self.declared: dict[str, tuple[Any, ...]] = {}  # an Array, and its core to keep it alive
-        self.edited: set[str] = set()  # names that were removed, or had an attribute changed
         self.is_committing = False
         self._parent = 0  # of the commit that is under way
         self._process = os.getpid()
         self._watches: list[Watch] = []
-        _ledgers.add(self)
+        _cores.add(self)
 
     def pointer(self) -> Any:
         if self.claim is None:
@@ -74,9 +74,10 @@ class Ledger:
         check(lib.stow_shelf_describe(self.pointer(), c_text(name), info), MissingKeyError)
         return text_of(info.kind)
 
-    def map(self, name: str) -> Cells:
+    def map(self, name: str, is_verified: bool) -> Cells:
         out, options = ffi.new("stow_mapping **"), ffi.new("stow_map_options *")
         options.copy_on_write = True  # even to be read, because PyTorch ignores NumPy's flag
+        options.verify, options.unverified = is_verified, not is_verified
         check(lib.stow_shelf_map(self.enter_to_read(), c_text(name), options, out))
         mapping = ffi.gc(out[0], lib.stow_mapping_destroy)
         return cells_of(lib.stow_mapping_view(mapping), mapping)
@@ -84,19 +85,20 @@ class Ledger:
     def verify(self, name: str) -> None:
         check(lib.stow_shelf_verify(self.enter_to_read(), c_text(name), ffi.NULL, ffi.NULL))
 
-    def loan(self, name: str) -> Loan:
-        if name not in self.loans:
-            cells = self.map(name)
-            if cells.nbytes < ALWAYS_VERIFIED_BYTES:
+    def contents_of(self, name: str) -> Contents:
+        if name not in self.contents:
+            cells = self.map(name, not self._is_trusting)
+            if self._is_trusting and cells.nbytes < ALWAYS_VERIFIED_BYTES:
                 self.verify(name)
-            self.loans[name] = Loan(cells, True)
-        return self.loans[name]
+            self.contents[name] = Contents(cells, True)
+            self.contents[name].is_unverified = self._is_trusting
+        return self.contents[name]
 
-    def _retire(self, name: str, loan: Loan) -> None:
-        loan.recall()
+    def _retire(self, name: str, held: Contents) -> None:
+        held.recall()
         self._watches = [watch for watch in self._watches if not watch.is_over()]
-        if loan.borrower() is not None and all(w.loan is not loan for w in self._watches):
-            self._watches.append(Watch(loan, f'"{name}" of shelf {self.path}'))
+        if held.borrower() is not None and all(w.held is not held for w in self._watches):
+            self._watches.append(Watch(held, f'"{name}" of shelf {self.path}'))
 
     def _refuse_stray_writes(self) -> None:
         self._watches = [watch for watch in self._watches if not watch.is_over()]
@@ -106,26 +108,28 @@ class Ledger:
                 raise StateError(f"{watch.complaint}; call again to go on without that write")
 
     def recall(self, name: str) -> None:
-        if name in self.loans:
-            self._retire(name, self.loans[name])
-            del self.loans[name]
+        if name in self.contents:
+            self._retire(name, self.contents[name])
+            del self.contents[name]
 
-    def put(self, name: str, loan: Loan) -> None:
-        """Collective. The library borrows the memory, which is kept first in case of Ctrl-C."""
-        arguments, old = (self.pointer(), c_text(name), c_view(loan.cells)), self.loans.get(name)
+    def put(self, name: str, held: Contents, is_final: bool = False) -> None:
+        """Collective. The library borrows the memory, which is kept first in case of Ctrl-C. It
+        compares the ranks' cells once they are final."""
+        view = c_view(held.cells) if is_final or self.team_core.rank == 0 else ffi.NULL
+        arguments, old = (self.pointer(), c_text(name), view), self.contents.get(name)
 
         def replace() -> None:
-            loan.is_pending, loan.is_unverified, self.loans[name] = True, False, loan
+            held.is_pending, held.is_unverified, self.contents[name] = True, False, held
             try:
                 check(lib.stow_shelf_set_view(*arguments))
             except Error:
-                del self.loans[name]
+                del self.contents[name]
                 if old is not None:
-                    self.loans[name] = old
+                    self.contents[name] = old
                 raise
 
         def retire_old() -> None:
-            if old is not None and self.loans.get(name) is not old:
+            if old is not None and self.contents.get(name) is not old:
                 self._retire(name, old)
 
         then_mend(replace, retire_old)
@@ -135,29 +139,28 @@ class Ledger:
 
         def forget() -> None:
             if not lib.stow_shelf_has(pointer, c_text(name)):
-                self.edited.add(name)
                 self.recall(name)
                 self.declared.pop(name, None)
 
         then_mend(lambda: check(lib.stow_shelf_remove(pointer, c_text(name))), forget)
 
     def _is_changed(self, name: str) -> bool:
-        loan = self.loans[name]
-        return loan.is_pending or (loan.may_be_written() and loan.differs_from(self.map(name)))
+        held = self.contents[name]
+        return held.is_pending or (
+            held.may_be_written() and held.differs_from(self.map(name, False))
+        )
 
     def changed(self) -> list[str]:
         """Local. The names that were assigned or written into."""
-        return sorted(filter(self._is_changed, list(self.loans)))
+        return sorted(filter(self._is_changed, list(self.contents)))
 
     def _survey(self) -> dict[str, Any]:
         self._refuse_stray_writes()
         changed = self.changed()
         for name in changed:
-            if self.loans[name].is_unverified:  # or damage would get a fresh checksum
+            if self.contents[name].is_unverified:  # or damage would get a fresh checksum
                 self.verify(name)
-        return {
-            name: self.team_core.size > 1 and self.loans[name].fingerprint() for name in changed
-        }
+        return {name: self.contents[name].cells.shape for name in changed}
 
     def stage(self) -> None:
         """Collective. Tells the library what has changed, which must be alike on all ranks."""
@@ -167,15 +170,15 @@ class Ledger:
                 if first.get(name) != other.get(name):
                     raise MismatchError(f'"{name}" on shelf {self.path} differs between the ranks')
         for name in first:
-            self.put(name, self.loans[name])
+            self.put(name, self.contents[name], is_final=True)
 
     def commit(self, options: Any) -> None:
         pointer = self.enter(writes=True)
         # Before they are compared, since another thread may write one and drop it meanwhile.
-        lent = {name for name, loan in self.loans.items() if loan.borrower() is not None}
+        lent = {name for name, held in self.contents.items() if held.borrower() is not None}
         self.stage()
-        for name, loan in self.loans.items():
-            loan.was_lent = name in lent
+        for name, held in self.contents.items():
+            held.was_lent = name in lent
         # Noted first, so that the next call settles the commit if Ctrl-C keeps this one from it.
         self._parent, self.is_committing = lib.stow_shelf_generation(pointer), True
         status = lib.stow_shelf_commit_with(pointer, options)
@@ -188,21 +191,24 @@ class Ledger:
         check(status)
         if lib.stow_shelf_generation(self.pointer()) == self._parent:
             return
-        self.edited.clear()
-        for loan in self.loans.values():
-            loan.is_pending = False
-        self.loans = {
-            name: loan
-            for name, loan in self.loans.items()
-            if loan.was_lent or loan.cells.nbytes < ALWAYS_VERIFIED_BYTES
+        for held in self.contents.values():
+            held.is_pending = False
+        self.contents = {
+            name: held
+            for name, held in self.contents.items()
+            if held.was_lent or held.cells.nbytes < ALWAYS_VERIFIED_BYTES
         }
 
-    def uncommitted(self) -> list[str]:
-        return sorted({*self.edited, *self.changed()})
+    def _uncommitted(self) -> str:
+        """Local. The library knows of all but writes into what it has lent."""
+        if lib.stow_shelf_check_committed(self.pointer()) != lib.STOW_OK:
+            return text_of(lib.stow_error_message())
+        written = ", ".join(f'"{name}"' for name in self.changed())
+        return written and f"shelf {self.path} has uncommitted changes to {written}"
 
-    def _check_all_stored(self) -> list[str]:
+    def _check_all_stored(self) -> str:
         self._refuse_stray_writes()
-        return self.uncommitted()
+        return self._uncommitted()
 
     def close(self, discard: bool) -> None:
         if self.claim is None or not self.is_ours():
@@ -210,40 +216,36 @@ class Ledger:
             return
         if not discard:
             self.enter()
-            lost = sorted(set().union(*self.team_core.gather(self._check_all_stored)))
-            if lost:
-                raise StateError(
-                    f"shelf {self.path} has uncommitted changes to {lost}; "
-                    "commit them, or close it with discard=True"
-                )
+            for loss in filter(None, self.team_core.gather(self._check_all_stored)):
+                raise StateError(f"{loss}; commit them, or close it with discard=True")
         pointer, self.claim.cell[0] = self.claim.cell[0], ffi.NULL
         try:
-            check(lib.stow_shelf_close(pointer))
+            check(lib.stow_shelf_discard(pointer))
         finally:
             self.abandon(aloud=False)
             self.team_core.collect()
 
     def abandon(self, aloud: bool = True) -> None:
         """Local. Leaves the closing to the team."""
-        lost = []
+        lost = ""
         try:
             if aloud and self.claim is not None and self._process == os.getpid():
                 lost = self._lost()
         finally:
-            for name in list(self.loans):
+            for name in list(self.contents):
                 self.recall(name)
             while self._watches:
                 watch = self._watches.pop()
-                if aloud or watch.loan.borrower() is not None:
+                if aloud or watch.held.borrower() is not None:
                     watch.warn_in_the_end()
             self.declared.clear()
             self.claim = None
         if lost:
-            message = f"shelf {self.path} was dropped with uncommitted changes to {lost}"
-            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            warnings.warn(f"{lost}, and was dropped", RuntimeWarning, stacklevel=1)
 
-    def _lost(self) -> list[str]:
+    def _lost(self) -> str:
         if self.is_committing and self.team_core.size > 1:  # waiting would be collective
-            return sorted(name for name, loan in self.loans.items() if loan.may_be_written())
+            written = sorted(name for name, held in self.contents.items() if held.may_be_written())
+            return f"shelf {self.path} has uncommitted changes to {written}" if written else ""
         self.enter_to_read()
-        return self.uncommitted()
+        return self._uncommitted()
