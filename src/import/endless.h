@@ -2,7 +2,7 @@
 #ifndef STOW_IMPORT_ENDLESS_H
 #define STOW_IMPORT_ENDLESS_H
 
-#include "shelf/format/h5.h"
+#include "hdf5/h5.h"
 
 typedef struct stow_endless {
     bool is_endless; /* or else the rest means nothing */

@@ -2,8 +2,8 @@
 #ifndef STOW_IMPORT_FILE_H
 #define STOW_IMPORT_FILE_H
 
-#include "shelf/format/h5.h"
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
+#include "hdf5/h5.h"
 
 #include <stowage/import.h>
 

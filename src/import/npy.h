@@ -2,7 +2,7 @@
 #ifndef STOW_IMPORT_NPY_H
 #define STOW_IMPORT_NPY_H
 
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
 
 #include <stowage/import.h>
 

@@ -2,8 +2,8 @@
 #ifndef STOW_IMPORT_PEEK_H
 #define STOW_IMPORT_PEEK_H
 
+#include "hdf5/h5.h"
 #include "import/caps.h"
-#include "shelf/format/h5.h"
 
 bool stow_peek_has(hid_t object, const char *key);
 

@@ -2,7 +2,7 @@
 #ifndef STOW_IMPORT_WALK_H
 #define STOW_IMPORT_WALK_H
 
-#include "shelf/format/h5.h"
+#include "hdf5/h5.h"
 
 /* Paths have no leading slash, so the root's is empty. Either function may be NULL. */
 typedef struct stow_walk_visitor {

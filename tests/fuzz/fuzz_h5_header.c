@@ -1,6 +1,6 @@
 /* A file that starts with an HDF5 object header. It is whole or damaged, and nothing else. */
 #include "fuzz.h"
-#include "shelf/format/h5_header.h"
+#include "hdf5/h5_header.h"
 
 #include <fcntl.h>
 

@@ -3,8 +3,8 @@
 #define STOW_SHELF_FORMAT_CHECKSUMS_H
 
 #include "core/base/hash.h"
+#include "core/os/file.h"
 #include "shelf/catalog/catalog.h"
-#include "shelf/storage/file.h"
 
 /* The unit of checksums. It fits a core's cache, so a block is hashed while it is still there. */
 #define STOW_BLOCK_BYTES (256 * STOW_KIB)

@@ -2,8 +2,8 @@
 #ifndef STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
 #define STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
 
+#include "hdf5/h5.h"
 #include "shelf/catalog/catalog.h"
-#include "shelf/format/h5.h"
 
 #include <stowage/import.h>
 

@@ -2,8 +2,8 @@
 #ifndef STOW_SHELF_FORMAT_H5_WRITER_H
 #define STOW_SHELF_FORMAT_H5_WRITER_H
 
+#include "hdf5/h5_driver.h"
 #include "shelf/catalog/catalog.h"
-#include "shelf/format/h5_driver.h"
 
 typedef struct stow_h5_writer {
     stow_h5 h5;
@@ -22,6 +22,6 @@ void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attribut
 
 /* A small dataset of bookkeeping, with its checksum in an attribute. */
 void stow_h5_add_table(stow_h5_writer *w, const char *name, const stow_spec *spec,
-                        const void *data);
+                       const void *data);
 
 #endif

@@ -1,8 +1,8 @@
 /* Reading a file's metadata with HDF5. */
 #include "array/handle/spec.h"
+#include "hdf5/h5_driver.h"
 #include "shelf/format/format.h"
 #include "shelf/format/h5_attributes.h"
-#include "shelf/format/h5_driver.h"
 
 typedef struct reader {
     stow_h5 h5;
@@ -153,7 +153,8 @@ static stow_status read_names(reader *r, bool lazy) {
     if (has(r, STOW_NAMES))
         STOW_H5_TRY(&r->h5, read_table(r, STOW_NAMES, &table, (stow_attr){"", STOW_U8, 0, NULL}));
     STOW_FOR_EACH(names, table)
-        for (const char *at = (*names)->data; at + 1 < (*names)->data + (*names)->count; at += strlen(at) + 1)
+        for (const char *at = (*names)->data; at + 1 < (*names)->data + (*names)->count;
+             at += strlen(at) + 1)
             STOW_H5_TRY(&r->h5, enter(r, at + 1, *at == STOW_LINKED_MARK, &dataset));
     const bool walks = !lazy || table.count == 0;
     stow_attributes_free(&table);
@@ -210,7 +211,8 @@ static void begin(reader *r, const stow_file *file, stow_generation *record) {
     STOW_H5_TRY(&r->h5, stow_record_from_attributes(&list, record));
     stow_attributes_free(&list);
     hid_t dataset = stow_h5_own(&r->h5, H5Dopen2(r->file, STOW_CHECKSUMS, H5P_DEFAULT));
-    STOW_H5_TRY(&r->h5, read_dataset(r, dataset, STOW_CHECKSUMS, &table, &r->location.table_offset));
+    STOW_H5_TRY(&r->h5,
+                read_dataset(r, dataset, STOW_CHECKSUMS, &table, &r->location.table_offset));
     STOW_H5_TRY(&r->h5, stow_read_identity(file, r->location.table_offset, &record->id.identity));
     r->location.file = record->id;
     r->location.file_bytes = r->image.size;

@@ -3,8 +3,8 @@
 #ifndef STOW_SHELF_FORMAT_TEMPLATE_H
 #define STOW_SHELF_FORMAT_TEMPLATE_H
 
+#include "hdf5/h5_driver.h"
 #include "shelf/catalog/catalog.h"
-#include "shelf/format/h5_driver.h"
 
 typedef struct stow_template {
     uint64_t key; /* of the names, specs and attributes; 0: it is empty */

@@ -2,7 +2,7 @@
 #ifndef STOW_SHELF_STORAGE_DIRECTORY_H
 #define STOW_SHELF_STORAGE_DIRECTORY_H
 
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
 #include "shelf/storage/file_id.h"
 
 #define STOW_LATEST_NAME "latest.h5"

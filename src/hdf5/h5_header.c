@@ -1,4 +1,4 @@
-#include "shelf/format/h5_header.h"
+#include "hdf5/h5_header.h"
 
 #include "core/geometry/box.h"
 

@@ -1,4 +1,4 @@
-#include "shelf/format/h5.h"
+#include "hdf5/h5.h"
 
 #include "core/geometry/box.h"
 

@@ -1,5 +1,5 @@
 /* Dtypes as HDF5 types, spelled as h5py spells them, and back. */
-#include "shelf/format/h5.h"
+#include "hdf5/h5.h"
 
 #include <string.h>
 

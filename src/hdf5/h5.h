@@ -2,8 +2,8 @@
  *
  * The first failure is remembered and later calls fail harmlessly on the invalid handles, so a run
  * of calls needs one check at its end. */
-#ifndef STOW_SHELF_FORMAT_H5_H
-#define STOW_SHELF_FORMAT_H5_H
+#ifndef STOW_HDF5_H5_H
+#define STOW_HDF5_H5_H
 
 #include "core/base/list.h"
 

@@ -1,7 +1,7 @@
-#include "shelf/format/h5_driver.h"
+#include "hdf5/h5_driver.h"
 
 #include "core/geometry/box.h"
-#include "shelf/format/h5_header.h"
+#include "hdf5/h5_header.h"
 
 #include <stdlib.h>
 #include <string.h>

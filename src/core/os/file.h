@@ -1,6 +1,6 @@
 /* Files, with every short transfer completed and every error named. */
-#ifndef STOW_SHELF_STORAGE_FILE_H
-#define STOW_SHELF_STORAGE_FILE_H
+#ifndef STOW_CORE_OS_FILE_H
+#define STOW_CORE_OS_FILE_H
 
 #include "core/os/system.h"
 

@@ -3,11 +3,11 @@
  * It reads through the library's own file, so an I/O error is never mistaken for damage and no lock
  * is taken. It keeps what HDF5 writes in memory, so HDF5 never meets a full disk, from which it
  * does not recover; the library writes those pages out afterwards. */
-#ifndef STOW_SHELF_FORMAT_H5_DRIVER_H
-#define STOW_SHELF_FORMAT_H5_DRIVER_H
+#ifndef STOW_HDF5_H5_DRIVER_H
+#define STOW_HDF5_H5_DRIVER_H
 
-#include "shelf/format/h5.h"
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
+#include "hdf5/h5.h"
 
 enum { STOW_IMAGE_PAGE_BYTES = 4096 };
 

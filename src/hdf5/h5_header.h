@@ -1,10 +1,10 @@
 /* Reads and checks a whole HDF5 object header before HDF5 sees it. When HDF5 1.10 meets damage or a
  * failed read inside one it leaks memory, and prints "infinite loop closing library" at exit. */
-#ifndef STOW_SHELF_FORMAT_H5_HEADER_H
-#define STOW_SHELF_FORMAT_H5_HEADER_H
+#ifndef STOW_HDF5_H5_HEADER_H
+#define STOW_HDF5_H5_HEADER_H
 
 #include "core/base/list.h"
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
 
 typedef struct stow_h5_chunk {
     int64_t offset, bytes; /* as a continuation message has them, with the checksum */

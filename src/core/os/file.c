@@ -1,4 +1,4 @@
-#include "shelf/storage/file.h"
+#include "core/os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
