@@ -50,7 +50,7 @@ COMPLAINTS = {
     "--size 4 --steps 1 --shelf absent/shelf": (FAILURE, "No such file"),
     "--size 5 --steps 9 --shelf old": (FAILURE, "float64 (4), but the program has float64 (5)"),
     "--size 4 --steps 2 --shelf old": (FAILURE, "at step 3"),
-    "--size 4 --steps 1 --shelf damaged": (FAILURE, "no generation is whole"),
+    "--size 4 --steps 1 --shelf damaged": (FAILURE, "no generation of this run is intact"),
 }
 
 

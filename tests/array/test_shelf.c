@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <stowage/shelf.h>
+#include <string.h>
 
 enum { MOST_ITEMS = 4, GENERATIONS = 3 };
 
@@ -56,7 +57,11 @@ static stow_array *choose_array(const crew *c, stow_shelf *shelf, int number, it
     if (stow_shelf_generation(shelf) == 0) return declare(c, shelf, names[number], it);
     if (one_in(4)) *it = mirrored(*it);
     if (!one_in(4)) return declare(c, shelf, names[number], it);
-    assert_ok(stow_shelf_array(shelf, names[number], NULL, &array));
+    /* A derived splay is refused on other ranks. */
+    stow_status status = stow_shelf_array(shelf, names[number], NULL, &array);
+    if (status == STOW_ERR_MISMATCH && strstr(stow_error_message(), "derived"))
+        return declare(c, shelf, names[number], it);
+    assert_ok(status);
     if (stow_array_spec(array)->order != it->order) *it = mirrored(*it);
     return array;
 }
@@ -67,21 +72,23 @@ static void resume_and_commit(const crew *c, const story *before, const story *a
     story seen = *before;
     int64_t runs_done = 0;
     bool resumed = false;
-    assert_ok(stow_shelf_open(c->team, before->path, NULL, &shelf));
+    assert_ok(stow_shelf_open(c->team, before->path, &(stow_shelf_options){.reversed_axes = true},
+                              &shelf));
     assert_ok(stow_shelf_value(shelf, "runs", STOW_I64, &runs_done));
     for (int i = 0; i < seen.count; i++) {
         /* What a run does not declare, the shelf carries over. */
         if (run > 0 && after->items[i].model.data == seen.items[i].model.data && one_in(2))
             continue;
         arrays[i] = choose_array(c, shelf, i, &seen.items[i]);
-        paint_margin(c, arrays[i]);
     }
     assert_ok(stow_shelf_restore(shelf, &resumed));
     assert_int_equal(resumed, run > 0);
     assert_int_equal(runs_done++, run);
     for (int i = 0; i < seen.count; i++) {
         if (!arrays[i]) continue;
-        if (resumed) assert_array_holds(arrays[i], &seen.items[i].model);
+        const stow_view cells = stow_array_tile(arrays[i]);
+        if (resumed) assert_cells_equal(&cells, &seen.items[i].model);
+        assert_ok(stow_array_sync(arrays[i]));
         seen.items[i].model.data = after->items[i].model.data;
         load_array(arrays[i], &seen.items[i].model);
     }

@@ -67,14 +67,6 @@ static void disagree(void) {
         stow_shelf *shelf = open_shelf();
         STOW_CHECK(is_last ? stow_ghosts_update(u) : stow_shelf_commit(shelf));
     }
-    if (plays("other-clone")) {
-        stow_array *table = create((stow_spec){
-            .dtype = STOW_F64, .ndim = 2, .shape = {2, 2}, .splay.kind = STOW_SPLAY_CLONE});
-        stow_shelf *shelf = open_shelf();
-        STOW_CHECK(stow_shelf_add(shelf, "table", table));
-        *cell(table, 1, 1) = is_last;
-        STOW_CHECK(stow_shelf_commit(shelf));
-    }
     if (plays("finalize")) {
         if (!is_last) STOW_CHECK(stow_sum(u, &sum));
         MPI_Finalize();

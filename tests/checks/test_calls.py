@@ -24,7 +24,6 @@ ON_THREE_RANKS = {
     "come from rank 1",
     "no-release": "rank 2 wrote its cells of array 3 [float64 (12, 6)] after a ghost update at "
     "node grain, while rank 1 could be reading them",
-    "other-clone": 'ranks 0 and 2 have different cells in their clones of array 3 ["table"',
     "thread": f"calls stow_ghosts_update on {U} from a thread that may not call MPI",
     "gone-team": "calls stow_team_destroy on a team, which has been destroyed",
 }

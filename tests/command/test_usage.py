@@ -148,10 +148,13 @@ def test_what_is_no_shelf_is_a_failure_and_stays_as_it_is(words):
     assert (sorted(os.listdir()), os.listdir("empty")) == (["empty", "file"], [])
 
 
-def test_an_exported_file_is_no_shelf_and_the_message_says_what_to_do():
+def test_a_file_is_no_shelf_unless_it_was_exported():
     stowage("export", commit("s.h5", {"u": np.ones(3)}), "o.h5")
+    with h5py.File("a.h5", "w") as file:
+        file["u"] = np.ones(3)
     for name in "ls", "verify":
-        assert re.search('h5dump.*"stowage import SHELF o.h5"', complaint(name, "o.h5"))
+        assert re.search('h5dump.*"stowage import SHELF a.h5"', complaint(name, "a.h5"))
+        stowage(name, "o.h5")
     stowage("import", "t", "o.h5")
     stowage("diff", "s.h5", "t")
 
@@ -171,6 +174,7 @@ def test_flags_stand_anywhere_and_end_at_two_dashes():
 
 
 def test_a_directory_with_an_at_sign_is_itself():
+    os.mkdir("x@1")
     for shelf, value in ("x", 1), ("x", 2), ("x@1", 3), ("x@1", 4), ("a@b", 5):
         commit(shelf, {"v": np.int8(value)})
     words = {"x": 2, "x@2": 2, "x/@1": 1, "x@1": 4, "x@1@1": 3, "a@b": 5, "a@b@1": 5}

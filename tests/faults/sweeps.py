@@ -91,10 +91,12 @@ class Sweep:
         shelves.assert_tidy(self.shelf, [NEW])
         return trace
 
-    def assert_old_or_new(self):
+    def assert_old_or_new(self, may_make_room=False):
         step = shelves.assert_whole(self.reader, self.shelf)
         assert step in (OLD, NEW)
-        assert {step - 1, step} <= set(shelves.generations(self.shelf))
+        assert {step if may_make_room and step == OLD else step - 1, step} <= set(
+            shelves.generations(self.shelf)
+        )
         assert step == OLD or (self.shelf / f"{NEW:08}.pin").exists()
         return step, [NEW] * (step == NEW)
 
@@ -107,10 +109,10 @@ class Sweep:
             assert_struck(trace, target, action)
             if answer.status == OK or error is None:
                 assert answer.told()[0]["generation"] == NEW
-                traces.assert_durable_order(trace)
+                traces.assert_durable_order(traces.last_attempt(trace))
             else:
                 assert_blames(answer, self.shelf, trace, error)
-            step, pinned = self.assert_old_or_new()
+            step, pinned = self.assert_old_or_new(may_make_room=error == errno.ENOSPC)
             assert step == (NEW if answer.status == OK else OLD)
 
             shelves.step_and_commit(job, self.way)

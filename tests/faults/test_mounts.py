@@ -29,13 +29,19 @@ def leave_room(disk, room):
         os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(disk).free - room)
 
 
+def copy_pinned(template, shelf):
+    """So that no generation can make room."""
+    shelves.copy(template, shelf)
+    (shelf / f"{OLD - 1:08}.pin").touch()
+
+
 def assert_no_room(answer, shelf):
     answer.assert_refused(IO, f"{shelf}/", os.strerror(errno.ENOSPC))
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_commits_fail_cleanly_until_there_is_room(way, disk, template, shelf, job, reader):
-    shelves.copy(template, shelf)
+    copy_pinned(template, shelf)
     assert shelves.resume(job, shelf) == OLD
     job.do("advance")
     for room in range(0, 1 << 22, 5 * PAGE):
@@ -49,12 +55,12 @@ def test_commits_fail_cleanly_until_there_is_room(way, disk, template, shelf, jo
     job.do("close")
     assert room > 2 * 8 * job.cells
     assert shelves.assert_whole(reader, shelf) == NEW
-    shelves.assert_tidy(shelf, [NEW])
+    shelves.assert_tidy(shelf, [OLD - 1, NEW])
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_full_disk_fails_all_ranks_alike(way, disk, large_template, shelf, large_reader):
-    shelves.copy(large_template, shelf)
+    copy_pinned(large_template, shelf)
     with Job(3, cells=MANY_CELLS) as team:
         assert shelves.resume(team, shelf) == OLD
         team.do("advance")
@@ -66,7 +72,7 @@ def test_a_full_disk_fails_all_ranks_alike(way, disk, large_template, shelf, lar
         (disk / "filler").unlink()
         team.do("commit", way)
     assert shelves.assert_whole(large_reader, shelf) == NEW
-    shelves.assert_tidy(shelf)
+    shelves.assert_tidy(shelf, [OLD - 1])
 
 
 def test_a_job_restarts_from_a_disk_with_no_room_at_all(disk, template, shelf, job):
@@ -104,13 +110,15 @@ def test_a_read_only_directory_can_be_read_but_not_opened_for_writing(disk, temp
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_directory_that_turns_read_only_fails_the_commit(way, disk, template, shelf, job):
+def test_a_writer_keeps_its_directory_when_another_is_mounted_over_it(
+    way, disk, template, shelf, job
+):
     shelves.copy(template, shelf)
     assert shelves.resume(job, shelf) == OLD
     job.do("advance")
-    run("mount", "--bind", "-o", "ro", shelf, shelf)
-    job.ask("commit", way).assert_refused(IO, shelf / ".draft-", os.strerror(errno.EROFS))
-    run("umount", shelf)
+    run("mount", "-t", "tmpfs", "tmpfs", shelf)
     job.do("commit", way)
     job.do("close")
+    assert os.listdir(shelf) == []
+    run("umount", shelf)
     assert shelves.assert_whole(job, shelf) == NEW

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 GENERATION = re.compile(r"\d{8}\.h5")
+DRAFT = re.compile(r"\.draft-\d{8}-[0-9a-f]{16}")
 RANDOM_ID = re.compile(r"[0-9a-f]{16}")
 # Not "stat", which comes just before or after an open, and would double the moments.
 NAME_USERS = ("open", "create", "access", "list", "lock", "link", "rename", "symlink", "unlink")
@@ -75,6 +76,14 @@ def first_sync(calls, rank, file):
     assert position is not None, f"rank {rank} does not sync {file} in time"
     assert calls[position].result == 0, f"rank {rank} went on after failing to sync {file}"
     return position
+
+
+def last_attempt(trace):
+    """A commit that finds the disk full makes room, and begins again."""
+    drafts = (
+        i for i, call in enumerate(trace) if call.name == "create" and DRAFT.fullmatch(call.file)
+    )
+    return trace[max(drafts) :]
 
 
 def assert_durable_order(trace):

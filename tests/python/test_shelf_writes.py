@@ -170,7 +170,7 @@ def test_a_failed_commit_leaves_its_changes_to_the_next(path, asynchronous):
         with pytest.raises(stowage.StorageError), files_limited_to(100_000):
             shelf.commit(asynchronous=asynchronous)
             shelf.wait()
-        with pytest.raises(stowage.StateError, match=r"\['u', 'v'\]"):
+        with pytest.raises(stowage.StateError, match='"u", "v"'):
             shelf.close()
         shelf.commit()
     assert (stored(path, "u")[0], stored(path, "v")[0]) == (1, 2)
@@ -181,5 +181,5 @@ def test_what_was_only_read_is_not_read_again(path):
     store(path, u=np.ones(9000))
     with Shelf(path) as shelf:
         assert shelf["u"][0] == 1
-        shelf._ledger.map = None  # comparing would have to map it
+        shelf._core.map = None  # comparing would have to map it
     assert shelf.closed

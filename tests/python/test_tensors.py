@@ -62,7 +62,7 @@ def test_a_write_into_a_tensor_is_stored(path, size, dtype):
 @pytest.mark.parametrize("size", [3, 40_000])
 def test_on_a_read_only_shelf_it_raises_at_the_close(path, size):
     store(path, t=torch.zeros(size), a=np.zeros(size))
-    with pytest.raises(stowage.StateError, match=r"\['a', 't'\]"):
+    with pytest.raises(stowage.StateError, match='"a", "t"'):
         with Shelf(path, read_only=True) as shelf:
             shelf["t"][0] = torch.from_numpy(shelf["a"])[0] = 1
     shelf.close(discard=True)

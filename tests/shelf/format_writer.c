@@ -83,6 +83,11 @@ int main(int argc, char **argv) {
     STOW_CHECK(stow_shelf_commit(shelf));
     /* In the second generation every other array is carried forward. */
     for (int i = 0; i < array_count; i += 2) stow_array_destroy(arrays[i]);
+    for (int64_t i = 0; i < stow_shelf_count(shelf); i++) {
+        stow_shelf_info info;
+        STOW_CHECK(stow_shelf_describe(shelf, stow_shelf_name(shelf, i), &info));
+        if (!info.is_declared) STOW_CHECK(stow_shelf_release(shelf, stow_shelf_name(shelf, i)));
+    }
     STOW_CHECK(stow_shelf_commit(shelf));
     stow_shelf_discard(shelf);
     for (int i = 1; i < array_count; i += 2) stow_array_destroy(arrays[i]);

@@ -25,7 +25,13 @@ void model_commit(history *h, generation next) {
 void model_prune(history *h, int64_t keep) {
     if (keep == 0) keep = h->generations[h->newest].keep;
     int64_t kept = 0;
-    for (int n = h->newest; n > 0; n--) keep_or_delete(&h->generations[n], keep, &kept);
+    bool is_ancestor[MOST_GENERATIONS] = {false};
+    for (int n = h->newest; n > 0; n = h->generations[n].parent) {
+        is_ancestor[n] = true;
+        keep_or_delete(&h->generations[n], keep, &kept);
+    }
+    for (int n = h->newest; n > 0; n--)
+        if (!is_ancestor[n]) keep_or_delete(&h->generations[n], keep, &kept);
 }
 
 static void assert_item(const stow_shelf *shelf, const char *name, const item *wanted) {
@@ -62,6 +68,7 @@ static void assert_generation(int number, const generation *wanted) {
 
 static void assert_directory(const history *h) {
     int files = count_files(in_shelf("linked")) + (h->newest > 0); /* latest.h5 */
+    files += count_files(in_shelf("*.after-*")) + count_files(in_shelf("*.deleted-*"));
     for (int n = 1; n <= h->newest; n++) {
         const generation *g = &h->generations[n];
         assert_that(count_files(generation_path(n)) == g->exists, "generation %d should %s", n,

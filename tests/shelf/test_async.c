@@ -31,6 +31,7 @@ SHELF_TEST(arrays_may_be_changed_swapped_resized_or_destroyed_at_once) {
     assert_int_equal(describe(shelf, "resized").stored_rows[world.rank], 10000 + world.rank);
     assert_true(describe(shelf, "destroyed").is_stored &&
                 !describe(shelf, "destroyed").is_declared);
+    assert_ok(stow_shelf_release(shelf, "destroyed"));
     commit(shelf);
     finish(shelf, changed, swapped, resized);
     assert_holds(1, "changed", 1), assert_holds(2, "changed", 5);

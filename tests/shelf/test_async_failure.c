@@ -115,7 +115,7 @@ SHELF_TEST(closing_gives_the_failure_and_lets_go_of_the_shelf) {
     stow_array_destroy(u);
 }
 
-SHELF_TEST(an_array_that_was_destroyed_during_a_failed_commit_is_forgotten) {
+SHELF_TEST(an_array_that_was_destroyed_during_a_failed_commit_must_be_given_up) {
     stow_array *u = NULL;
     stow_shelf *shelf = open_with_u(&u);
     usual_fault()->set(true);
@@ -123,6 +123,8 @@ SHELF_TEST(an_array_that_was_destroyed_during_a_failed_commit_is_forgotten) {
     stow_array_destroy(u);
     assert_names(shelf, "carried u");
     assert_failed(stow_shelf_remove_attr(shelf, "u", "key"), usual_fault());
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"", "destroyed");
+    assert_ok(stow_shelf_release(shelf, "u"));
     assert_names(shelf, "carried");
     assert_int_equal(commit(shelf).generation, 2);
     stow_shelf_discard(shelf);
@@ -168,7 +170,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_call_gives_the_failure_once_and_does_nothing_else),
         cmocka_unit_test(closing_gives_the_failure_and_lets_go_of_the_shelf),
-        cmocka_unit_test(an_array_that_was_destroyed_during_a_failed_commit_is_forgotten),
+        cmocka_unit_test(an_array_that_was_destroyed_during_a_failed_commit_must_be_given_up),
         cmocka_unit_test(bad_arguments_are_refused),
         cmocka_unit_test(ranks_that_disagree_on_options_are_refused),
     };

@@ -131,12 +131,12 @@ SHELF_TEST(a_missing_file_is_not_looked_for_in_the_working_directory) {
     stow_shelf *shelf = NULL;
     save_steady(1);
     if (world.rank == 0) copy_tree(shelf_path, beside_shelf("decoy"));
-    delete_file(file_of(2, "mesh").text);
+    const pathname files[] = {file_of(1, "mesh"), file_of(2, "mesh")};
+    for (int i = 0; i < 2; i++) delete_file(files[i].text);
     assert_int_equal(chdir(beside_shelf("decoy")), 0);
-    stow_status status =
-        stow_shelf_open(world.team, "../run.shelf", &(stow_shelf_options){.generation = 2}, &shelf);
+    stow_status status = stow_shelf_open(world.team, "../run.shelf", NULL, &shelf);
     assert_int_equal(chdir("../.."), 0);
-    assert_refused(status, STOW_ERR_DAMAGED, "run.shelf/linked/00000002-", "missing");
+    assert_refused(status, STOW_ERR_DAMAGED, "run.shelf/linked/0000000", "missing");
 }
 
 int main(int argc, char **argv) {

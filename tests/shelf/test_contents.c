@@ -26,7 +26,7 @@ SHELF_TEST(unopened_arrays_are_carried_through_a_chain_of_runs) {
     stow_shelf_discard(shelf);
 }
 
-SHELF_TEST(a_destroyed_array_leaves_its_last_commit) {
+SHELF_TEST(a_destroyed_array_stops_commits_until_it_is_released) {
     stow_shelf *shelf = open_with((stow_shelf_options){.keep = 1});
     stow_array *u = declare(shelf, "u", SMALL);
     stamp(u, 1);
@@ -34,8 +34,12 @@ SHELF_TEST(a_destroyed_array_leaves_its_last_commit) {
     stamp(u, 2);
     stow_array_destroy(u);
     stow_array_destroy(declare(shelf, "never committed", SMALL));
-    assert_names(shelf, "u");
     assert_false(describe(shelf, "u").is_declared);
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"never committed\"", "destroyed");
+    assert_ok(stow_shelf_release(shelf, "never committed"));
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"u\"", "destroyed");
+    assert_ok(stow_shelf_release(shelf, "u"));
+    assert_names(shelf, "u");
     assert_ok(stow_shelf_commit(shelf));
     assert_ok(stow_shelf_commit(shelf));
     u = declare(shelf, "u", SMALL);
@@ -44,13 +48,14 @@ SHELF_TEST(a_destroyed_array_leaves_its_last_commit) {
     finish(shelf, u);
 }
 
-SHELF_TEST(afresh_too_a_destroyed_array_leaves_its_last_commit) {
+SHELF_TEST(afresh_too_a_released_array_leaves_its_last_commit) {
     save("u", SMALL, 1);
     stow_shelf *shelf = open_with((stow_shelf_options){.afresh = true});
     stow_array *u = declare(shelf, "u", SMALL);
     stamp(u, 2);
     assert_ok(stow_shelf_commit(shelf));
     stow_array_destroy(u);
+    assert_ok(stow_shelf_release(shelf, "u"));
     assert_ok(stow_shelf_commit(shelf));
     assert_ok(stow_shelf_attach(shelf, "u", NULL, &u, NULL));
     assert_true(has_stamp(u, 2));
@@ -243,8 +248,8 @@ SHELF_TEST(a_name_cannot_also_be_a_group) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unopened_arrays_are_carried_through_a_chain_of_runs),
-        cmocka_unit_test(a_destroyed_array_leaves_its_last_commit),
-        cmocka_unit_test(afresh_too_a_destroyed_array_leaves_its_last_commit),
+        cmocka_unit_test(a_destroyed_array_stops_commits_until_it_is_released),
+        cmocka_unit_test(afresh_too_a_released_array_leaves_its_last_commit),
         cmocka_unit_test(a_name_follows_its_handle_through_a_swap),
         cmocka_unit_test(a_removed_name_is_left_out_of_later_generations),
         cmocka_unit_test(a_removed_name_can_be_used_for_something_else),

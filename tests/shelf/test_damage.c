@@ -96,10 +96,12 @@ SHELF_TEST(damaged_generations_are_neither_pruned_nor_counted) {
     damage_metadata(3);
     resume_at(&r, 2, "00000003.h5");
     commit_step(&r, 5);
-    assert_files("00000002.h5 00000003.h5 00000004.h5 00000005.h5 latest.h5");
+    assert_files(
+        "00000002.h5 00000003.h5 00000004.h5 00000005.after-00000002 00000005.h5 latest.h5");
     commit_step(&r, 6);
     commit_step(&r, 7);
-    assert_files("00000003.h5 00000004.h5 00000006.h5 00000007.h5 latest.h5");
+    assert_files(
+        "00000003.h5 00000004.h5 00000005.after-00000002 00000006.h5 00000007.h5 latest.h5");
     stop(&r);
     assert_stored("large", 7);
 }
@@ -132,7 +134,7 @@ SHELF_TEST(with_no_whole_metadata_a_shelf_opens_only_afresh) {
     assert_false(restore(r.shelf));
     commit_step(&r, 3);
     stop(&r);
-    assert_files("00000001.h5 00000002.h5 00000003.h5 latest.h5");
+    assert_files("00000001.h5 00000002.h5 00000003.after-00000000 00000003.h5 latest.h5");
     assert_stored("large", 3);
 }
 
@@ -225,12 +227,12 @@ SHELF_TEST(this_runs_changes_survive_falling_back) {
 
 SHELF_TEST(a_newer_format_is_not_damage) {
     make_generations(2);
-    set_format_version(2, 2);
+    set_format_version(2, 3);
     for (int afresh = 0; afresh < 2; afresh++) {
         stow_shelf *shelf = NULL;
         stow_shelf_options options = {.afresh = afresh};
         assert_refused(stow_shelf_open(world.team, shelf_path, &options, &shelf),
-                       STOW_ERR_UNSUPPORTED, "00000002.h5", "version 2", "newer");
+                       STOW_ERR_UNSUPPORTED, "00000002.h5", "version 3", "newer");
     }
 }
 

@@ -80,7 +80,7 @@ SHELF_TEST(a_second_restore_loads_only_what_was_declared_since) {
     finish(shelf, u, v);
 }
 
-SHELF_TEST(ghosts_are_never_restored) {
+SHELF_TEST(a_restore_updates_the_ghosts) {
     stow_spec spec = {.dtype = STOW_I64, .ndim = 1, .shape = {12}, .axis = {STOW_PERIODIC(1)}};
     save("u", spec, 1);
     stow_shelf *shelf = open_shelf();
@@ -88,8 +88,11 @@ SHELF_TEST(ghosts_are_never_restored) {
     stow_view local = stow_array_local(u);
     STOW_AT(int64_t, local, -1) = STOW_AT(int64_t, local, local.shape[0]) = 42;
     assert_true(restore(shelf) && has_stamp(u, 1));
-    assert_int_equal(STOW_AT(int64_t, local, -1), 42);
-    assert_int_equal(STOW_AT(int64_t, local, local.shape[0]), 42);
+    const int64_t restored[] = {STOW_AT(int64_t, local, -1),
+                                STOW_AT(int64_t, local, local.shape[0])};
+    assert_ok(stow_ghosts_update(u));
+    assert_int_equal(STOW_AT(int64_t, local, -1), restored[0]);
+    assert_int_equal(STOW_AT(int64_t, local, local.shape[0]), restored[1]);
     finish(shelf, u);
 }
 
@@ -271,7 +274,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_empty_shelf_leaves_everything_as_it_is),
         cmocka_unit_test(closing_does_not_commit_and_arrays_live_on),
         cmocka_unit_test(a_second_restore_loads_only_what_was_declared_since),
-        cmocka_unit_test(ghosts_are_never_restored),
+        cmocka_unit_test(a_restore_updates_the_ghosts),
         cmocka_unit_test(attach_creates_or_loads_that_array_alone),
         cmocka_unit_test(a_missing_name_is_an_error_unless_optional),
         cmocka_unit_test(a_commit_never_replaces_what_was_not_restored),

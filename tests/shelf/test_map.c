@@ -110,20 +110,21 @@ SHELF_TEST(a_mapping_outlives_its_shelf_later_commits_and_pruning) {
 
 static void count_bytes(void *total, int64_t bytes) { *(int64_t *)total += bytes; }
 
-SHELF_TEST(nothing_is_read_or_verified_unless_asked) {
+SHELF_TEST(it_is_verified_unless_asked_not_to) {
     save("u", LARGE, 1);
     int64_t heard = 0;
     stow_shelf *shelf =
         open_with((stow_shelf_options){.read_only = true, .progress = {count_bytes, &heard}});
-    stow_mapping_destroy(map(shelf, "u", (stow_map_options){0}));
+    stow_mapping_destroy(map(shelf, "u", (stow_map_options){.unverified = true}));
     assert_int_equal(heard, 0);
-    stow_mapping_destroy(map(shelf, "u", (stow_map_options){.verify = true}));
+    stow_mapping_destroy(map(shelf, "u", (stow_map_options){0}));
     assert_int_equal(heard, LARGE_BYTES);
     damage_data(1, "u", LARGE_BYTES - 1);
-    stow_mapping *unverified = map(shelf, "u", (stow_map_options){0}), *verified = unverified;
+    stow_mapping *unverified = map(shelf, "u", (stow_map_options){.unverified = true}),
+                 *verified = unverified;
     assert_false(has_stamp_of(unverified, LARGE, 1));
-    assert_refused(stow_shelf_map(shelf, "u", &(stow_map_options){.verify = true}, &verified),
-                   STOW_ERR_DAMAGED, "00000001.h5", "block 1");
+    assert_refused(stow_shelf_map(shelf, "u", NULL, &verified), STOW_ERR_DAMAGED, "00000001.h5",
+                   "block 1");
     assert_null(verified);
     stow_mapping_destroy(unverified);
     stow_shelf_discard(shelf);
@@ -167,7 +168,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_dtype_order_and_size_comes_packed_and_aligned),
         cmocka_unit_test(only_copy_on_write_can_be_written_and_nobody_else_sees_it),
         cmocka_unit_test(a_mapping_outlives_its_shelf_later_commits_and_pruning),
-        cmocka_unit_test(nothing_is_read_or_verified_unless_asked),
+        cmocka_unit_test(it_is_verified_unless_asked_not_to),
         cmocka_unit_test(it_shows_the_last_commit_and_not_the_program),
         cmocka_unit_test(bad_arguments_and_a_file_cut_short_are_refused),
     };

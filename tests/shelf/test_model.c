@@ -39,7 +39,7 @@ static void open_run(void) {
 }
 
 static void close_run(void) {
-    assert_ok(stow_shelf_close(run.shelf));
+    assert_ok(stow_shelf_discard(run.shelf));
     for (int i = 0; i < NAMES; i++) stow_array_destroy(run.arrays[i]);
 }
 
@@ -86,7 +86,9 @@ static void drop_array(int i) {
 
 /* Afresh, declaring a name again depends on which run stored it, which the model does not know. */
 static void destroy(int i) {
-    if (!run.is_afresh) drop_array(i);
+    if (run.is_afresh || !run.arrays[i]) return;
+    drop_array(i);
+    assert_ok(stow_shelf_release(run.shelf, model_names[i]));
 }
 
 static void remove_name(int i) {

@@ -28,7 +28,7 @@ SHELF_TEST(damaged_generations_are_listed_and_described_as_far_as_possible) {
     run_series(KEEPING_ALL, 11);
     assert_ok(stow_generation_delete(shelf_path, 3));
     assert_ok(stow_generation_pin(shelf_path, 2, true));
-    damage_metadata(2), set_format_version(4, 2), damage_data(5, "u", 0);
+    damage_metadata(2), set_format_version(4, 3), damage_data(5, "u", 0);
     char listed[TEXT_BYTES] = "";
     assert_ok(stow_generations_list(shelf_path, note_generation, listed));
     assert_string_equal(listed, "1 2 4 5 6 7 8 9 10 11");
@@ -64,7 +64,7 @@ SHELF_TEST(a_damaged_linked_file_spares_the_generations_that_link_the_other) {
 
 SHELF_TEST(a_generation_of_a_newer_format_stays) {
     run_series(KEEPING_ALL, 3);
-    set_format_version(3, 2);
+    set_format_version(3, 3);
     assert_fates((stow_prune_options){.keep = 1}, "3 damaged 2 kept 1 deleted");
 }
 

@@ -195,6 +195,7 @@ SHELF_TEST(a_failed_commit_leaves_the_counts_that_go_with_the_data) {
     assert_refused(commit_with_limit(shelf, true, MIB / 4), STOW_ERR_IO, "File too large");
     assert_counts(shelf, 1);
     stow_array_destroy(x);
+    assert_ok(stow_shelf_release(shelf, "swarm/x"));
     assert_ok(stow_shelf_commit(shelf));
     stow_shelf_discard(shelf);
     assert_comes_back(1);

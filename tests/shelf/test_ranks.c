@@ -177,7 +177,7 @@ static void last_part_takes_all(void *context, int ndim, const int64_t *shape, i
     if (part == parts - 1) memcpy(box->hi, shape, (size_t)ndim * sizeof *shape);
 }
 
-SHELF_TEST(splays_that_cannot_be_stored_become_the_default) {
+SHELF_TEST(cuts_and_boxes_become_the_default_on_other_ranks) {
     static const int64_t cuts[] = {1, 1, 4};
     const stow_splay splays[] = {{.kind = STOW_SPLAY_CUTS, .grid = {4}, .cuts = {cuts}},
                                  {.kind = STOW_SPLAY_CUSTOM, .function = last_part_takes_all},
@@ -187,9 +187,9 @@ SHELF_TEST(splays_that_cannot_be_stored_become_the_default) {
         stored.splay = splays[i];
         save("u", stored, 1);
         for (int ranks = 3; ranks <= 4; ranks++)
-            assert_int_equal(reattach(ranks, NULL).splay.kind, splays[i].kind == STOW_SPLAY_CLONE
-                                                                   ? STOW_SPLAY_CLONE
-                                                                   : STOW_SPLAY_GRID);
+            assert_int_equal(reattach(ranks, NULL).splay.kind,
+                             ranks == 4 || splays[i].kind == STOW_SPLAY_CLONE ? splays[i].kind
+                                                                              : STOW_SPLAY_GRID);
     }
 }
 
@@ -203,7 +203,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_spec_without_a_type_chooses_splay_grain_and_alignment),
         cmocka_unit_test(strides_are_kept_while_they_fit),
         cmocka_unit_test(a_grid_for_other_ranks_still_keeps_its_axes_whole),
-        cmocka_unit_test(splays_that_cannot_be_stored_become_the_default),
+        cmocka_unit_test(cuts_and_boxes_become_the_default_on_other_ranks),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);
 }

@@ -57,7 +57,7 @@ SHELF_TEST(afresh_nothing_stays) {
     set(shelf, view_of(cells, 2, 3, STOW_ROW_MAJOR));
     assert_int_equal(describe(shelf, "u").attr_count, 0);
     assert_int_equal(describe(shelf, "u").spec.axis[0].width[0], 0);
-    assert_ok(stow_shelf_close(shelf));
+    assert_ok(stow_shelf_discard(shelf));
 }
 
 SHELF_TEST(after_a_refusal_the_shelf_is_as_it_was) {

@@ -2,12 +2,15 @@
 #include "array/checks.h"
 #include "core/os/pointers.h"
 #include "shelf/api/api.h"
+#include "shelf/restore/restore.h"
 #include "shelf/run/refit.h"
 #include "shelf/run/rows.h"
 
 /* One that stands for a current array may be of another shape, as after remeshing. */
-static stow_status check_declaration(const stow_shelf *shelf, const char *name, const stow_spec *spec, bool is_as_stored) {
+static stow_status check_declaration(stow_shelf *shelf, const char *name, const stow_spec *spec,
+                                     bool is_as_stored) {
     STOW_TRY(stow_check_name(name));
+    if (!shelf->io.options.afresh) STOW_TRY(stow_restore_description(shelf, name));
     STOW_TRY(stow_shelf_check_nesting(shelf, name));
     const stow_entry *entry = STOW_FIND(&shelf->entries, name);
     if (entry && entry->binding.array && !stow_entry_is_lost(entry))
@@ -16,8 +19,9 @@ static stow_status check_declaration(const stow_shelf *shelf, const char *name, 
         return STOW_FAIL(STOW_ERR_STATE, "it is waiting to be imported or put; commit first");
     stow_spec resolved;
     STOW_TRY(stow_spec_resolve(spec, &resolved));
-    if (!entry || !entry->stored || stow_shelf_replaces(shelf, entry) || entry->state > STOW_DECLARED) return STOW_OK;
-    STOW_TRY(stow_shelf_read_description(shelf, entry));
+    if (!entry || !entry->stored || stow_shelf_replaces(shelf, entry) ||
+        entry->state > STOW_DECLARED)
+        return STOW_OK;
     return stow_check_declarable(shelf, &entry->stored->description->spec, &resolved, is_as_stored);
 }
 
@@ -25,7 +29,8 @@ static stow_status check_declaration(const stow_shelf *shelf, const char *name, 
 static stow_status declare(stow_shelf *shelf, const char *name, stow_binding binding) {
     stow_entry *entry = NULL;
     const stow_status claimed = stow_shelf_claim_array(shelf, binding.array);
-    stow_status status = stow_agree(shelf->io.team, claimed == STOW_OK ? stow_shelf_enter(shelf, name, &entry) : claimed);
+    stow_status status = stow_agree(
+        shelf->io.team, claimed == STOW_OK ? stow_shelf_enter(shelf, name, &entry) : claimed);
     if (status != STOW_OK || !entry) {
         if (claimed == STOW_OK) stow_shelf_disclaim_array(shelf, binding.array);
         stow_shelf_drop_if_vacant(shelf, entry);
@@ -65,7 +70,7 @@ static stow_status check_changes(const stow_spec *changes) {
     return STOW_CHECK_RESERVED(changes, "the spec");
 }
 
-static stow_status complete_spec(const stow_shelf *shelf, const char *name, const stow_spec *given,
+static stow_status complete_spec(stow_shelf *shelf, const char *name, const stow_spec *given,
                                  stow_spec *spec, stow_binding *binding) {
     if (given && given->dtype != STOW_NO_DTYPE) {
         *spec = *given;
@@ -73,10 +78,10 @@ static stow_status complete_spec(const stow_shelf *shelf, const char *name, cons
     }
     if (given) STOW_TRY(check_changes(given));
     STOW_TRY(stow_check_name(name));
+    STOW_TRY(stow_restore_description(shelf, name));
     const stow_entry *entry = STOW_FIND(&shelf->entries, name);
     if (!entry || !entry->stored)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "it is not stored, so it needs a dtype and a shape");
-    STOW_TRY(stow_shelf_read_description(shelf, entry));
     const stow_description *stored = entry->stored->description;
     *spec = stow_refit(shelf->io.team, stored, given);
     binding->is_as_stored = true;
@@ -91,7 +96,8 @@ stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spe
     stow_spec complete = {0};
     stow_binding binding = {0};
     stow_status status = STOW_CHECK_OUT(out);
-    if (status == STOW_OK) status = complete_spec(shelf, stow_bare_name(name), spec, &complete, &binding);
+    if (status == STOW_OK)
+        status = complete_spec(shelf, stow_bare_name(name), spec, &complete, &binding);
     status = declare_new(shelf, stow_bare_name(name), &complete, status, binding, out);
     return stow_shelf_explain(status, shelf, "declare", name);
 }
@@ -102,7 +108,8 @@ stow_status stow_shelf_value(stow_shelf *shelf, const char *name, stow_dtype dty
                                : STOW_FAIL(STOW_ERR_ARGUMENT, "the variable is NULL");
     if (dtype == STOW_OPAQUE)
         status = STOW_FAIL(STOW_ERR_ARGUMENT, "a record needs an array of no dimensions");
-    status = declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status, (stow_binding){.value = value}, NULL);
+    status = declare_new(shelf, stow_bare_name(name), &(stow_spec){.dtype = dtype}, status,
+                         (stow_binding){.value = value}, NULL);
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 
@@ -118,7 +125,9 @@ stow_status stow_shelf_rank_state(stow_shelf *shelf, const char *name, void *sta
     stow_spec spec = {
         .dtype = STOW_U8, .ndim = 1, .splay = {.kind = STOW_SPLAY_RAGGED, .rows = bytes}};
     stow_binding binding = {.value = state ? state : &nothing, .rank_policy = policy};
-    return stow_shelf_explain(declare_new(shelf, stow_bare_name(name), &spec, status, binding, NULL), shelf, "declare", name);
+    return stow_shelf_explain(
+        declare_new(shelf, stow_bare_name(name), &spec, status, binding, NULL), shelf, "declare",
+        name);
 }
 
 stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *array) {
@@ -127,9 +136,11 @@ stow_status stow_shelf_add(stow_shelf *shelf, const char *name, stow_array *arra
     stow_status status = array ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the array is NULL");
     if (array && array->team != shelf->io.team)
         status = STOW_FAIL(STOW_ERR_MISMATCH, "the array belongs to another team");
-    if (status == STOW_OK) status = check_declaration(shelf, stow_bare_name(name), &array->spec, false);
+    if (status == STOW_OK)
+        status = check_declaration(shelf, stow_bare_name(name), &array->spec, false);
     status = stow_shelf_agree(shelf, status, name, array ? array->serial : 0);
-    if (status == STOW_OK && array) status = declare(shelf, stow_bare_name(name), (stow_binding){.array = array});
+    if (status == STOW_OK && array)
+        status = declare(shelf, stow_bare_name(name), (stow_binding){.array = array});
     return stow_shelf_explain(status, shelf, "declare", name);
 }
 

@@ -29,7 +29,8 @@ static stow_status finish_tasks(stow_commit *c) {
 static stow_status check_for_rival(const stow_commit *c) {
     const stow_directory *directory = &c->shelf->io.directory;
     const stow_text draft = stow_draft_name(&c->draft.id);
-    if (!c->draft.exists || !stow_member_is_absent(directory, draft.text) || access(directory->path.text, F_OK) != 0)
+    if (!c->draft.exists || !stow_member_is_absent(directory, draft.text) ||
+        access(directory->path.text, F_OK) != 0)
         return STOW_OK;
     if (stow_check_unclaimed(directory, stow_commit_number(c)) == STOW_ERR_CONFLICT)
         return STOW_ERR_CONFLICT;
@@ -46,16 +47,18 @@ static bool clean_up(stow_commit *c, stow_status *failure) {
     const stow_team *team = shelf->io.team;
     char cause[STOW_MESSAGE_BYTES];
     snprintf(cause, sizeof cause, "%s", stow_error_message());
-    bool is_full = *failure == STOW_ERR_IO && c->bytes > 0 && stow_failed_for_room();
+    bool is_full = *failure == STOW_ERR_IO && shelf->report.generation && stow_failed_for_room();
     const stow_status rivalry = stow_agree(team, team->rank == 0 ? check_for_rival(c) : STOW_OK);
     if (rivalry != STOW_OK) snprintf(cause, sizeof cause, "%s", stow_error_message());
     stow_pruning_finish(&c->pruning);
     stow_draft_discard(c);
-    is_full = stow_team_broadcast(team, &is_full, sizeof is_full, 0) == STOW_OK && is_full && rivalry == STOW_OK;
+    is_full = stow_team_broadcast(team, &is_full, sizeof is_full, 0) == STOW_OK && is_full &&
+              rivalry == STOW_OK;
     const bool was_pruning = shelf->pruning;
     if (is_full) stow_pruning_finish(&shelf->pruning);
-    const bool has_room = is_full && (was_pruning || (c->catalog.generation.keep != STOW_KEEP_ALL &&
-                          stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes)));
+    const bool has_room =
+        is_full && (was_pruning || (c->catalog.generation.keep != STOW_KEEP_ALL &&
+                                    stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes)));
     *failure = stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause));
     return has_room && !(c->has_returned && c->has_sources);
 }
@@ -138,7 +141,8 @@ stow_status stow_commit_test(stow_shelf *shelf, bool *done) {
     any[HAS_FAILED] = !any[IS_WRITING] && c->draining.status != STOW_OK;
     STOW_TRY(stow_team_reduce(shelf->io.team, any, FLAGS, MPI_MAX));
     if (any[IS_WRITING]) return STOW_OK;
-    if (!any[HAS_FAILED] && c->receipts.news == STOW_NO_NEWS) stow_receipts_announce(&c->receipts, STOW_ALL_DONE);
+    if (!any[HAS_FAILED] && c->receipts.news == STOW_NO_NEWS)
+        stow_receipts_announce(&c->receipts, STOW_ALL_DONE);
     *done = any[HAS_FAILED] || !any[IS_PUBLISHING];
     return *done ? stow_commit_wait(shelf) : STOW_OK;
 }

@@ -11,13 +11,15 @@ stow_status stow_io_open(const stow_io *io, const char *name, int flags, stow_fi
     stow_status status = stow_member_open(directory, name, flags, file);
     if (status == STOW_OK || (file->error != ENOENT && file->error != ENOTDIR)) return status;
     const bool is_near = io->team->node == 0;
-    const bool is_pruned = stow_member_is_absent(directory, stow_member_name(directory, &io->held_id).text);
-    if (io->options.read_only && is_pruned && (is_near || !stow_member_is_absent(directory, STOW_LATEST_NAME)))
+    const bool is_pruned =
+        stow_member_is_absent(directory, stow_member_name(directory, &io->held_id).text);
+    if (io->options.read_only && is_pruned &&
+        (is_near || !stow_member_is_absent(directory, STOW_LATEST_NAME)))
         return STOW_FAIL(STOW_ERR_CONFLICT,
                          "%s has been pruned since the shelf was opened, or host %s does not see "
                          "what rank 0 sees; open the shelf again, or pin the generation",
                          file->path.text, stow_host_text().text);
-    if (io->team->rank == 0 && flags == O_RDONLY)
+    if (io->team->rank == 0 && flags == O_RDONLY && strchr(name, '/'))
         return STOW_FAIL(STOW_ERR_DAMAGED, "%s is missing", file->path.text);
     if (is_near) return status;
     return STOW_FAIL(status,

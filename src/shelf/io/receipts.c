@@ -17,18 +17,20 @@ static int64_t slot_offset(const stow_receipts *r, int aggregator) {
 }
 
 static uint64_t seal(const stow_receipts *r, int aggregator, const uint64_t *words, int64_t count) {
-    return stow_hash(words, (size_t)count * sizeof *words, stow_hash_text(r->name.text) + (uint64_t)aggregator);
+    return stow_hash(words, (size_t)count * sizeof *words,
+                     stow_hash_text(r->name.text) + (uint64_t)aggregator);
 }
 
 /* Slots are whole pages, so that no two hosts share one. */
 stow_status stow_receipts_begin(stow_receipts *r, const stow_io *io, const stow_schedule *schedule,
-                                stow_text name, bool has_hashes) {
+                                stow_text name, bool has_hashes, double began) {
     int64_t blocks = 0;
     for (int i = 1; i < schedule->count; i++)
         blocks = stow_max64(blocks, stow_aggregator_measure(schedule, i).blocks);
-    *r = (stow_receipts){io, schedule, name, .began = stow_seconds()};
+    *r = (stow_receipts){io, schedule, name, .began = began};
     sem_init(&r->wake, 0, 0);
-    if (blocks > 0) r->slot_bytes = stow_round_up(8 * (has_hashes * blocks + 1), STOW_ALIGNED_BYTES);
+    if (blocks > 0)
+        r->slot_bytes = stow_round_up(8 * (has_hashes * blocks + 1), STOW_ALIGNED_BYTES);
     if (r->slot_bytes == 0 || io->team->rank != 0) return STOW_OK;
     stow_file file;
     STOW_TRY(stow_member_open(&io->directory, name.text, O_WRONLY | O_CREAT | O_TRUNC, &file));
@@ -36,7 +38,8 @@ stow_status stow_receipts_begin(stow_receipts *r, const stow_io *io, const stow_
 }
 
 void stow_receipts_delete(const stow_receipts *r) {
-    if (r->slot_bytes && r->io->team->rank == 0) unlinkat(r->io->directory.descriptor, r->name.text, 0);
+    if (r->slot_bytes && r->io->team->rank == 0)
+        unlinkat(r->io->directory.descriptor, r->name.text, 0);
 }
 
 void stow_receipts_end(stow_receipts *r) {
@@ -52,7 +55,8 @@ stow_status stow_receipt_leave(const stow_receipts *r, uint64_t *words, int64_t 
     stow_file file;
     words[count] = seal(r, mine, words, count);
     STOW_TRY(stow_io_open(r->io, r->name.text, O_WRONLY, &file));
-    return stow_file_close(&file, stow_file_write(&file, words, 8 * (count + 1), slot_offset(r, mine)));
+    return stow_file_close(&file,
+                           stow_file_write(&file, words, 8 * (count + 1), slot_offset(r, mine)));
 }
 
 /* An NFS client keeps the pages that it has for as long as the file's size and time look the same,

@@ -23,7 +23,8 @@ typedef struct stow_receipts {
 
 /* Rank 0 also creates the file. With `has_hashes` a slot has room for one of each block. */
 stow_status stow_receipts_begin(stow_receipts *receipts, const stow_io *io,
-                                const stow_schedule *schedule, stow_text name, bool has_hashes);
+                                const stow_schedule *schedule, stow_text name, bool has_hashes,
+                                double began);
 
 /* Once no thread uses them. Rank 0 deletes the file. They may have been ended, or never begun. */
 void stow_receipts_end(stow_receipts *receipts);
@@ -32,8 +33,10 @@ void stow_receipts_delete(const stow_receipts *receipts);
 /* `words` has room for one more. */
 stow_status stow_receipt_leave(const stow_receipts *receipts, uint64_t *words, int64_t count);
 
-/* Into `slot_bytes` at `slot`, which is aligned as O_DIRECT needs. Fails if the work is abandoned. */
-stow_status stow_receipt_await(stow_receipts *receipts, int aggregator, uint64_t *slot, int64_t count);
+/* Into `slot_bytes` at `slot`, which is aligned as O_DIRECT needs. Fails if the work is abandoned.
+ */
+stow_status stow_receipt_await(stow_receipts *receipts, int aggregator, uint64_t *slot,
+                               int64_t count);
 
 /* Each wakes the threads that nap, of which there are at most two. */
 void stow_receipts_announce(stow_receipts *receipts, stow_news news);

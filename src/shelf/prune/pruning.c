@@ -34,15 +34,18 @@ stow_pruning *stow_pruning_create(stow_inventory *inventory, const stow_catalog 
     p->is_brief = stow_io_rereads(io, tip->datasets.count, bytes);
     p->plan = (stow_prune_plan){{.keep = keep == STOW_KEEP_ALL ? INT64_MAX : keep},
                                 .reading = p->is_brief ? STOW_READ_NEAREST : STOW_READ_RECORDS};
-    if ((keep != STOW_KEEP_ALL || inventory->clock == 1) && stow_plan_pruning(inventory, tip, &p->plan) != STOW_OK)
+    if ((keep != STOW_KEEP_ALL || inventory->clock == 1) &&
+        stow_plan_pruning(inventory, tip, &p->plan) != STOW_OK)
         stow_pruning_finish(&p);
     return p;
 }
 
-static const stow_catalog *own_catalog(const stow_pruning *p, const stow_catalog *current, const stow_catalog *tip) {
+static const stow_catalog *own_catalog(const stow_pruning *p, const stow_catalog *current,
+                                       const stow_catalog *tip) {
     for (int i = -2; i < STOW_REMEMBERED_CATALOGS; i++) {
         const stow_catalog *catalog = i == -2 ? tip : i == -1 ? current : &p->inventory->earlier[i];
-        if (stow_catalog_number(catalog) == p->plan.witness && catalog->metadata.count > 0) return catalog;
+        if (stow_catalog_number(catalog) == p->plan.witness && catalog->metadata.count > 0)
+            return catalog;
     }
     return NULL;
 }
@@ -67,7 +70,8 @@ static stow_status add_linked_copies(stow_pruning *p, const stow_catalog *tip, i
             inventory->reading_credit -= stow_dataset_bytes(dataset);
             inventory->reading_cursor = (i + 1) % copies;
         }
-        STOW_TRY(stow_verification_add_copy(&p->verification, dataset, (int)(i % 2), has_credit ? inventory->clock : 0));
+        STOW_TRY(stow_verification_add_copy(&p->verification, dataset, (int)(i % 2),
+                                            has_credit ? inventory->clock : 0));
     }
     if (has_credit) inventory->reading_credit = 0;
     return STOW_OK;
@@ -78,11 +82,12 @@ static void warn(const stow_pruning *p) {
             p->plan.witness ? "; older generations stay until a newer one is found intact" : "");
 }
 
-static stow_status list_checks(stow_pruning *p, const stow_catalog *current, const stow_catalog *tip, int64_t bytes) {
+static stow_status list_checks(stow_pruning *p, const stow_catalog *current,
+                               const stow_catalog *tip, int64_t bytes) {
     if (p->inventory->io->options.trusting) return STOW_OK;
-    if (p->plan.witness &&
-        stow_verification_add_generation(&p->verification, p->plan.witness, own_catalog(p, current, tip),
-                                         p->is_brief ? p->inventory->clock : 0) != STOW_OK) {
+    if (p->plan.witness && stow_verification_add_generation(
+                               &p->verification, p->plan.witness, own_catalog(p, current, tip),
+                               p->is_brief ? p->inventory->clock : 0) != STOW_OK) {
         warn(p);
         stow_prune_plan_free(&p->plan);
         p->inventory->knows_linked = false;
@@ -94,8 +99,11 @@ static stow_status list_checks(stow_pruning *p, const stow_catalog *current, con
 static stow_status await_release(stow_pruning *p) {
     const stow_io *io = p->inventory->io;
     for (; !p->is_released; stow_receipts_nap(&p->receipts)) {
-        if (p->receipts.news == STOW_ABANDONED) return STOW_FAIL(STOW_ERR_STATE, "the commit failed");
-        if (io->team->rank != 0 && !stow_member_is_absent(&io->directory, stow_file_name(&p->tip).text)) break;
+        if (p->receipts.news == STOW_ABANDONED)
+            return STOW_FAIL(STOW_ERR_STATE, "the commit failed");
+        if (io->team->rank != 0 &&
+            !stow_member_is_absent(&io->directory, stow_file_name(&p->tip).text))
+            break;
     }
     return STOW_OK;
 }
@@ -104,7 +112,8 @@ static stow_status read_share(void *pruning) {
     stow_pruning *p = pruning;
     STOW_TRY(await_release(p));
     STOW_TRY(stow_verification_run(&p->verification));
-    if (p->verification.schedule.mine > 0) (void)stow_receipt_leave(&p->receipts, &(uint64_t){0}, 0);
+    if (p->verification.schedule.mine > 0)
+        (void)stow_receipt_leave(&p->receipts, &(uint64_t){0}, 0);
     return STOW_OK;
 }
 
@@ -116,7 +125,8 @@ static stow_status clear_when_intact(void *pruning) {
     while (!stow_task_is_done(&p->reading)) stow_receipts_nap(&p->receipts);
     bool is_intact = slot && p->reading.status == STOW_OK;
     for (int i = 1; i < schedule->count && is_intact; i++)
-        is_intact = schedule->aggregators[i].remaining == 0 || stow_receipt_await(&p->receipts, i, slot, 0) == STOW_OK;
+        is_intact = schedule->aggregators[i].remaining == 0 ||
+                    stow_receipt_await(&p->receipts, i, slot, 0) == STOW_OK;
     free(slot);
     while (!is_intact && p->receipts.news == STOW_NO_NEWS) stow_receipts_nap(&p->receipts);
     stow_receipts_delete(&p->receipts);
@@ -124,17 +134,22 @@ static stow_status clear_when_intact(void *pruning) {
     return stow_clear(&p->inventory->io->directory, &p->plan.clearance);
 }
 
-void stow_pruning_start(stow_pruning *p, const stow_catalog *current, const stow_catalog *tip, int64_t bytes) {
+void stow_pruning_start(stow_pruning *p, const stow_catalog *current, const stow_catalog *tip,
+                        int64_t bytes) {
     if (!p) return;
     const stow_io *io = p->inventory->io;
     stow_verification *v = &p->verification;
-    if (stow_verification_share(v, io->team->rank == 0 ? list_checks(p, current, tip, bytes) : STOW_OK) != STOW_OK) {
+    if (stow_verification_share(v, io->team->rank == 0 ? list_checks(p, current, tip, bytes)
+                                                       : STOW_OK) != STOW_OK) {
         stow_prune_plan_free(&p->plan);
         return;
     }
     p->reads = v->checks.count > 0 || v->metadata.count > 0;
-    if (stow_team_broadcast(io->team, &p->reads, sizeof p->reads, 0) != STOW_OK || !p->reads) return;
-    (void)stow_receipts_begin(&p->receipts, io, &v->schedule, stow_unique_name(STOW_VERDICTS_PREFIX, &p->tip, ""), false);
+    if (stow_team_broadcast(io->team, &p->reads, sizeof p->reads, 0) != STOW_OK || !p->reads)
+        return;
+    (void)stow_receipts_begin(&p->receipts, io, &v->schedule,
+                              stow_unique_name(STOW_VERDICTS_PREFIX, &p->tip, ""), false,
+                              stow_seconds());
     v->is_background = true;
     p->reading.context = p->clearing.context = p;
     if (io->team->rank == 0 || stow_schedule_has_work(&v->schedule)) p->reading.work = read_share;
@@ -155,7 +170,8 @@ bool stow_pruning_is_brief(const stow_pruning *p) { return !p || p->is_brief || 
 bool stow_pruning_is_done(stow_pruning *p) {
     if (!p) return true;
     int64_t is_reading = !stow_task_is_done(&p->reading);
-    return stow_team_reduce(p->inventory->io->team, &is_reading, 1, MPI_MAX) != STOW_OK || !is_reading;
+    return stow_team_reduce(p->inventory->io->team, &is_reading, 1, MPI_MAX) != STOW_OK ||
+           !is_reading;
 }
 
 static void finish_tasks(stow_pruning *p) {
@@ -170,7 +186,10 @@ static void finish_tasks(stow_pruning *p) {
         status = stow_verification_conclude(&p->verification, status);
         if (status != STOW_OK && team->rank == 0) warn(p);
         const stow_known *witness = stow_history_find(&p->inventory->history, p->plan.witness);
-        stow_receipts_announce(&p->receipts, !p->plan.witness || (witness && witness->verdict == STOW_INTACT) ? STOW_ALL_DONE : STOW_ABANDONED);
+        stow_receipts_announce(&p->receipts,
+                               !p->plan.witness || (witness && witness->verdict == STOW_INTACT)
+                                   ? STOW_ALL_DONE
+                                   : STOW_ABANDONED);
     }
     (void)stow_task_finish(&p->clearing);
     stow_receipts_end(&p->receipts);
@@ -184,7 +203,8 @@ void stow_pruning_finish(stow_pruning **pruning) {
     snprintf(message, sizeof message, "%s", stow_error_message());
     if (p->reads) finish_tasks(p);
     if (p->inventory->io->team->rank == 0) stow_note_cleared(p->inventory, &p->plan.clearance);
-    (void)stow_agree(p->inventory->io->team, STOW_OK); /* so that no rank still sees what has gone */
+    (void)stow_agree(p->inventory->io->team,
+                     STOW_OK); /* so that no rank still sees what has gone */
     stow_set_message("%s", message);
     stow_prune_plan_free(&p->plan);
     stow_verification_free(&p->verification);

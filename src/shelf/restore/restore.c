@@ -3,6 +3,7 @@
 
 #include "shelf/run/rows.h"
 
+#include <stdio.h>
 #include <stowage/ghosts.h>
 
 /* How often a reader starts again because a writer, unhindered by locks, pruned under it. */
@@ -14,6 +15,7 @@ typedef struct restoring {
     /* A writer is about to build on the generation, so it must know that all of it is intact. */
     bool verifies_all;
     bool used_spare;
+    const char *name; /* if only its description is wanted */
 } restoring;
 
 typedef enum role { IGNORED, REQUIRED, OPTIONAL, VERIFIED } role;
@@ -134,28 +136,46 @@ static bool find_another(stow_shelf *shelf, stow_status *status, int *chases, st
 
 /* After a failure the shelf goes back to where it was, so that a later commit cannot quietly build
  * on some older generation that happened to be tried last. */
-stow_status stow_restore(stow_shelf *shelf, stow_entry *only) {
-    const stow_shelf_options *o = &shelf->io.options;
-    restoring r = {shelf, only,
-                   .verifies_all = !shelf->has_loaded && !shelf->has_committed && !o->read_only &&
-                                   !o->trusting};
+static stow_status try_generations(restoring *r, stow_status (*attempt)(restoring *)) {
+    stow_shelf *shelf = r->shelf;
     const bool had_fallen_back = shelf->has_fallen_back;
     stow_opened first = {0}, other = {0};
-    stow_status status = load_current_generation(&r);
+    stow_status status = attempt(r);
     bool has_moved = false;
     for (int chases = 0; find_another(shelf, &status, &chases, has_moved ? &other : &first);) {
         status = stow_swap_generation(shelf, has_moved ? &other : &first);
         stow_opened_free(&other);
         has_moved = true;
-        if (status == STOW_OK) status = load_current_generation(&r);
+        if (status == STOW_OK) status = attempt(r);
     }
-    if (status == STOW_OK) status = complete_arrays(&r);
-    if (status == STOW_OK) {
-        finish(&r);
-    } else if (has_moved) {
+    if (status != STOW_OK && has_moved) {
+        char message[STOW_MESSAGE_BYTES];
+        snprintf(message, sizeof message, "%s", stow_error_message());
         shelf->has_fallen_back = had_fallen_back;
         (void)stow_swap_generation(shelf, &first);
+        status = stow_agree(shelf->io.team, STOW_FAIL(status, "%s", message));
     }
     stow_opened_free(&first);
     return status;
+}
+
+stow_status stow_restore(stow_shelf *shelf, stow_entry *only) {
+    const stow_shelf_options *o = &shelf->io.options;
+    restoring r = {shelf, only,
+                   .verifies_all = !shelf->has_loaded && !shelf->has_committed && !o->read_only &&
+                                   !o->trusting};
+    STOW_TRY(try_generations(&r, load_current_generation));
+    STOW_TRY(complete_arrays(&r));
+    finish(&r);
+    return STOW_OK;
+}
+
+static stow_status describe(restoring *r) {
+    const stow_entry *entry = STOW_FIND(&r->shelf->entries, r->name);
+    return entry ? stow_shelf_read_description(r->shelf, entry) : STOW_OK;
+}
+
+stow_status stow_restore_description(stow_shelf *shelf, const char *name) {
+    if (!stow_shelf_is_lazy(shelf)) return describe(&(restoring){shelf, .name = name});
+    return try_generations(&(restoring){shelf, .name = name}, describe);
 }

@@ -12,8 +12,8 @@ typedef struct stow_opened {
 
 void stow_opened_free(stow_opened *opened);
 
-/* Collective. Opens the generation that the options ask for, or else the newest of the last commit's
- * line whose metadata is intact; none if the shelf is empty. */
+/* Collective. Opens the generation that the options ask for, or else the newest of the last
+ * commit's line whose metadata is intact; none if the shelf is empty. */
 stow_status stow_open_wanted(stow_shelf *shelf, stow_opened *opened);
 
 /* Collective. The same once the current one has turned out damaged, as the message says. */
@@ -25,5 +25,9 @@ stow_status stow_swap_generation(stow_shelf *shelf, stow_opened *opened);
 /* Collective. Loads the declared names that are not current yet, or just `only`, all from one
  * generation. */
 stow_status stow_restore(stow_shelf *shelf, stow_entry *only);
+
+/* For a name that is about to be declared. A lazy shelf finds damage in its metadata only now, and
+ * falls back as opening would have. */
+stow_status stow_restore_description(stow_shelf *shelf, const char *name);
 
 #endif

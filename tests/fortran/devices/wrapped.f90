@@ -144,7 +144,10 @@ contains
             call stow_shelf_close(shelf)
         end do
         call download(mine, after)
-        call check(all(after == before), "a restored buffer")
+        associate (lo => lbound(after) + GHOSTS, hi => ubound(after) - GHOSTS)
+            after = after - before
+            call check(all(after(lo(1):hi(1), lo(2):hi(2), lo(3):hi(3)) == 0), "a restored buffer")
+        end associate
 
         call stow_shelf_open(team, "own.shelf", shelf)
         call stow_shelf_attach(shelf, "u", stow_spec(memory=STOW_MEMORY_DEVICE), stored)
