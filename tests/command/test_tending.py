@@ -57,7 +57,7 @@ def test_rm_of_names_makes_a_generation_without_them():
     commit("s", arrays, step=5, time=0.5)
     assert '"absent"' in complaint("rm", "s", "u", "absent")
     assert generations("s") == [1]
-    assert lines("rm", "s", "u", "g/w", "u")[-1] == "committed s@3"
+    assert lines("rm", "s", "u", "g/w", "u")[-1] == "committed s@2"
     assert_all_same(newest("s"), {"v": arrays["v"]})
     assert_all_same(datasets(file_of("s", 1)), arrays)
     assert [(g["step"], g["time"]) for g in as_json("ls", "s")["generations"]] == [(5, 0.5)] * 2
@@ -95,4 +95,4 @@ def test_rm_takes_the_only_whole_generation_and_the_last_only_by_force():
 def test_the_number_of_a_deleted_newest_generation_is_not_used_again():
     commit("s", {"u": np.ones(4)}, times=2)
     stowage("rm", "s@2")
-    assert lines("rm", "s", "u")[-1] == "committed s@2"
+    assert lines("rm", "s", "u")[-1] == "committed s@3"

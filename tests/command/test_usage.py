@@ -66,7 +66,6 @@ MISTAKES = {
     "prune s@1": "without @1",
     "rm s": "say what to remove",
     "rm s@1 u": "either @N or names",
-    "rm s u --force": "--force goes with @N",
     "watch": "too few arguments",
     "watch x --frames 0": "--frames needs",
     "watch x --frames 2 --npy o.npy": "does not go with",

@@ -112,9 +112,9 @@ def test_the_next_call_gives_a_background_failure_on_every_host(
     assert shelves.resume(hosts, shelf) == OLD
     hosts.do("advance")
     hosts.watch(shelf)
-    hosts.watch(shelf, f"{failing(errno.EDQUOT)} sync * 1", ranks=[1])
+    hosts.watch(shelf, f"{failing(errno.EIO)} sync * 1", ranks=[1])
     hosts.do("commit", "background", "leave")
-    assert_blames(hosts.ask(next_call), shelf, hosts.trace(), errno.EDQUOT)
+    assert_blames(hosts.ask(next_call), shelf, hosts.trace(), errno.EIO)
     hosts.do("close")
     assert shelves.assert_whole(large_reader, shelf) == OLD
     shelves.assert_tidy(shelf)

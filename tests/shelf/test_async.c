@@ -63,6 +63,7 @@ SHELF_TEST(so_may_values_states_and_buffers) {
     assert_ok(stow_shelf_close(shelf));
     shelf = open_with_variables(&v);
     assert_true(restore(shelf));
+    v.cells[0] = v.cells[3] = 0; /* the ghosts */
     assert_memory_equal(&v, &committed, sizeof v);
     stow_shelf_discard(shelf);
 }

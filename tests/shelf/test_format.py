@@ -142,7 +142,7 @@ def test_ragged_rows_are_in_rank_order_with_their_counts(tmp_path):
 
 def test_bookkeeping(shelf, latest):
     assert (shelf / "latest.h5").resolve().name == "00000002.h5"
-    assert (latest[".stowage"].attrs["format"], latest[".stowage"].attrs["parent"]) == (1, 1)
+    assert (latest[".stowage"].attrs["format"], latest[".stowage"].attrs["parent"]) == (2, 1)
 
 
 def assert_checksums(file):

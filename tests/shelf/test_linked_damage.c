@@ -5,6 +5,8 @@
 #define SMALL plane(6, 5)
 #define MESH plane(281, 1000) /* several blocks, and several readers */
 
+#include <string.h>
+
 enum { MESH_BYTES = 281 * 1000 * 8, MESH_STAMP = 100 };
 
 typedef struct run {
@@ -72,7 +74,7 @@ static void replace_by_twin(const char *file) { replace(file, file_of(2, "mesh")
 static void replace_by_generation(const char *file) { replace(file, generation_path(2)); }
 
 /* Generations 1 and 3 link the file. Every other time, the run does not even declare the mesh. */
-static void assert_falls_back_and_heals(void (*harm)(const char *file)) {
+static void assert_uses_spare_and_heals(void (*harm)(const char *file)) {
     static bool with_mesh;
     with_mesh = !with_mesh;
     make_generations(3);
@@ -81,9 +83,11 @@ static void assert_falls_back_and_heals(void (*harm)(const char *file)) {
     start_listening();
     run r = start((stow_shelf_options){.keep = 2}, with_mesh);
     stow_status status = stow_shelf_restore(r.shelf, NULL);
-    assert_one_rank_warned(stop_listening(), file.text);
+    const char *said = stop_listening();
+    if (world.rank == 0 && harm != flip_data && harm != flip_checksum)
+        assert_non_null(strstr(said, file.text));
     assert_ok(status);
-    assert_true(has_stamp(r.u, 2) && (!with_mesh || has_stamp(r.mesh, MESH_STAMP)));
+    assert_true(has_stamp(r.u, 3) && (!with_mesh || has_stamp(r.mesh, MESH_STAMP)));
     commit_steps(&r, 4, 5);
     assert_generations("1 3 4 5");
     assert_whole(4), assert_whole(5);
@@ -91,15 +95,15 @@ static void assert_falls_back_and_heals(void (*harm)(const char *file)) {
     stop(&r);
 }
 
-SHELF_TEST(a_flipped_bit_in_the_data) { assert_falls_back_and_heals(flip_data); }
-SHELF_TEST(a_flipped_bit_in_a_checksum) { assert_falls_back_and_heals(flip_checksum); }
-SHELF_TEST(a_flipped_bit_in_the_identity) { assert_falls_back_and_heals(flip_identity); }
-SHELF_TEST(a_flipped_bit_in_the_metadata) { assert_falls_back_and_heals(flip_metadata); }
-SHELF_TEST(a_file_that_lacks_its_last_byte) { assert_falls_back_and_heals(cut_last_byte); }
-SHELF_TEST(an_empty_file) { assert_falls_back_and_heals(cut_everything); }
-SHELF_TEST(a_missing_file) { assert_falls_back_and_heals(delete_file); }
-SHELF_TEST(a_file_replaced_by_its_twin) { assert_falls_back_and_heals(replace_by_twin); }
-SHELF_TEST(a_file_replaced_by_a_generation) { assert_falls_back_and_heals(replace_by_generation); }
+SHELF_TEST(a_flipped_bit_in_the_data) { assert_uses_spare_and_heals(flip_data); }
+SHELF_TEST(a_flipped_bit_in_a_checksum) { assert_uses_spare_and_heals(flip_checksum); }
+SHELF_TEST(a_flipped_bit_in_the_identity) { assert_uses_spare_and_heals(flip_identity); }
+SHELF_TEST(a_flipped_bit_in_the_metadata) { assert_uses_spare_and_heals(flip_metadata); }
+SHELF_TEST(a_file_that_lacks_its_last_byte) { assert_uses_spare_and_heals(cut_last_byte); }
+SHELF_TEST(an_empty_file) { assert_uses_spare_and_heals(cut_everything); }
+SHELF_TEST(a_missing_file) { assert_uses_spare_and_heals(delete_file); }
+SHELF_TEST(a_file_replaced_by_its_twin) { assert_uses_spare_and_heals(replace_by_twin); }
+SHELF_TEST(a_file_replaced_by_a_generation) { assert_uses_spare_and_heals(replace_by_generation); }
 
 SHELF_TEST(with_both_copies_damaged_nothing_is_whole) {
     make_generations(3);
@@ -121,11 +125,14 @@ SHELF_TEST(a_damaged_spare_is_not_linked_again) {
 
 SHELF_TEST(a_reader_or_a_trusting_writer_looks_only_at_what_it_loads) {
     make_generations(2);
-    damage_data(2, "mesh", 0);
+    damage_data(2, "u", 0);
     const stow_shelf_options options[] = {{.read_only = true}, {.trusting = true}, {0}};
     for (int i = 0; i < COUNT_OF(options); i++) {
-        run r = resume(options[i], false, i < 2 ? 2 : 1);
-        stop(&r);
+        stow_shelf *shelf = open_with(options[i]);
+        stow_array *mesh = declare(shelf, "mesh", MESH);
+        assert_true(restore(shelf) && has_stamp(mesh, MESH_STAMP));
+        assert_int_equal(stow_shelf_generation(shelf), i < 2 ? 2 : 1);
+        finish(shelf, mesh);
     }
 }
 

@@ -207,7 +207,7 @@ static void sweep_the_counts(void) {
         flip_bit(2, offset + bit / 8, bit % 8);
         start_listening();
         stow_shelf *shelf = open_shelf();
-        assert_that(strstr(stop_listening(), "row counts"), "no warning of bit %d", bit);
+        assert_that(strstr(stop_listening(), "rows/swarm/x"), "no warning of bit %d", bit);
         assert_counts(shelf, 1);
         stow_shelf_discard(shelf);
         flip_bit(2, offset + bit / 8, bit % 8);

@@ -5,7 +5,11 @@
 /* It is never opened. With a relative one HDF5 would need a working directory. */
 #define IMAGE_NAME "/stowage-image"
 
-enum { METADATA_BLOCK_BYTES = 8192, LARGEST_CACHE_BYTES = 128 << 20 /* that HDF5 allows */ };
+enum {
+    METADATA_BLOCK_BYTES = 8192,
+    HEADER_CHUNK_BYTES = 24576,
+    LARGEST_CACHE_BYTES = 128 << 20 /* that HDF5 allows */
+};
 
 /* As many as HDF5 allows. Beyond this they go to a heap, where large ones have no checksum. */
 enum { MOST_ATTRIBUTES_IN_HEADER = 65535 };
@@ -16,11 +20,19 @@ static hid_t make_space(stow_h5 *h5, int ndim, const int64_t *shape) {
     return stow_h5_own(h5, ndim ? H5Screate_simple(ndim, extents, NULL) : H5Screate(H5S_SCALAR));
 }
 
+/* HDF5 lengthens a header that lies at the end of the file, and copies all of it each time. A
+ * nameless byte behind it, which goes when its handle does, makes it begin a new chunk. */
+static void end_header_chunk(stow_h5_writer *w) {
+    stow_h5_own(&w->h5, H5Dcreate_anon(w->file, H5T_NATIVE_UINT8, make_space(&w->h5, 0, NULL),
+                                       w->dataset_options, H5P_DEFAULT));
+}
+
 void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attributes *list) {
     stow_h5 *h5 = &w->h5;
-    for (int64_t i = 0, mark = h5->handles.count; i < list->count && h5->status == STOW_OK; i++) {
+    for (int64_t i = 0, in_chunk = 0; i < list->count && h5->status == STOW_OK; i++) {
         const stow_attribute *attribute = list->items[i];
         if (stow_is_table_key(attribute->key)) continue;
+        const int64_t mark = h5->handles.count;
         bool is_scalar = attribute->dtype == STOW_TEXT || attribute->count == 1;
         hid_t type = stow_h5_type(h5, attribute->dtype, attribute->count + 1);
         hid_t space = make_space(h5, is_scalar ? 0 : 1, &attribute->count);
@@ -28,6 +40,10 @@ void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attribut
             h5, H5Acreate2(object, attribute->key, type, space, w->attribute_options, H5P_DEFAULT));
         stow_h5_ok(h5, H5Awrite(handle, type, attribute->data));
         stow_h5_close_since(h5, mark);
+        if ((in_chunk += stow_attribute_bytes(attribute) + STOW_MAX_NAME) < HEADER_CHUNK_BYTES)
+            continue;
+        end_header_chunk(w);
+        in_chunk = 0;
     }
 }
 
@@ -46,7 +62,7 @@ hid_t stow_h5_add_dataset(stow_h5_writer *w, const char *name, const stow_spec *
 }
 
 void stow_h5_add_table(stow_h5_writer *w, const char *name, const stow_spec *spec,
-                        const void *data) {
+                       const void *data) {
     stow_h5 *h5 = &w->h5;
     int64_t offset = 0;
     hid_t dataset = stow_h5_add_dataset(w, name, spec, &offset);

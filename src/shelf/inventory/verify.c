@@ -120,7 +120,7 @@ stow_status stow_verification_run(stow_verification *v) {
     if (v->schedule.mine < 0) return STOW_OK;
     char *block = malloc(STOW_BLOCK_BYTES), message[STOW_MESSAGE_BYTES] = "";
     if (!block) return STOW_NO_MEMORY();
-    stow_loader loader = {{v->inventory->io, v->is_background, .is_uncached = v->is_background},
+    stow_loader loader = {{v->inventory->io, v->is_quiet, .is_uncached = v->is_uncached},
                           .buffer = &(stow_block){.pieces = &block}};
     stow_aggregator rest = v->schedule.aggregators[v->schedule.mine];
     stow_status worst = STOW_OK;

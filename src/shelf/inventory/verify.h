@@ -21,8 +21,8 @@ typedef struct stow_verification {
     stow_byte_ranges metadata; /* of its file, where HDF5 has not just read that */
     stow_extents extents;
     stow_schedule schedule;
-    int64_t *verdicts; /* of the checks, and then of the metadata */
-    bool is_background;
+    int64_t *verdicts;          /* of the checks, and then of the metadata */
+    bool is_quiet, is_uncached; /* as for a reader */
 } stow_verification;
 
 /* On rank 0. The first adds one copy, unless it has been read since `clock`. */

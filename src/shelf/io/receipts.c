@@ -8,9 +8,12 @@
 enum { PATIENCE_SECONDS = 120 };
 
 /* Long work is polled less often, to spare a parallel file system's servers. */
-#define SHORTEST_NAP 0.001
-#define LONGEST_NAP 0.25
-#define NAP_PER_SECOND_WAITED 0.02
+enum {
+    SECOND = 1000000000,
+    SHORTEST_NAP = SECOND / 1000,
+    LONGEST_NAP = SECOND / 4,
+    NAPS_PER_WAIT = 50
+};
 
 static int64_t slot_offset(const stow_receipts *r, int aggregator) {
     return (aggregator - 1) * r->slot_bytes;
@@ -23,11 +26,11 @@ static uint64_t seal(const stow_receipts *r, int aggregator, const uint64_t *wor
 
 /* Slots are whole pages, so that no two hosts share one. */
 stow_status stow_receipts_begin(stow_receipts *r, const stow_io *io, const stow_schedule *schedule,
-                                stow_text name, bool has_hashes, double began) {
+                                stow_text name, bool has_hashes) {
     int64_t blocks = 0;
     for (int i = 1; i < schedule->count; i++)
         blocks = stow_max64(blocks, stow_aggregator_measure(schedule, i).blocks);
-    *r = (stow_receipts){io, schedule, name, .began = began};
+    *r = (stow_receipts){io, schedule, name, .news = STOW_NO_NEWS};
     sem_init(&r->wake, 0, 0);
     if (blocks > 0)
         r->slot_bytes = stow_round_up(8 * (has_hashes * blocks + 1), STOW_ALIGNED_BYTES);
@@ -71,15 +74,15 @@ static stow_status read_slot(const stow_receipts *r, int aggregator, uint64_t *s
 
 stow_status stow_receipt_await(stow_receipts *r, int aggregator, uint64_t *slot, int64_t count) {
     const bool crosses_hosts = r->io->team->nodes.count > 1;
-    for (double undecided = stow_seconds();; stow_receipts_nap(r)) {
+    for (int64_t undecided = r->napped;; stow_receipts_nap(r)) {
         stow_news news = r->news;
         if (news == STOW_ABANDONED) return STOW_FAIL(STOW_ERR_IO, "a rank has failed");
         if (news == STOW_ALL_DONE && count == 0) return STOW_OK;
-        if (news == STOW_NO_NEWS) undecided = stow_seconds();
+        if (news == STOW_NO_NEWS) undecided = r->napped;
         if (!crosses_hosts || read_slot(r, aggregator, slot, O_RDONLY | O_DIRECT) != STOW_OK)
             STOW_TRY(read_slot(r, aggregator, slot, O_RDONLY));
         if (slot[count] == seal(r, aggregator, slot, count)) return STOW_OK;
-        if (stow_seconds() - undecided > PATIENCE_SECONDS)
+        if ((r->napped - undecided) / SECOND > PATIENCE_SECONDS)
             return STOW_FAIL(STOW_ERR_IO,
                              "what rank %d wrote to %s does not show on host %s: put the shelf on "
                              "a file system that all nodes share",
@@ -99,11 +102,10 @@ void stow_receipts_wake(stow_receipts *r) {
 }
 
 void stow_receipts_nap(stow_receipts *r) {
-    double seconds = SHORTEST_NAP + NAP_PER_SECOND_WAITED * (stow_seconds() - r->began);
+    const int64_t length = stow_min64(SHORTEST_NAP + r->napped / NAPS_PER_WAIT, LONGEST_NAP);
     struct timespec until = {0};
     clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds =
-        until.tv_nsec + (long)(1e9 * (seconds < LONGEST_NAP ? seconds : LONGEST_NAP));
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    sem_timedwait(&r->wake, &until);
+    until = (struct timespec){until.tv_sec + (until.tv_nsec + length) / SECOND,
+                              (until.tv_nsec + length) % SECOND};
+    if (sem_timedwait(&r->wake, &until) != 0) r->napped += length;
 }

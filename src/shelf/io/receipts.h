@@ -18,13 +18,12 @@ typedef struct stow_receipts {
     int64_t slot_bytes; /* 0 if only the first aggregator has work */
     _Atomic stow_news news;
     sem_t wake;
-    double began;
+    _Atomic int64_t napped; /* in nanoseconds */
 } stow_receipts;
 
 /* Rank 0 also creates the file. With `has_hashes` a slot has room for one of each block. */
 stow_status stow_receipts_begin(stow_receipts *receipts, const stow_io *io,
-                                const stow_schedule *schedule, stow_text name, bool has_hashes,
-                                double began);
+                                const stow_schedule *schedule, stow_text name, bool has_hashes);
 
 /* Once no thread uses them. Rank 0 deletes the file. They may have been ended, or never begun. */
 void stow_receipts_end(stow_receipts *receipts);

@@ -15,8 +15,10 @@ static void keep_unstruck_once(stow_file_ids *ids) {
     ids->count = left;
 }
 
-/* A file is needed only by the generation that wrote it and later ones, most likely the earliest. */
-static void strike_needs_of_others(stow_inventory *inventory, const stow_clearance *clearance, int64_t tip) {
+/* A file is needed only by the generation that wrote it and later ones, most likely the earliest.
+ */
+static void strike_needs_of_others(stow_inventory *inventory, const stow_clearance *clearance,
+                                   int64_t tip) {
     const stow_file_ids *candidates = &clearance->linked;
     stow_file_ids links = {0};
     int64_t oldest = 0;
@@ -28,6 +30,7 @@ static void strike_needs_of_others(stow_inventory *inventory, const stow_clearan
             continue;
         links.count = 0;
         stow_status status = stow_inventory_glance(inventory, known->number, &links);
+        if (stow_verdict_of(status) == STOW_UNKNOWN) inventory->knows_linked = false;
         STOW_FOR_EACH(needed, links) strike(candidates, needed);
         for (int64_t i = oldest; status != STOW_OK && i < candidates->count; i++)
             candidates->items[i].is_linked &= candidates->items[i].generation > known->number;
@@ -36,12 +39,15 @@ static void strike_needs_of_others(stow_inventory *inventory, const stow_clearan
 }
 
 /* Files of generations that are not published yet may be a rival's, and are not judged here. */
-void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip, stow_clearance *clearance) {
+void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip,
+                        stow_clearance *clearance) {
     stow_file_ids *candidates = &clearance->linked;
-    const int64_t unpublished = tip ? stow_catalog_number(tip) : stow_history_highest(&inventory->history) + 1;
+    const int64_t unpublished =
+        tip ? stow_catalog_number(tip) : stow_history_highest(&inventory->history) + 1;
     if (!inventory->knows_linked) {
         candidates->count = 0;
-        inventory->knows_linked = stow_list_linked(&inventory->io->directory, candidates) == STOW_OK;
+        inventory->knows_linked =
+            stow_list_linked(&inventory->io->directory, candidates) == STOW_OK;
     }
     STOW_SORT(candidates, stow_compare_file_ids);
     keep_unstruck_once(candidates);
@@ -55,7 +61,8 @@ void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip, stow
 void stow_note_cleared(stow_inventory *inventory, const stow_clearance *clearance) {
     const stow_directory *directory = &inventory->io->directory;
     for (int64_t i = clearance->generations.count - 1; i >= 0; i--)
-        if (stow_member_is_absent(directory, stow_numbered_name(clearance->generations.items[i], ".h5").text))
+        if (stow_member_is_absent(directory,
+                                  stow_numbered_name(clearance->generations.items[i], ".h5").text))
             stow_inventory_forget(inventory, clearance->generations.items[i]);
     STOW_FOR_EACH(id, clearance->linked)
         inventory->knows_linked &= stow_member_is_absent(directory, stow_file_name(id).text);

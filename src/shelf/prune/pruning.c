@@ -77,6 +77,11 @@ static stow_status add_linked_copies(stow_pruning *p, const stow_catalog *tip, i
     return STOW_OK;
 }
 
+static void give_up_deleting(stow_pruning *p) {
+    stow_prune_plan_free(&p->plan);
+    p->inventory->knows_linked = false;
+}
+
 static void warn(const stow_pruning *p) {
     fprintf(stderr, "stowage: warning: %s%s\n", stow_error_message(),
             p->plan.witness ? "; older generations stay until a newer one is found intact" : "");
@@ -89,8 +94,7 @@ static stow_status list_checks(stow_pruning *p, const stow_catalog *current,
                                &p->verification, p->plan.witness, own_catalog(p, current, tip),
                                p->is_brief ? p->inventory->clock : 0) != STOW_OK) {
         warn(p);
-        stow_prune_plan_free(&p->plan);
-        p->inventory->knows_linked = false;
+        give_up_deleting(p);
     }
     return p->is_brief ? STOW_OK : add_linked_copies(p, tip, bytes);
 }
@@ -141,16 +145,16 @@ void stow_pruning_start(stow_pruning *p, const stow_catalog *current, const stow
     stow_verification *v = &p->verification;
     if (stow_verification_share(v, io->team->rank == 0 ? list_checks(p, current, tip, bytes)
                                                        : STOW_OK) != STOW_OK) {
-        stow_prune_plan_free(&p->plan);
+        give_up_deleting(p);
         return;
     }
     p->reads = v->checks.count > 0 || v->metadata.count > 0;
     if (stow_team_broadcast(io->team, &p->reads, sizeof p->reads, 0) != STOW_OK || !p->reads)
         return;
     (void)stow_receipts_begin(&p->receipts, io, &v->schedule,
-                              stow_unique_name(STOW_VERDICTS_PREFIX, &p->tip, ""), false,
-                              stow_seconds());
-    v->is_background = true;
+                              stow_unique_name(STOW_VERDICTS_PREFIX, &p->tip, ""), false);
+    v->is_quiet = true;
+    v->is_uncached = !p->is_brief;
     p->reading.context = p->clearing.context = p;
     if (io->team->rank == 0 || stow_schedule_has_work(&v->schedule)) p->reading.work = read_share;
     if (io->team->rank == 0) p->clearing.work = clear_when_intact;
