@@ -114,7 +114,7 @@ static bool start_job(heat *h) {
 
 static bool resume(heat *h) {
     bool resumed = false;
-    stow_shelf_options options = {.keep = h->flags.keep};
+    stow_shelf_options options = {.keep = h->flags.keep, .reversed_axes = true}; /* for Fortran's */
     TRY(h, stow_shelf_open(h->team, h->flags.shelf, &options, &h->shelf));
     if (!start_job(h)) return false;
     TRY(h, stow_shelf_add(h->shelf, "u", h->u));

@@ -1,5 +1,5 @@
-# These tests judge counts only. Three of them also print times, for `./dev scale`.
-foreach(topic writers endurance large)
+# These tests judge counts only. Four of them also print times, for `./dev scale`.
+foreach(topic writers endurance large counts)
     stowage_test_program(scale_${topic} test_${topic}.c)
     target_link_libraries(scale_${topic} PRIVATE shelf_fixture)
 endforeach()
@@ -11,6 +11,8 @@ stowage_test(scale.endurance RANKS 2 TIMEOUT 1200 ENV GLIBC_TUNABLES=glibc.mallo
 # Its ranks meet half a million times, and beside other work each meeting can cost a time slice.
 set_tests_properties(scale.endurance PROPERTIES RUN_SERIAL ON)
 stowage_test(scale.large RANKS 2 TIMEOUT 3600 COMMAND scale_large)
+stowage_test(scale.counts TIMEOUT 1200 COMMAND scale_counts --alone)
+set_tests_properties(scale.counts PROPERTIES LABELS slow)
 
 # No public call plans for a job that does not exist.
 add_executable(scale_plans test_plans.c)
