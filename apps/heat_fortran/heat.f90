@@ -45,7 +45,7 @@ contains
         if (.not. allocated(flags%shelf)) return
 
         call stow_job_ignore_signals()
-        call stow_shelf_open(team, flags%shelf, shelf)
+        call stow_shelf_open(team, flags%shelf, shelf, reversed_axes=.true.) ! as C stores it
         call stow_job_create(shelf, job, catches_signals=.true., every_steps=flags%every, &
                              time_limit=flags%time_limit)
         call stow_shelf_add(shelf, "u", u)

@@ -2,8 +2,8 @@
 #ifndef STOW_IMPORT_ATTRIBUTES_H
 #define STOW_IMPORT_ATTRIBUTES_H
 
+#include "hdf5/h5_attributes.h"
 #include "import/input.h"
-#include "shelf/format/h5_attributes.h"
 
 /* Tells `skipped`, unless it is NULL, of all that is left out but the file's own bookkeeping. */
 stow_status stow_input_attributes(stow_input *input, stow_attributes *list,

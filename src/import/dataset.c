@@ -4,7 +4,6 @@
 #include "import/attributes.h"
 #include "import/file.h"
 #include "shelf/api/api.h"
-#include "shelf/format/format.h"
 
 typedef struct file_source {
     stow_source source;

@@ -3,8 +3,8 @@
 #include "array/handle/spec.h"
 #include "core/base/hash.h"
 #include "core/copy/view.h"
+#include "hdf5/shape.h"
 #include "import/recast.h"
-#include "shelf/format/format.h"
 #include "team/agree.h"
 
 #include <string.h>

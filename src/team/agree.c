@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 static stow_status share_failure(const stow_team *team, stow_status status, int speaker,
                                  bool all_failed) {
@@ -56,4 +57,19 @@ stow_status stow_agree_on_digests(const stow_team *team, stow_status status,
     }
     if (status != STOW_OK && team->rank != 0) stow_mark_message_as_echo();
     return status;
+}
+
+stow_status stow_share_list(const stow_team *team, void *items, int64_t *count, int64_t *capacity,
+                            size_t item_bytes, stow_status status) {
+    STOW_TRY(stow_agree(team, status));
+    int64_t wanted = *count;
+    STOW_TRY(stow_team_broadcast(team, &wanted, sizeof wanted, 0));
+    if (wanted == 0) return STOW_OK;
+    void *memory = NULL;
+    memcpy((void *)&memory, items, sizeof memory);
+    memory = stow_list_grow(memory, capacity, wanted, item_bytes);
+    memcpy(items, (const void *)&memory, sizeof memory);
+    STOW_TRY(stow_agree(team, *capacity >= wanted ? STOW_OK : STOW_NO_MEMORY()));
+    *count = wanted;
+    return stow_team_broadcast(team, memory, wanted * (int64_t)item_bytes, 0);
 }

@@ -31,6 +31,13 @@ static inline stow_status stow_agree(const stow_team *team, stow_status status) 
 #define STOW_AGREE_ON(team, status, digests)                                                       \
     stow_agree_on(team, status, digests, (int)(sizeof(digests) / sizeof *(digests)))
 
+/* Collective; first agrees on `status`. Gives rank 0's list to the others, whose are empty. */
+#define STOW_SHARE_LIST(team, list, status)                                                        \
+    stow_share_list(team, (void *)&(list)->items, &(list)->count, &(list)->capacity,               \
+                    sizeof *(list)->items, status)
+stow_status stow_share_list(const stow_team *team, void *items, int64_t *count, int64_t *capacity,
+                            size_t item_bytes, stow_status status);
+
 #define STOW_CHECK_OUT(out)                                                                        \
     ((out) ? STOW_OK : STOW_FAIL(STOW_ERR_ARGUMENT, "the pointer for the result is NULL"))
 

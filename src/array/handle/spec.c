@@ -110,7 +110,32 @@ stow_form stow_spec_form(const stow_spec *spec) {
 }
 
 stow_spec stow_form_spec(const stow_form *form) {
-    stow_spec spec = {.dtype = form->dtype, .ndim = form->ndim, .itemsize = form->itemsize, .order = form->order};
+    stow_spec spec = {
+        .dtype = form->dtype, .ndim = form->ndim, .itemsize = form->itemsize, .order = form->order};
     for (int a = 0; a < form->ndim; a++) spec.shape[a] = form->shape[a];
     return spec;
+}
+
+stow_spec stow_lasting_spec(const stow_spec *spec) {
+    stow_spec stored = *spec;
+    stored.uninitialised = stored.global_access = false;
+    stored.memory = STOW_MEMORY_SHARED;
+    stored.splay = (stow_splay){.kind = spec->splay.kind, .placement = spec->splay.placement};
+    for (int a = 0; a < spec->ndim; a++) stored.splay.grid[a] = spec->splay.grid[a];
+    return stored;
+}
+
+uint64_t stow_hash_lasting_spec(const stow_spec *s) {
+    const int64_t type[] = {s->dtype, s->itemsize, s->ndim};
+    const int64_t layout[] = {s->order,      s->grain,
+                              s->splay.kind, s->splay.placement,
+                              s->corners,    stow_max64(s->alignment, STOW_LEAST_ALIGNMENT)};
+    uint64_t hash = STOW_HASH(type, 0);
+    for (int a = 0; a < s->ndim; a++) {
+        const stow_axis *x = &s->axis[a];
+        const int64_t axis[] = {s->shape[a], s->strides[a],  s->splay.grid[a], x->width[0],
+                                x->width[1], x->boundary[0], x->boundary[1],   x->centring};
+        hash = STOW_HASH(layout, STOW_HASH(x->value, STOW_HASH(axis, hash)));
+    }
+    return hash;
 }

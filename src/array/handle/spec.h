@@ -26,6 +26,10 @@ static inline int stow_row_axis(const stow_spec *spec) {
     return stow_nested_axis(spec->order, spec->ndim, 0);
 }
 
+/* Without pointers, and without what holds for one run only. */
+stow_spec stow_lasting_spec(const stow_spec *spec);
+uint64_t stow_hash_lasting_spec(const stow_spec *s);
+
 stow_form stow_spec_form(const stow_spec *spec);
 stow_spec stow_form_spec(const stow_form *form);
 

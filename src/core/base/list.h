@@ -50,6 +50,13 @@
                                               sizeof(__typeof__(*(list)->items)), compare)         \
          : NULL)
 
+#define STOW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For int64_t, and for structs that begin with one. */
+static inline int stow_compare_numbers(const void *a, const void *b) {
+    return STOW_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 typedef STOW_LIST(int) stow_ints;
 
 void *stow_list_grow(void *items, int64_t *capacity, int64_t wanted, size_t item_bytes);

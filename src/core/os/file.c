@@ -4,8 +4,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum { HOLDING_ATTEMPTS = 200, RETRY_MICROSECONDS = 10000 };
 
 stow_status stow_file_open_at(stow_file *file, int directory, const char *name, const char *path,
                               int flags) {
@@ -98,6 +102,31 @@ void stow_file_drop_cache(const stow_file *file) {
     posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED);
 }
 
+/* These locks belong to the open file, not to the process, so two shelves in one process exclude
+ * each other too. Any other failure means that there are no locks here. */
+static bool is_refused(const stow_file *file, short type) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET};
+    return fcntl(file->descriptor, F_OFD_SETLK, &range) != 0 &&
+           (errno == EAGAIN || errno == EACCES);
+}
+
+bool stow_file_seize(const stow_file *file) { return !is_refused(file, F_WRLCK); }
+
+void stow_file_hold(const stow_file *file) {
+    for (int attempt = 0; attempt < HOLDING_ATTEMPTS && is_refused(file, F_RDLCK); attempt++)
+        usleep(RETRY_MICROSECONDS);
+}
+
+/* HDF5 takes its locks with flock(), which on most file systems are another kind. Ours is brief,
+ * since HDF5 does not wait for one. */
+bool stow_file_is_held(const stow_file *file) {
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (fcntl(file->descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK) return true;
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+    flock(file->descriptor, LOCK_UN);
+    return false;
+}
+
 stow_status stow_sync_directory(int parent, const char *name, const char *path) {
     int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) return stow_io_error("open", path);
@@ -106,6 +135,14 @@ stow_status stow_sync_directory(int parent, const char *name, const char *path) 
         sync_descriptor(descriptor) == 0 || errno == EINVAL ? STOW_OK : stow_io_error("sync", path);
     close(descriptor);
     return status;
+}
+
+int64_t stow_disk_room(int descriptor) {
+    struct statvfs info;
+    int64_t bytes = 0;
+    if (fstatvfs(descriptor, &info) != 0 || info.f_blocks == 0) return INT64_MAX;
+    fsblkcnt_t blocks = geteuid() == 0 ? info.f_bfree : info.f_bavail;
+    return __builtin_mul_overflow(blocks, info.f_frsize, &bytes) ? INT64_MAX : bytes;
 }
 
 bool stow_failed_for_room(void) {

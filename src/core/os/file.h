@@ -36,7 +36,19 @@ void stow_file_drop(stow_file *file);
 /* Makes the next read come from the disk or the server, as far as the kernel allows. */
 void stow_file_drop_cache(const stow_file *file);
 
+/* Keeps others from seizing the file for as long as it is open or mapped. */
+void stow_file_hold(const stow_file *file);
+
+/* True if somebody holds it, or has it open with HDF5. */
+bool stow_file_is_held(const stow_file *file);
+
+/* For a file that is open for writing: keeps others from taking hold of it. False if one has. */
+bool stow_file_seize(const stow_file *file);
+
 stow_status stow_sync_directory(int parent, const char *name, const char *path);
+
+/* Free bytes on a file's file system; INT64_MAX if that does not say. */
+int64_t stow_disk_room(int descriptor);
 
 /* Whether the last failure's message says that a disk or a quota is full. It may have come from
  * another thread or rank. */

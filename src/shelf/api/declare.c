@@ -3,7 +3,6 @@
 #include "core/os/pointers.h"
 #include "shelf/api/api.h"
 #include "shelf/restore/restore.h"
-#include "shelf/run/refit.h"
 #include "shelf/run/rows.h"
 
 /* One that stands for a current array may be of another shape, as after remeshing. */
@@ -83,10 +82,10 @@ static stow_status complete_spec(stow_shelf *shelf, const char *name, const stow
     if (!entry || !entry->stored)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "it is not stored, so it needs a dtype and a shape");
     const stow_description *stored = entry->stored->description;
-    *spec = stow_refit(shelf->io.team, stored, given);
+    *spec = stow_refit(shelf->io.team, stow_old_spec_of(stored), given);
     binding->is_as_stored = true;
-    binding->is_derived = stow_refit_is_derived(stored, given);
-    return stow_check_refit(shelf->io.team, stored, given, spec);
+    binding->is_derived = stow_refit_is_derived(&stored->spec, given);
+    return stow_check_refit(shelf->io.team, &stored->spec, given, spec);
 }
 
 stow_status stow_shelf_array(stow_shelf *shelf, const char *name, const stow_spec *spec,

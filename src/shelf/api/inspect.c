@@ -1,6 +1,5 @@
 /* Looking at what a shelf holds. */
 #include "shelf/api/api.h"
-#include "shelf/run/refit.h"
 
 int64_t stow_shelf_generation(const stow_shelf *shelf) {
     STOW_CHECK_ALIVE(shelf);
@@ -34,7 +33,9 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     const char *kind = stow_find_text(list, STOW_KIND_KEY);
     const bool is_declared = entry->binding.array && !stow_entry_is_lost(entry);
     *info = (stow_shelf_info){
-        .spec = is_declared || !description ? *stow_entry_spec(entry) : stow_refit(shelf->io.team, description, NULL),
+        .spec = is_declared || !description
+                    ? *stow_entry_spec(entry)
+                    : stow_refit(shelf->io.team, stow_old_spec_of(description), NULL),
         .kind = kind ? kind : "",
         .attr_count = stow_count_callers(list),
         .is_stored = entry->stored != NULL,

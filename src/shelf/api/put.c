@@ -1,4 +1,5 @@
 /* Datasets with no array: rank 0 gives their cells at the next commit. */
+#include "array/clones.h"
 #include "core/copy/form.h"
 #include "core/os/pointers.h"
 #include "shelf/api/api.h"
@@ -7,7 +8,9 @@ stow_status stow_puts_add(stow_puts *puts, const char *name, const stow_spec *sp
                           stow_attributes *attributes, stow_source *source) {
     stow_spec resolved;
     const int64_t at = STOW_POSITION(&puts->catalog.datasets, name);
-    stow_status status = source && STOW_RESERVE(&puts->sources, puts->sources.count + 1) ? STOW_OK : STOW_NO_MEMORY();
+    stow_status status = source && STOW_RESERVE(&puts->sources, puts->sources.count + 1)
+                             ? STOW_OK
+                             : STOW_NO_MEMORY();
     if (status == STOW_OK) status = stow_spec_resolve(spec, &resolved);
     if (status == STOW_OK) status = stow_catalog_add(&puts->catalog, name, &resolved, attributes);
     if (status == STOW_OK)
@@ -36,10 +39,12 @@ static stow_status prepare(stow_shelf *shelf, const stow_catalog *put, const cha
         STOW_TRY(stow_shelf_check_nesting(shelf, (*dataset)->name));
         STOW_TRY(affect(shelf, (*dataset)->name, affected));
     }
-    for (int64_t i = is_replaced ? STOW_POSITION(&shelf->entries, group) : shelf->entries.count; i < shelf->entries.count; i++) {
+    for (int64_t i = is_replaced ? STOW_POSITION(&shelf->entries, group) : shelf->entries.count;
+         i < shelf->entries.count; i++) {
         const char *name = shelf->entries.items[i]->name;
         if (strncmp(name, group, strlen(group)) != 0) break;
-        if (is_replaced(group, name) && !STOW_FIND(&put->datasets, name)) STOW_TRY(affect(shelf, name, affected));
+        if (is_replaced(group, name) && !STOW_FIND(&put->datasets, name))
+            STOW_TRY(affect(shelf, name, affected));
     }
     return STOW_OK;
 }
@@ -48,7 +53,9 @@ stow_status stow_shelf_put(stow_shelf *shelf, stow_puts *puts, const char *group
                            stow_name_test *is_replaced, stow_status status) {
     entries affected = {0};
     status = stow_share_catalog(shelf->io.team, &puts->catalog, status);
-    if (status == STOW_OK) status = stow_agree(shelf->io.team, prepare(shelf, &puts->catalog, group, is_replaced, &affected));
+    if (status == STOW_OK)
+        status = stow_agree(shelf->io.team,
+                            prepare(shelf, &puts->catalog, group, is_replaced, &affected));
     for (int64_t i = 0; i < affected.count; i++) {
         stow_entry *entry = affected.items[i];
         if (status == STOW_OK) {
@@ -58,7 +65,8 @@ stow_status stow_shelf_put(stow_shelf *shelf, stow_puts *puts, const char *group
         if (status == STOW_OK && i < puts->catalog.datasets.count) {
             entry->state = STOW_PUT;
             entry->put = stow_description_hold(puts->catalog.datasets.items[i]->description);
-            if (i < puts->sources.count) entry->source = puts->sources.items[i], puts->sources.items[i] = NULL;
+            if (i < puts->sources.count)
+                entry->source = puts->sources.items[i], puts->sources.items[i] = NULL;
         }
         stow_shelf_drop_if_vacant(shelf, entry);
     }
@@ -76,7 +84,8 @@ static bool fits_spec(const stow_form *form, const stow_spec *spec) {
     return STOW_SAME_TYPE(form, spec) && (form->order == spec->order || long_axes < 2);
 }
 
-static stow_status inherit(const stow_entry *old, const stow_form *form, stow_spec *spec, stow_attributes *list) {
+static stow_status inherit(const stow_entry *old, const stow_form *form, stow_spec *spec,
+                           stow_attributes *list) {
     const stow_description *was = stow_entry_description(old);
     const bool fits = was && fits_spec(form, &was->spec);
     if (fits && !stow_spec_is_ragged(&was->spec)) *spec = was->spec;
@@ -90,7 +99,8 @@ static stow_status inherit(const stow_entry *old, const stow_form *form, stow_sp
 }
 
 /* Collective. Rank 0 has the form and the source, which this takes over. */
-static stow_status put_one(stow_shelf *shelf, const char *name, const stow_form *form, stow_source *source, stow_status status) {
+static stow_status put_one(stow_shelf *shelf, const char *name, const stow_form *form,
+                           stow_source *source, stow_status status) {
     const char *bare = stow_bare_name(name);
     stow_puts puts = {0};
     if (status == STOW_OK) status = stow_check_name(bare);
@@ -110,31 +120,38 @@ static stow_status put_one(stow_shelf *shelf, const char *name, const stow_form 
 
 static stow_status check_view(const stow_view *view, stow_form *form) {
     STOW_TRY(stow_form_resolve_view(view, form));
-    return stow_view_count(view) > 0 ? stow_check_pointer_afresh(view->data, "the view's data") : STOW_OK;
+    return stow_view_count(view) > 0 ? stow_check_pointer_afresh(view->data, "the view's data")
+                                     : STOW_OK;
 }
 
 /* Collective. A rank that gives other cells than rank 0 would lose them. */
 static stow_status compare_views(const stow_team *team, const stow_view *view, stow_status status) {
     stow_form form;
-    const bool has_cells = team->rank > 0 && view && check_view(view, &form) == STOW_OK && stow_view_count(view) > 0;
+    const bool has_cells =
+        team->rank > 0 && view && check_view(view, &form) == STOW_OK && stow_view_count(view) > 0;
     int64_t any = has_cells;
     STOW_TRY(stow_agree(team, status));
     STOW_TRY(stow_team_reduce(team, &any, 1, MPI_MAX));
     if (!any) return STOW_OK;
     uint64_t own = 0;
-    STOW_TRY(stow_agree(team, has_cells || team->rank == 0 ? stow_hash_cells(view, NULL, &own) : STOW_OK));
+    STOW_TRY(stow_agree(team, has_cells || team->rank == 0 ? stow_hash_cells(view, NULL, &own)
+                                                           : STOW_OK));
     uint64_t first = own;
     STOW_TRY(stow_team_broadcast(team, &first, sizeof first, 0));
     if (!has_cells || own == first) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_MISMATCH, "it differs between the ranks; only rank 0's is stored, so the others may pass NULL");
+    return STOW_FAIL(
+        STOW_ERR_MISMATCH,
+        "it differs between the ranks; only rank 0's is stored, so the others may pass NULL");
 }
 
 stow_status stow_shelf_set_view(stow_shelf *shelf, const char *name, const stow_view *from) {
     STOW_SHELF_ENTER(shelf);
     const bool is_first = shelf->io.team->rank == 0;
     stow_form form = {0};
-    stow_status status = compare_views(shelf->io.team, from, is_first ? check_view(from, &form) : STOW_OK);
-    return put_one(shelf, name, &form, is_first && status == STOW_OK ? stow_source_of_view(from, NULL) : NULL, status);
+    stow_status status =
+        compare_views(shelf->io.team, from, is_first ? check_view(from, &form) : STOW_OK);
+    return put_one(shelf, name, &form,
+                   is_first && status == STOW_OK ? stow_source_of_view(from, NULL) : NULL, status);
 }
 
 stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name, const stow_form *form,
@@ -142,7 +159,8 @@ stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *name, const sto
     STOW_SHELF_ENTER(shelf);
     stow_form resolved = {0};
     if (shelf->io.team->rank != 0) return put_one(shelf, name, &resolved, NULL, STOW_OK);
-    stow_status status = form && read ? stow_form_resolve(form, &resolved)
-                              : STOW_FAIL(STOW_ERR_ARGUMENT, "the form or the function is NULL");
+    stow_status status = form && read
+                             ? stow_form_resolve(form, &resolved)
+                             : STOW_FAIL(STOW_ERR_ARGUMENT, "the form or the function is NULL");
     return put_one(shelf, name, &resolved, stow_source_of_reader(read, context), status);
 }

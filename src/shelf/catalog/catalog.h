@@ -3,8 +3,8 @@
 #ifndef STOW_SHELF_CATALOG_CATALOG_H
 #define STOW_SHELF_CATALOG_CATALOG_H
 
-#include "core/geometry/box.h"
-#include "shelf/catalog/attributes.h"
+#include "hdf5/attributes.h"
+#include "hdf5/shape.h"
 #include "shelf/catalog/generation.h"
 #include "shelf/catalog/names.h"
 
@@ -45,10 +45,6 @@ typedef struct stow_catalog {
     STOW_LIST(stow_dataset *) datasets; /* by name */
     stow_byte_ranges metadata;          /* of its own file, on the rank that wrote that */
 } stow_catalog;
-
-static inline int64_t stow_spec_bytes(const stow_spec *spec) {
-    return spec->itemsize * stow_shape_count(spec->ndim, spec->shape);
-}
 
 static inline int64_t stow_dataset_bytes(const stow_dataset *dataset) {
     return stow_spec_bytes(&dataset->description->spec);

@@ -2,19 +2,8 @@
 #ifndef STOW_SHELF_CATALOG_GENERATION_H
 #define STOW_SHELF_CATALOG_GENERATION_H
 
+#include "core/base/spans.h"
 #include "shelf/storage/file_id.h"
-
-enum { STOW_MOST_SPANS = 64 };
-
-/* A set of generations. */
-typedef struct stow_spans {
-    int count;
-    int64_t bounds[STOW_MOST_SPANS][2]; /* first and last, in the order of the first */
-} stow_spans;
-
-/* When there is no room the two oldest become one, which can only spare more from pruning. */
-void stow_spans_add(stow_spans *spans, int64_t first, int64_t last);
-bool stow_spans_have(const stow_spans *spans, int64_t number);
 
 /* Its ancestors are the generations up to its parent that it has not passed over. Its line is those
  * from `first` on: the rest belong to a run that was given up. */

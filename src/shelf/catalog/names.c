@@ -32,3 +32,20 @@ stow_status stow_check_key(const char *key) {
     return STOW_FAIL(STOW_ERR_ARGUMENT, "the key \"%s\" starts with \"%s\", which is reserved", key,
                      STOW_RESERVED_PREFIX);
 }
+
+/* The reserved keys lie together. */
+static int64_t count_reserved(const stow_attributes *list, int64_t *first) {
+    int64_t end = *first = STOW_POSITION(list, STOW_RESERVED_PREFIX);
+    while (end < list->count && stow_is_reserved_key(list->items[end]->key)) end++;
+    return end - *first;
+}
+
+int64_t stow_count_callers(const stow_attributes *list) {
+    return list->count - count_reserved(list, &(int64_t){0});
+}
+
+const stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position) {
+    int64_t first = 0, reserved = count_reserved(list, &first);
+    if (position < 0 || position >= list->count - reserved) return NULL;
+    return list->items[position < first ? position : position + reserved];
+}

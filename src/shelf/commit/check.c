@@ -1,5 +1,5 @@
 /* What a commit refuses before it touches anything. */
-#include "core/copy/view.h"
+#include "array/clones.h"
 #include "core/os/pointers.h"
 #include "shelf/commit/commit.h"
 #include "shelf/run/rows.h"
@@ -29,22 +29,6 @@ static stow_status check_call(const stow_shelf *shelf, const stow_commit_options
     return STOW_CHECK_RESERVED(options, "the commit's options");
 }
 
-/* The first of n clones counts 1 - n times and the others once, so equal ones add up to zero. */
-static stow_status weigh_clone(const stow_array *array, int64_t *weight) {
-    const stow_team *team = array->team;
-    const stow_partition *partition = &array->partition;
-    const int part = partition->by_node ? team->node : team->rank;
-    const int clones = stow_layout_clone_count(partition->layout, part);
-    if (clones < 2 || (partition->by_node && team->local != 0)) return STOW_OK;
-    const stow_box box = stow_partition_tile(partition, team->rank);
-    const stow_view tile = partition->by_node ? stow_array_tile_of(array, team->rank) : array->local;
-    const stow_view cells = stow_view_of_box(&tile, &box);
-    uint64_t hash = 0;
-    if (stow_view_count(&cells) > 0) STOW_TRY(stow_hash_cells(&cells, partition->by_node ? NULL : array, &hash));
-    *weight = (int64_t)(hash >> 24) * (stow_layout_clone(partition->layout, part, 0) == part ? 1 - clones : 1);
-    return STOW_OK;
-}
-
 /* Values are clones too. */
 static stow_status compare_clones(const stow_shelf *shelf) {
     const stow_team *team = shelf->io.team;
@@ -52,16 +36,19 @@ static stow_status compare_clones(const stow_shelf *shelf) {
     int64_t *sums = calloc((size_t)shelf->entries.count + 1, sizeof *sums);
     stow_status status = sums ? STOW_OK : STOW_NO_MEMORY();
     for (int64_t i = 0; i < shelf->entries.count && status == STOW_OK; i++)
-        if (shelf->entries.items[i]->binding.array) status = weigh_clone(shelf->entries.items[i]->binding.array, &sums[i]);
+        if (shelf->entries.items[i]->binding.array)
+            status = stow_weigh_clone(shelf->entries.items[i]->binding.array, &sums[i]);
     status = stow_agree(team, status);
-    if (status == STOW_OK) status = stow_team_reduce(team, sums, (int)shelf->entries.count, MPI_SUM);
+    if (status == STOW_OK)
+        status = stow_team_reduce(team, sums, (int)shelf->entries.count, MPI_SUM);
     for (int64_t i = 0; i < shelf->entries.count && status == STOW_OK; i++) {
         const stow_entry *entry = shelf->entries.items[i];
         if (sums[i] == 0) continue;
         const bool has_padding = entry->binding.array->spec.dtype == STOW_OPAQUE;
-        status = stow_agree(team, STOW_FAIL(STOW_ERR_MISMATCH, "\"%s\": the ranks disagree on %s%s", entry->name,
-                           entry->binding.value ? "its value" : "the cells of its clones",
-                           has_padding ? ", or on the padding in its records" : ""));
+        status = stow_agree(
+            team, STOW_FAIL(STOW_ERR_MISMATCH, "\"%s\": the ranks disagree on %s%s", entry->name,
+                            entry->binding.value ? "its value" : "the cells of its clones",
+                            has_padding ? ", or on the padding in its records" : ""));
     }
     free(sums);
     return status;

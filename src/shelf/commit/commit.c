@@ -33,7 +33,8 @@ static stow_generation lineage(const stow_commit *c) {
 static stow_status make_record(stow_commit *c, const stow_commit_options *options) {
     stow_shelf *shelf = c->shelf;
     stow_inventory *inventory = &shelf->inventory;
-    const int64_t kept = shelf->catalog.generation.keep, generations = inventory->history.generations.count;
+    const int64_t kept = shelf->catalog.generation.keep,
+                  generations = inventory->history.generations.count;
     stow_generation *next = &c->catalog.generation;
     for (int i = 0; i < 2; i++) c->random[i] = stow_random_identity();
     *next = lineage(c);
@@ -60,13 +61,14 @@ static stow_status record(stow_commit *c, const stow_commit_options *options) {
     c->shelf->inventory.clock++;
     STOW_TRY(stow_agree(team, team->rank == 0 ? make_record(c, options) : STOW_OK));
     STOW_TRY(stow_team_broadcast(team, next, sizeof *next, 0));
-    c->draft = (stow_draft){next->id, next->first == next->id.generation ? 0 : next->parent, options->pinned, false};
+    c->draft = (stow_draft){next->id, next->first == next->id.generation ? 0 : next->parent,
+                            options->pinned, false};
     return STOW_OK;
 }
 
 /* Collective. */
 static int64_t find_room(const stow_io *io) {
-    int64_t room = io->team->rank == 0 ? stow_directory_room(&io->directory) : 0;
+    int64_t room = io->team->rank == 0 ? stow_disk_room(io->directory.descriptor) : 0;
     return stow_team_broadcast(io->team, &room, sizeof room, 0) == STOW_OK ? room : INT64_MAX;
 }
 
@@ -77,17 +79,19 @@ static stow_status check_room(stow_commit *c) {
     if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
     stow_pruning_finish(&shelf->pruning);
     if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
-    if (c->catalog.generation.keep != STOW_KEEP_ALL) (void)stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes);
+    if (c->catalog.generation.keep != STOW_KEEP_ALL)
+        (void)stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes);
     const int64_t room = find_room(&shelf->io);
     if (c->bytes <= room || !c->has_sources) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_IO, "it needs %" PRId64 " bytes, and %s has %" PRId64 ": %s", c->bytes,
-                     shelf->io.directory.path.text, room, stow_errno_text(ENOSPC).text);
+    return STOW_FAIL(STOW_ERR_IO, "it needs %" PRId64 " bytes, and %s has %" PRId64 ": %s",
+                     c->bytes, shelf->io.directory.path.text, room, stow_errno_text(ENOSPC).text);
 }
 
 static void start_report(const stow_commit *c, stow_commit_way way) {
     stow_commit_info *report = &c->shelf->report;
     *report = (stow_commit_info){stow_commit_number(c), c->bytes, -c->bytes, .way = way};
-    STOW_FOR_EACH(dataset, c->catalog.datasets) report->bytes_linked += stow_dataset_bytes(*dataset);
+    STOW_FOR_EACH(dataset, c->catalog.datasets)
+        report->bytes_linked += stow_dataset_bytes(*dataset);
 }
 
 /* If a rank gets no thread, all finish the commit now, and that one does its own work. */
@@ -100,7 +104,8 @@ static stow_commit_way start_threads(stow_commit *c) {
 }
 
 static void assign_tasks(stow_commit *c) {
-    c->draining = (stow_task){stow_schedule_has_work(&c->schedule) ? stow_commit_drain : NULL, .context = c};
+    c->draining =
+        (stow_task){stow_schedule_has_work(&c->schedule) ? stow_commit_drain : NULL, .context = c};
     c->publishing = (stow_task){c->schedule.mine == 0 ? stow_commit_publish : NULL, .context = c};
 }
 
@@ -108,9 +113,11 @@ static void assign_tasks(stow_commit *c) {
 static stow_status capture(stow_commit *c, bool asynchronous) {
     stow_shelf *shelf = c->shelf;
     if (c->schedule.mine >= 0)
-        stow_profile_bytes(shelf->io.team, STOW_COMMITTING, c->schedule.aggregators[c->schedule.mine].remaining);
+        stow_profile_bytes(shelf->io.team, STOW_COMMITTING,
+                           c->schedule.aggregators[c->schedule.mine].remaining);
     assign_tasks(c);
-    if (!asynchronous || stow_snapshot_reserve(&shelf->snapshot, &c->schedule, shelf->io.options.max_snapshot_bytes) != STOW_OK)
+    if (!asynchronous || stow_snapshot_reserve(&shelf->snapshot, &c->schedule,
+                                               shelf->io.options.max_snapshot_bytes) != STOW_OK)
         return stow_schedule_gather(&c->schedule, stow_writer_put, &c->writer);
     STOW_TRY(stow_schedule_snapshot(&c->schedule, shelf->snapshot.memory));
     c->has_snapshot = true;
@@ -118,7 +125,8 @@ static stow_status capture(stow_commit *c, bool asynchronous) {
 }
 
 stow_status stow_commit_write_again(stow_commit *c) {
-    STOW_TRY(stow_draft_create(c, c->has_snapshot ? SNAPSHOT_BUFFER_BYTES : FOREGROUND_BUFFER_BYTES));
+    STOW_TRY(
+        stow_draft_create(c, c->has_snapshot ? SNAPSHOT_BUFFER_BYTES : FOREGROUND_BUFFER_BYTES));
     if (!c->has_snapshot) return capture(c, false);
     assign_tasks(c);
     return STOW_OK;
@@ -128,14 +136,16 @@ stow_status stow_commit_write_again(stow_commit *c) {
  * since the generations pile up meanwhile. */
 static stow_status prepare(stow_commit *c, const stow_commit_options *options) {
     stow_shelf *shelf = c->shelf;
-    if (shelf->owes_pruning || stow_pruning_is_done(shelf->pruning)) stow_pruning_finish(&shelf->pruning);
+    if (shelf->owes_pruning || stow_pruning_is_done(shelf->pruning))
+        stow_pruning_finish(&shelf->pruning);
     STOW_TRY(record(c, options));
     STOW_TRY(stow_commit_list(c));
     start_report(c, options->asynchronous ? STOW_COMMIT_NO_ROOM : STOW_COMMIT_FOREGROUND);
     STOW_TRY(check_room(c));
     if (!shelf->pruning) c->pruning = stow_pruning_create(&shelf->inventory, &c->catalog);
     if (shelf->io.team->rank == 0) c->catalog.generation.damaged = lineage(c).damaged;
-    STOW_TRY(stow_draft_create(c, options->asynchronous ? SNAPSHOT_BUFFER_BYTES : FOREGROUND_BUFFER_BYTES));
+    STOW_TRY(stow_draft_create(c, options->asynchronous ? SNAPSHOT_BUFFER_BYTES
+                                                        : FOREGROUND_BUFFER_BYTES));
     stow_pruning_start(c->pruning, &shelf->catalog, &c->catalog, c->bytes);
     STOW_TRY(capture(c, options->asynchronous));
     if (c->has_snapshot) shelf->report.way = start_threads(c);

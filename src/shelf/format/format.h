@@ -53,12 +53,6 @@ stow_status stow_record_to_attributes(const stow_generation *generation, bool is
                                       stow_attributes *list);
 stow_status stow_record_from_attributes(const stow_attributes *list, stow_generation *generation);
 
-/* The shape of the dataset: reversed, for a column-major array. */
-void stow_file_shape(const stow_spec *spec, int64_t *shape);
-
-/* Refuses a dtype or shape that contradicts what the file has, showing both. */
-stow_status stow_check_same_in_file(const stow_spec *in_file, const stow_spec *wanted);
-
 /* A spec and a first row as attributes with reserved keys, and back. */
 stow_status stow_spec_to_attributes(const stow_spec *spec, int64_t first_row,
                                     stow_attributes *list);

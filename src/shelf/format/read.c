@@ -1,8 +1,8 @@
 /* Reading a file's metadata with HDF5. */
 #include "array/handle/spec.h"
+#include "hdf5/h5_attributes.h"
 #include "hdf5/h5_driver.h"
 #include "shelf/format/format.h"
-#include "shelf/format/h5_attributes.h"
 
 typedef struct reader {
     stow_h5 h5;

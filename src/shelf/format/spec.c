@@ -23,26 +23,6 @@ stow_path stow_table_path(int table, const char *name) {
     return path;
 }
 
-void stow_file_shape(const stow_spec *spec, int64_t *shape) {
-    for (int depth = 0; depth < spec->ndim; depth++)
-        shape[depth] = spec->shape[stow_nested_axis(spec->order, spec->ndim, depth)];
-}
-
-stow_status stow_check_same_in_file(const stow_spec *in_file, const stow_spec *wanted) {
-    int64_t has[STOW_MAX_DIMS] = {0}, wants[STOW_MAX_DIMS] = {0};
-    stow_file_shape(in_file, has);
-    stow_file_shape(wanted, wants);
-    const bool fits = stow_same_shape(in_file->ndim, has, wanted->ndim, wants);
-    if (fits && STOW_SAME_DTYPE(in_file, wanted)) return STOW_OK;
-    if (in_file->order == wanted->order)
-        return STOW_FAIL(STOW_ERR_MISMATCH, "it is stored as %s, but the program has %s",
-                         STOW_TYPE_TEXT(in_file), STOW_TYPE_TEXT(wanted));
-    return STOW_FAIL(STOW_ERR_MISMATCH, "it is stored as %s %s, but the program has %s %s; %s",
-                     orders[in_file->order], STOW_TYPE_TEXT(in_file), orders[wanted->order],
-                     STOW_TYPE_TEXT(wanted),
-                     fits ? "only the dtypes differ" : "the other order needs the shape reversed");
-}
-
 /* Most of a spec is usually zero, and each attribute costs HDF5 as much as a few KiB of data. */
 static stow_status put_unless_zero(stow_attributes *list, const char *key, stow_dtype dtype,
                                    int count, const void *items) {
@@ -101,8 +81,7 @@ static stow_status get_layout(const stow_attributes *list, stow_spec *spec) {
     numbers n = {0};
     int order = 0, grain = 0, splay = 0;
     STOW_TRY(get_word(list, KEY("order"), orders, &order));
-    if (STOW_FIND(list, KEY("grain")))
-        STOW_TRY(get_word(list, KEY("grain"), grains, &grain));
+    if (STOW_FIND(list, KEY("grain"))) STOW_TRY(get_word(list, KEY("grain"), grains, &grain));
     STOW_TRY(get_word(list, KEY("splay"), splays, &splay));
     STOW_TRY(stow_get_numbers(list, KEY("shape"), spec->ndim, spec->shape));
     STOW_TRY(stow_get_numbers(list, KEY("strides"), spec->ndim, spec->strides));

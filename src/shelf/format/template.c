@@ -1,7 +1,7 @@
 #include "shelf/format/template.h"
 
+#include "hdf5/h5_writer.h"
 #include "shelf/format/format.h"
-#include "shelf/format/h5_writer.h"
 
 typedef STOW_LIST(const stow_dataset *) datasets;
 
@@ -24,8 +24,10 @@ static void add_dataset(stow_h5_writer *w, const stow_dataset *dataset, stow_loc
     stow_attributes own = {0};
     STOW_H5_TRY(&w->h5, stow_spec_to_attributes(&description->spec, location->first_row, &own));
     add_tables(w, dataset, &own);
+    STOW_FOR_EACH(attribute, description->attributes)
+        if (!stow_is_table_key((*attribute)->key))
+            STOW_H5_TRY(&w->h5, stow_attributes_apply(&own, *attribute));
     stow_h5_add_attributes(w, handle, &own);
-    stow_h5_add_attributes(w, handle, &description->attributes);
     stow_attributes_free(&own);
     stow_h5_close_since(&w->h5, mark);
     stow_explain(w->h5.status, "\"%s\"", dataset->name);

@@ -1,6 +1,6 @@
 /* Writing a file's metadata: its template, and what is new in this generation. */
+#include "hdf5/h5_writer.h"
 #include "shelf/format/format.h"
-#include "shelf/format/h5_writer.h"
 #include "shelf/format/template.h"
 
 static void add_links(stow_h5_writer *w, const stow_catalog *catalog) {

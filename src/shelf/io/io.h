@@ -24,14 +24,7 @@ void stow_io_advance(const stow_io *io, int64_t bytes);
 /* Whether a commit reads so much again each time, before it returns. */
 bool stow_io_rereads(const stow_io *io, int64_t names, int64_t bytes);
 
-/* Collective; first agrees on `status`. Gives rank 0's list to the others, whose are empty. */
-#define STOW_SHARE_LIST(team, list, status)                                                        \
-    stow_share_list(team, (void *)&(list)->items, &(list)->count, &(list)->capacity,               \
-                    sizeof *(list)->items, status)
-stow_status stow_share_list(const stow_team *team, void *items, int64_t *count, int64_t *capacity,
-                            size_t item_bytes, stow_status status);
-
-/* Collective. The same for a catalog. */
+/* Collective; first agrees on `status`. Gives rank 0's catalog to the others, whose are empty. */
 stow_status stow_share_catalog(const stow_team *team, stow_catalog *catalog, stow_status status);
 
 #endif

@@ -1,7 +1,7 @@
 /* A segment of a file as cells of an array, and as verified bytes. */
+#include "array/runs.h"
 #include "core/base/cpu.h"
 #include "core/base/hash.h"
-#include "shelf/io/runs.h"
 #include "shelf/io/schedule.h"
 
 char *stow_segment_in_place(const stow_io_segment *segment) {

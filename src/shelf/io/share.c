@@ -1,20 +1,5 @@
-/* Giving the other ranks what rank 0 has read or decided. */
+/* A catalog as one message. */
 #include "shelf/io/io.h"
-
-stow_status stow_share_list(const stow_team *team, void *items, int64_t *count, int64_t *capacity,
-                            size_t item_bytes, stow_status status) {
-    STOW_TRY(stow_agree(team, status));
-    int64_t wanted = *count;
-    STOW_TRY(stow_team_broadcast(team, &wanted, sizeof wanted, 0));
-    if (wanted == 0) return STOW_OK;
-    void *memory = NULL;
-    memcpy((void *)&memory, items, sizeof memory);
-    memory = stow_list_grow(memory, capacity, wanted, item_bytes);
-    memcpy(items, (const void *)&memory, sizeof memory);
-    STOW_TRY(stow_agree(team, *capacity >= wanted ? STOW_OK : STOW_NO_MEMORY()));
-    *count = wanted;
-    return stow_team_broadcast(team, memory, wanted * (int64_t)item_bytes, 0);
-}
 
 typedef STOW_LIST(char) message;
 
@@ -35,7 +20,8 @@ static const char *take(const char **at, size_t bytes) { return (*at += bytes) -
 
 static stow_status pack(const stow_dataset *dataset, message *m) {
     const stow_description *d = dataset->description;
-    dataset_head head = {{dataset->copies[0], dataset->copies[1]}, d ? d->spec : (stow_spec){0},
+    dataset_head head = {{dataset->copies[0], dataset->copies[1]},
+                         d ? d->spec : (stow_spec){0},
                          d ? d->attributes.count : -1};
     STOW_TRY(put(m, &head, sizeof head));
     STOW_TRY(put(m, dataset->name, strlen(dataset->name) + 1));
@@ -72,14 +58,17 @@ static stow_status unpack(stow_catalog *catalog, const char **at) {
 stow_status stow_share_catalog(const stow_team *team, stow_catalog *catalog, stow_status status) {
     if (team->size == 1) return status;
     message m = {0};
-    if (team->rank == 0 && status == STOW_OK) status = put(&m, &catalog->generation, sizeof catalog->generation);
+    if (team->rank == 0 && status == STOW_OK)
+        status = put(&m, &catalog->generation, sizeof catalog->generation);
     STOW_FOR_EACH(dataset, catalog->datasets)
         if (status == STOW_OK) status = pack(*dataset, &m);
     status = STOW_SHARE_LIST(team, &m, status);
     if (status == STOW_OK) {
         const char *at = m.items;
-        memcpy(&catalog->generation, take(&at, sizeof catalog->generation), sizeof catalog->generation);
-        while (team->rank != 0 && at < m.items + m.count && status == STOW_OK) status = unpack(catalog, &at);
+        memcpy(&catalog->generation, take(&at, sizeof catalog->generation),
+               sizeof catalog->generation);
+        while (team->rank != 0 && at < m.items + m.count && status == STOW_OK)
+            status = unpack(catalog, &at);
         status = stow_agree(team, status);
     }
     free(m.items);

@@ -1,15 +1,13 @@
 /* A generation as one file that links to no other. It is a shelf of one generation itself. */
+#include "core/os/replacement.h"
 #include "shelf/format/format.h"
 #include "shelf/run/shelf.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stowage/stored.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static stow_status copy_dataset(stow_reader *reader, const stow_dataset *from, const stow_location *to,
-                                const stow_file *file, char *data) {
+static stow_status copy_dataset(stow_reader *reader, const stow_dataset *from,
+                                const stow_location *to, const stow_file *file, char *data) {
     const stow_stored stored = stow_stored_of(from);
     for (int64_t block = 0; block < stow_block_count(stored.bytes); block++) {
         uint64_t hash = 0;
@@ -26,7 +24,8 @@ static stow_status copy_dataset(stow_reader *reader, const stow_dataset *from, c
 static stow_status fill(const stow_shelf *shelf, stow_catalog *copy, const stow_file *file) {
     STOW_FOR_EACH(stored, shelf->catalog.datasets) {
         stow_dataset *dataset = NULL;
-        STOW_TRY(stow_shelf_read_description(shelf, &(stow_entry){(*stored)->name, .stored = *stored}));
+        STOW_TRY(
+            stow_shelf_read_description(shelf, &(stow_entry){(*stored)->name, .stored = *stored}));
         STOW_TRY(stow_catalog_enter(copy, (*stored)->name, &dataset));
         dataset->description = stow_description_hold((*stored)->description);
         dataset->copies[0].file = copy->generation.id;
@@ -36,10 +35,11 @@ static stow_status fill(const stow_shelf *shelf, stow_catalog *copy, const stow_
     char *data = malloc(STOW_BLOCK_BYTES);
     stow_status status = data ? STOW_OK : STOW_NO_MEMORY();
     for (int64_t i = 0; i < copy->datasets.count && status == STOW_OK; i++)
-        status = copy_dataset(&reader, shelf->catalog.datasets.items[i], copy->datasets.items[i]->copies, file, data);
+        status = copy_dataset(&reader, shelf->catalog.datasets.items[i],
+                              copy->datasets.items[i]->copies, file, data);
     stow_reader_close(&reader);
     free(data);
-    return status == STOW_OK ? stow_file_sync(file) : status;
+    return status;
 }
 
 static stow_status check_export(const stow_shelf *shelf, const char *path) {
@@ -52,24 +52,6 @@ static stow_status check_export(const stow_shelf *shelf, const char *path) {
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
         return STOW_FAIL(STOW_ERR_ARGUMENT, "that exists, and is not a regular file");
     return STOW_OK;
-}
-
-/* Where the file system allows it the draft has no name until it is complete, so a kill leaves
- * nothing. */
-static bool open_nameless(stow_file *file, const stow_path *parent, const stow_path *draft) {
-    if (access("/proc/self/fd", X_OK) != 0 ||
-        stow_file_open(file, parent->text, O_WRONLY | O_TMPFILE) != STOW_OK)
-        return false;
-    file->path = *draft;
-    return true;
-}
-
-static stow_status give_name(const stow_file *file) {
-    char opened[64];
-    snprintf(opened, sizeof opened, "/proc/self/fd/%d", file->descriptor);
-    return linkat(AT_FDCWD, opened, AT_FDCWD, file->path.text, AT_SYMLINK_FOLLOW) == 0
-               ? STOW_OK
-               : stow_io_error("create", file->path.text);
 }
 
 /* It has no ancestors where it goes. */
@@ -85,23 +67,16 @@ static stow_generation record_alone(stow_generation record) {
 static stow_status export(const stow_shelf *shelf, const char *path) {
     STOW_TRY(check_export(shelf, path));
     stow_catalog copy = {.generation = record_alone(shelf->catalog.generation)};
-    stow_path parent = stow_parent_path(path), draft;
-    snprintf(draft.text, sizeof draft.text, "%.4000s/.export-%016" PRIx64, parent.text, copy.generation.id.identity);
-    stow_file file;
-    bool is_nameless = open_nameless(&file, &parent, &draft);
-    if (!is_nameless) STOW_TRY(stow_file_open(&file, draft.text, O_WRONLY | O_CREAT | O_EXCL));
-    stow_status status = fill(shelf, &copy, &file);
-    if (status == STOW_OK && is_nameless) status = give_name(&file);
-    status = stow_file_close(&file, status);
+    stow_replacement out;
+    STOW_TRY(stow_replacement_begin(&out, path));
+    stow_status status = stow_replacement_end(&out, path, fill(shelf, &copy, &out.file));
     stow_catalog_free(&copy);
-    if (status == STOW_OK && rename(draft.text, path) != 0) status = stow_io_error("replace", path);
-    if (status != STOW_OK) unlink(draft.text);
-    return status == STOW_OK ? stow_sync_directory(AT_FDCWD, parent.text, parent.text) : status;
+    return status;
 }
 
 stow_status stow_shelf_export(const stow_shelf *shelf, const char *path) {
     STOW_NEED(shelf);
     STOW_NEED(path);
-    return stow_explain(export(shelf, path), "cannot export shelf %s to %s", shelf->io.directory.path.text,
-                        path);
+    return stow_explain(export(shelf, path), "cannot export shelf %s to %s",
+                        shelf->io.directory.path.text, path);
 }

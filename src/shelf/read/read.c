@@ -1,8 +1,8 @@
 /* Reading a box of what is stored, a block at a time. */
+#include "array/runs.h"
 #include "core/copy/view.h"
 #include "core/numerics/dtype.h"
 #include "shelf/run/shelf.h"
-#include "shelf/io/runs.h"
 
 #include <stdlib.h>
 #include <stowage/stored.h>
@@ -31,7 +31,8 @@ static void copy_overlap(const box_reader *r, const stow_run *run, const stow_bo
 
 static stow_status read_if_touched(box_reader *r, int64_t block) {
     const stow_spec *spec = r->spec;
-    const int64_t first = block * STOW_BLOCK_BYTES, end = first + stow_block_bytes(r->stored.bytes, block);
+    const int64_t first = block * STOW_BLOCK_BYTES,
+                  end = first + stow_block_bytes(r->stored.bytes, block);
     bool is_read = false;
     stow_run run;
     stow_box overlap;
@@ -70,8 +71,12 @@ static stow_status read_box(const stow_shelf *shelf, const char *name, const sto
     const stow_dataset *dataset = NULL;
     STOW_TRY(stow_shelf_lookup_stored(shelf, name, &dataset));
     const stow_spec *spec = &dataset->description->spec;
-    box_reader r = {
-        {.io = &shelf->io}, spec, stow_stored_of(dataset), box ? *box : stow_whole_box(spec->ndim, spec->shape), *to, NULL};
+    box_reader r = {{.io = &shelf->io},
+                    spec,
+                    stow_stored_of(dataset),
+                    box ? *box : stow_whole_box(spec->ndim, spec->shape),
+                    *to,
+                    NULL};
     STOW_TRY(check_target(spec, &r.box, to));
     if (stow_view_count(to) == 0) return STOW_OK;
     for (int a = 0; a < spec->ndim; a++) r.to.start[a] = r.box.lo[a];

@@ -1,7 +1,5 @@
 #include "shelf/run/entry.h"
 
-#include "core/copy/view.h"
-
 static const stow_attributes *unedited(const stow_entry *entry) {
     static const stow_attributes none;
     const stow_description *description = stow_entry_description(entry);
@@ -9,7 +7,8 @@ static const stow_attributes *unedited(const stow_entry *entry) {
 }
 
 const stow_spec *stow_entry_spec(const stow_entry *entry) {
-    return entry->binding.array ? &entry->binding.array->spec : &stow_entry_description(entry)->spec;
+    return entry->binding.array ? &entry->binding.array->spec
+                                : &stow_entry_description(entry)->spec;
 }
 
 const stow_attributes *stow_entry_attributes(const stow_entry *entry) {
@@ -18,7 +17,8 @@ const stow_attributes *stow_entry_attributes(const stow_entry *entry) {
 
 stow_status stow_entry_edit(stow_entry *entry, const stow_attr *attr) {
     stow_attribute *edit = NULL;
-    if (entry->edits.count == 0) STOW_TRY(stow_attributes_apply_all(&entry->edited, unedited(entry)));
+    if (entry->edits.count == 0)
+        STOW_TRY(stow_attributes_apply_all(&entry->edited, unedited(entry)));
     if (!STOW_RESERVE(&entry->edited, entry->edited.count + 1)) return STOW_NO_MEMORY();
     STOW_TRY(stow_attributes_put(&entry->edits, attr, &edit));
     return stow_attributes_apply(&entry->edited, edit);
@@ -54,28 +54,4 @@ stow_status stow_entry_prepare(const stow_entry *entry) {
     memcpy((void *)&memory, (const void *)b->pointer, sizeof memory);
     if (!memory) return STOW_FAIL(STOW_ERR_STATE, "the pointer to its buffer has become NULL");
     return stow_array_rewrap(b->array, memory);
-}
-
-stow_status stow_hash_cells(const stow_view *cells, const stow_array *array, uint64_t *hash) {
-    const int64_t count = stow_view_count(cells);
-    const int64_t most = stow_min64(stow_divide_up(STOW_BLOCK_BYTES, cells->itemsize), count);
-    const stow_order order = array ? array->spec.order : STOW_ROW_MAJOR;
-    stow_view part = {malloc((size_t)(most * cells->itemsize) + 1), cells->dtype, cells->ndim, .itemsize = cells->itemsize};
-    stow_status status = part.data ? STOW_OK : STOW_NO_MEMORY();
-    *hash = stow_hash(cells->shape, (size_t)cells->ndim * sizeof *cells->shape, cells->dtype);
-    for (int64_t first = 0; first < count && status == STOW_OK; first += stow_view_count(&part)) {
-        const stow_box box = stow_leading_box(part.ndim, cells->shape, order, first, most);
-        stow_box_shape(part.ndim, &box, part.shape);
-        for (int a = 0; a < part.ndim; a++) part.start[a] = cells->start[a] + box.lo[a];
-        stow_packed_strides(part.ndim, part.shape, part.itemsize, order, part.strides);
-        const stow_box placed = stow_view_box(&part);
-        const stow_view from = stow_view_of_box(cells, &placed);
-        if (array)
-            status = stow_array_read_cells(array, &part);
-        else
-            stow_copy_elements(&part, &from);
-        *hash = stow_hash(part.data, (size_t)(stow_view_count(&part) * part.itemsize), *hash);
-    }
-    free(part.data);
-    return status;
 }

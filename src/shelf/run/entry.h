@@ -3,8 +3,7 @@
 #ifndef STOW_SHELF_RUN_ENTRY_H
 #define STOW_SHELF_RUN_ENTRY_H
 
-#include "array/array.h"
-#include "array/handle/spec.h"
+#include "array/refit.h"
 #include "shelf/io/source.h"
 
 /* What the next commit does with it. */
@@ -24,8 +23,9 @@ typedef struct stow_binding {
     void *const *pointer; /* to the caller's buffer, which the array wraps */
     void *fixed_buffer;   /* what `pointer` points to if the caller has no variable */
     bool is_optional, is_steady, is_restored;
-    bool is_as_stored; /* it was made from the stored spec, in the order that the caller asked for */
-    bool is_derived;   /* and was cut as a derived splay had cut it */
+    bool
+        is_as_stored; /* it was made from the stored spec, in the order that the caller asked for */
+    bool is_derived;  /* and was cut as a derived splay had cut it */
 } stow_binding;
 
 typedef struct stow_entry {
@@ -53,6 +53,12 @@ static inline stow_description *stow_entry_description(const stow_entry *entry) 
     return entry->put ? entry->put : entry->stored ? entry->stored->description : NULL;
 }
 
+static inline stow_old_spec stow_old_spec_of(const stow_description *description) {
+    stow_old_spec old = {.spec = &description->spec};
+    old.table = stow_find_numbers(&description->attributes, STOW_LAYOUT_KEY, &old.size);
+    return old;
+}
+
 /* What the next commit would record. */
 const stow_spec *stow_entry_spec(const stow_entry *entry);
 const stow_attributes *stow_entry_attributes(const stow_entry *entry);
@@ -68,8 +74,5 @@ void stow_entry_drop_changes(stow_entry *entry);
 /* Points a buffer's array at wherever the caller's variable points now, and refuses an array that
  * cannot be used. */
 stow_status stow_entry_prepare(const stow_entry *entry);
-
-/* A hash of the cells of a view, whatever its strides; with `array`, of that one's cells there. */
-stow_status stow_hash_cells(const stow_view *cells, const stow_array *array, uint64_t *hash);
 
 #endif

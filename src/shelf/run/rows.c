@@ -1,8 +1,5 @@
 #include "shelf/run/rows.h"
 
-#include "shelf/format/format.h"
-#include "shelf/run/refit.h"
-
 #include <stowage/ragged.h>
 
 const stow_entry *stow_find_leader(const stow_shelf *shelf) {
@@ -10,21 +7,17 @@ const stow_entry *stow_find_leader(const stow_shelf *shelf) {
     int64_t most = 0;
     STOW_FOR_EACH(entry, shelf->entries) {
         const stow_array *array = (*entry)->binding.array;
-        if (!array || stow_entry_is_ragged(*entry) || array->partition.layout->kind == STOW_SPLAY_CLONE) continue;
+        if (!array || stow_entry_is_ragged(*entry) ||
+            array->partition.layout->kind == STOW_SPLAY_CLONE)
+            continue;
         const int64_t cells = stow_shape_count(array->spec.ndim, array->spec.shape);
         if (cells > most) leader = *entry, most = cells;
     }
     return leader;
 }
 
-static int64_t hash_block(const stow_partition *partition, int rank) {
-    const stow_box box = stow_partition_box(partition, rank);
-    const int ndim = partition->layout->ndim;
-    if (stow_box_count(ndim, &box) == 0) return 0;
-    return (int64_t)stow_hash(box.lo, (size_t)ndim * sizeof *box.lo, stow_hash(box.hi, (size_t)ndim * sizeof *box.hi, 0));
-}
-
-stow_status stow_record_rows(const stow_array *array, const stow_entry *leader, stow_attributes *list) {
+stow_status stow_record_rows(const stow_array *array, const stow_entry *leader,
+                             stow_attributes *list) {
     const int ranks = array->team->size, axis = stow_row_axis(&array->spec);
     stow_attribute *table = NULL;
     STOW_TRY(stow_attributes_put(list, &(stow_attr){STOW_ROWS_KEY, STOW_I64, ranks, NULL}, &table));
@@ -33,60 +26,31 @@ stow_status stow_record_rows(const stow_array *array, const stow_entry *leader, 
         ((int64_t *)table->data)[rank] = box.hi[axis] - box.lo[axis];
     }
     if (!leader || ranks == 1) return STOW_OK;
-    STOW_TRY(stow_attributes_put(list, &(stow_attr){STOW_BLOCKS_KEY, STOW_I64, ranks, NULL}, &table));
+    STOW_TRY(
+        stow_attributes_put(list, &(stow_attr){STOW_BLOCKS_KEY, STOW_I64, ranks, NULL}, &table));
     for (int rank = 0; rank < ranks; rank++)
-        ((int64_t *)table->data)[rank] = hash_block(&leader->binding.array->partition, rank);
+        ((int64_t *)table->data)[rank] = stow_hash_block(&leader->binding.array->partition, rank);
     return stow_put_text(list, STOW_FOLLOWS_KEY, leader->name);
 }
 
-/* Whose stored rows this rank gets, and who gets the rows that this rank stored. */
-typedef struct move {
-    int from, to;
-    bool is_needed;     /* on any rank */
-    bool is_impossible; /* the blocks follow the nodes, and are others now */
-} move;
-
-/* Equal blocks, such as empty ones, pair up in order. */
-static int counterpart(const int64_t *own, const int64_t *other, int rank) {
-    int skipped = 0, found = 0;
-    for (int r = 0; r < rank; r++) skipped += own[r] == own[rank];
-    while (other[found] != own[rank] || skipped-- > 0) found++;
-    return found;
-}
-
-static stow_status match_blocks(const stow_team *team, const stow_partition *partition, const int64_t *then, move *m) {
-    const size_t bytes = (size_t)team->size * sizeof *then;
-    int64_t *now = malloc(3 * bytes);
-    if (!now) return STOW_NO_MEMORY();
-    int64_t *sorted[] = {now + team->size, now + 2L * team->size};
-    for (int rank = 0; rank < team->size; rank++) now[rank] = hash_block(partition, rank);
-    for (int i = 0; i < 2; i++)
-        qsort(memcpy(sorted[i], i ? now : then, bytes), (size_t)team->size, sizeof *now, stow_compare_numbers);
-    if (memcmp(sorted[0], sorted[1], bytes) == 0)
-        *m = (move){counterpart(now, then, team->rank), counterpart(then, now, team->rank), memcmp(now, then, bytes) != 0, false};
-    else
-        m->is_impossible = partition->by_node;
-    free(now);
-    return STOW_OK;
-}
-
 /* A leader that is not declared yet is taken to be cut as it was. */
-static stow_status find_move(const stow_shelf *shelf, const stow_entry *entry, move *m) {
+static stow_status find_move(const stow_shelf *shelf, const stow_entry *entry, stow_block_move *m) {
     const stow_team *team = shelf->io.team;
     const stow_attributes *list = &entry->stored->description->attributes;
     const char *name = stow_find_text(list, STOW_FOLLOWS_KEY);
     const stow_entry *leader = name ? STOW_FIND(&shelf->entries, name) : NULL;
     int64_t ranks = 0;
     const int64_t *then = stow_find_numbers(list, STOW_BLOCKS_KEY, &ranks);
-    *m = (move){.from = team->rank, .to = team->rank};
+    *m = (stow_block_move){.from = team->rank, .to = team->rank};
     if (!leader || ranks != team->size) return STOW_OK;
-    if (leader->binding.array) return match_blocks(team, &leader->binding.array->partition, then, m);
+    if (leader->binding.array)
+        return stow_match_blocks(team, &leader->binding.array->partition, then, m);
     if (!stow_entry_description(leader)) return STOW_OK;
-    const stow_spec spec = stow_refit(team, stow_entry_description(leader), NULL);
+    const stow_spec spec = stow_refit(team, stow_old_spec_of(stow_entry_description(leader)), NULL);
     if (stow_spec_is_ragged(&spec)) return STOW_OK;
     stow_partition partition;
     stow_status status = stow_partition_of(team, &spec, &partition);
-    if (status == STOW_OK) status = match_blocks(team, &partition, then, m);
+    if (status == STOW_OK) status = stow_match_blocks(team, &partition, then, m);
     stow_partition_free(&partition);
     return status;
 }
@@ -99,14 +63,17 @@ stow_status stow_check_declarable(const stow_shelf *shelf, const stow_spec *stor
     STOW_TRY(stow_check_same_in_file(stored, &resized));
     int long_axes = 0;
     for (int a = 0; a < spec->ndim; a++) long_axes += spec->shape[a] > 1;
-    if (spec->order == stored->order || long_axes < 2 || stow_spec_is_ragged(spec) || is_as_stored ||
-        shelf->io.options.reversed_axes || !stow_same_shape(spec->ndim, spec->shape, stored->ndim, stored->shape))
+    if (spec->order == stored->order || long_axes < 2 || stow_spec_is_ragged(spec) ||
+        is_as_stored || shelf->io.options.reversed_axes ||
+        !stow_same_shape(spec->ndim, spec->shape, stored->ndim, stored->shape))
         return STOW_OK;
-    return STOW_FAIL(STOW_ERR_MISMATCH,
-                     "it is stored %s-major, so with shape %s in the other order it would come back "
-                     "transposed; declare it in the stored order or, if its axes are meant to be "
-                     "reversed, open the shelf with the option reversed_axes",
-                     stored->order == STOW_ROW_MAJOR ? "row" : "column", stow_tuple_text(spec->ndim, spec->shape).text);
+    return STOW_FAIL(
+        STOW_ERR_MISMATCH,
+        "it is stored %s-major, so with shape %s in the other order it would come back "
+        "transposed; declare it in the stored order or, if its axes are meant to be "
+        "reversed, open the shelf with the option reversed_axes",
+        stored->order == STOW_ROW_MAJOR ? "row" : "column",
+        stow_tuple_text(spec->ndim, spec->shape).text);
 }
 
 stow_status stow_check_restorable(const stow_shelf *shelf, const stow_entry *entry) {
@@ -115,7 +82,7 @@ stow_status stow_check_restorable(const stow_shelf *shelf, const stow_entry *ent
     STOW_TRY(stow_check_declarable(shelf, &stored->spec, &b->array->spec, b->is_as_stored));
     if (!b->value || !stow_entry_is_ragged(entry)) return STOW_OK;
     int64_t ranks = 0;
-    move m;
+    stow_block_move m;
     const int64_t *bytes = stow_find_numbers(&stored->attributes, STOW_ROWS_KEY, &ranks);
     if (!bytes) return STOW_FAIL(STOW_ERR_MISMATCH, "what is stored is not a per-rank state");
     if (ranks != shelf->io.team->size && b->rank_policy == STOW_SAME_RANKS)
@@ -125,14 +92,15 @@ stow_status stow_check_restorable(const stow_shelf *shelf, const stow_entry *ent
                          ranks, shelf->io.team->size);
     STOW_TRY(find_move(shelf, entry, &m));
     if (m.is_impossible && b->rank_policy == STOW_SAME_RANKS)
-        return STOW_FAIL(STOW_ERR_MISMATCH,
-                         "it is the state of ranks that had other blocks of \"%s\", which is cut by "
-                         "node; run on nodes of the same sizes, or declare it with STOW_ANY_RANKS",
-                         stow_find_text(&stored->attributes, STOW_FOLLOWS_KEY));
+        return STOW_FAIL(
+            STOW_ERR_MISMATCH,
+            "it is the state of ranks that had other blocks of \"%s\", which is cut by "
+            "node; run on nodes of the same sizes, or declare it with STOW_ANY_RANKS",
+            stow_find_text(&stored->attributes, STOW_FOLLOWS_KEY));
     if (m.from >= ranks || bytes[m.from] == b->value_bytes) return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH,
-                     "this rank stored %" PRId64 " bytes of state, but has %" PRId64,
-                     bytes[m.from], b->value_bytes);
+                     "this rank stored %" PRId64 " bytes of state, but has %" PRId64, bytes[m.from],
+                     b->value_bytes);
 }
 
 /* Of a per-rank state, the last rank also reads what no rank is left to take. */
@@ -158,7 +126,7 @@ stow_status stow_fit_rows(const stow_entry *entry) {
 stow_status stow_follow_blocks(const stow_shelf *shelf, const stow_entry *entry) {
     if (!stow_entry_is_ragged(entry)) return STOW_OK;
     stow_array *array = entry->binding.array;
-    move m;
+    stow_block_move m;
     STOW_TRY(stow_agree(array->team, find_move(shelf, entry, &m)));
     if (!m.is_needed) return STOW_OK;
     const int64_t rows = array->local.shape[stow_row_axis(&array->spec)];
@@ -180,5 +148,6 @@ stow_status stow_stage_value(const stow_entry *entry) {
 
 void stow_unstage_value(const stow_entry *entry) {
     const stow_binding *b = &entry->binding;
-    if (b->value && b->array->local.data) memcpy(b->value, b->array->local.data, (size_t)b->value_bytes);
+    if (b->value && b->array->local.data)
+        memcpy(b->value, b->array->local.data, (size_t)b->value_bytes);
 }

@@ -1,7 +1,5 @@
 #include "shelf/storage/clear.h"
 
-#include "shelf/storage/lock.h"
-
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define NUMBER "%08" PRId64
@@ -24,9 +23,10 @@ static stow_status check_is_no_generation(const char *path) {
     if (end == digits || end[strspn(end, "/")] || stat(shelf.text, &info) != 0 ||
         !S_ISDIR(info.st_mode))
         return STOW_OK;
-    return STOW_FAIL(STOW_ERR_ARGUMENT,
-                     "only the stowage command takes %s; open %s with the option generation or step",
-                     at, shelf.text);
+    return STOW_FAIL(
+        STOW_ERR_ARGUMENT,
+        "only the stowage command takes %s; open %s with the option generation or step", at,
+        shelf.text);
 }
 
 static void become_file(stow_directory *directory) {
@@ -71,14 +71,6 @@ void stow_directory_close(stow_directory *directory) {
 
 stow_status stow_directory_sync(const stow_directory *directory, const char *name) {
     return stow_sync_directory(directory->descriptor, name, stow_member_path(directory, name).text);
-}
-
-int64_t stow_directory_room(const stow_directory *directory) {
-    struct statvfs info;
-    int64_t bytes = 0;
-    if (fstatvfs(directory->descriptor, &info) != 0 || info.f_blocks == 0) return INT64_MAX;
-    fsblkcnt_t blocks = geteuid() == 0 ? info.f_bfree : info.f_bavail;
-    return __builtin_mul_overflow(blocks, info.f_frsize, &bytes) ? INT64_MAX : bytes;
 }
 
 stow_text stow_numbered_name(int64_t number, const char *suffix) {
@@ -152,13 +144,15 @@ bool stow_is_pinned(const stow_directory *directory, int64_t number) {
 int64_t stow_number_of(const char *name, const char *suffix) {
     size_t digits = strspn(name, "0123456789");
     bool is_padded = digits == 8 || (digits > 8 && digits <= MOST_DIGITS && *name != '0');
-    return is_padded && (!suffix || strcmp(name + digits, suffix) == 0) ? strtoll(name, NULL, 10) : 0;
+    return is_padded && (!suffix || strcmp(name + digits, suffix) == 0) ? strtoll(name, NULL, 10)
+                                                                        : 0;
 }
 
 int64_t stow_latest_number(const stow_directory *directory) {
     stow_text target = {""};
     if (!directory->is_open || directory->is_one_file ||
-        readlinkat(directory->descriptor, STOW_LATEST_NAME, target.text, sizeof target.text - 1) < 0)
+        readlinkat(directory->descriptor, STOW_LATEST_NAME, target.text, sizeof target.text - 1) <
+            0)
         return 0;
     return stow_number_of(target.text, ".h5");
 }

@@ -32,9 +32,6 @@ void stow_directory_close(stow_directory *directory);
 /* Of the directory itself, which is ".", or of one in it. */
 stow_status stow_directory_sync(const stow_directory *directory, const char *name);
 
-/* Free bytes; INT64_MAX if the file system does not say. */
-int64_t stow_directory_room(const stow_directory *directory);
-
 /* Names within the directory. A linked file's draft has its final name from the start: that is
  * unique, and means nothing until a generation links it. */
 stow_text stow_numbered_name(int64_t number, const char *suffix);

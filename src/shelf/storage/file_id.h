@@ -27,17 +27,10 @@ static inline bool stow_same_file_id(const stow_file_id *a, const stow_file_id *
     return a->generation == b->generation && a->identity == b->identity;
 }
 
-#define STOW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-/* These two are for qsort and bsearch. The second also serves structs that begin with a number. */
 static inline int stow_compare_file_ids(const void *first, const void *second) {
     const stow_file_id *a = first, *b = second;
     return a->generation != b->generation ? STOW_COMPARE(a->generation, b->generation)
                                           : STOW_COMPARE(a->identity, b->identity);
-}
-
-static inline int stow_compare_numbers(const void *a, const void *b) {
-    return STOW_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 #endif

@@ -7,38 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The ranks of a killed job may outlive their launcher by a second or so. */
 enum { ATTEMPTS = 200, RETRY_MICROSECONDS = 10000 };
-
-/* These locks belong to the open file, not to the process, so two shelves in one process exclude
- * each other too. Any other failure means that there are no locks here. */
-static bool is_refused(const stow_file *file, short type) {
-    struct flock range = {.l_type = type, .l_whence = SEEK_SET};
-    return fcntl(file->descriptor, F_OFD_SETLK, &range) != 0 &&
-           (errno == EAGAIN || errno == EACCES);
-}
-
-bool stow_file_seize(const stow_file *file) { return !is_refused(file, F_WRLCK); }
-
-void stow_file_hold(const stow_file *file) {
-    for (int attempt = 0; attempt < ATTEMPTS && is_refused(file, F_RDLCK); attempt++)
-        usleep(RETRY_MICROSECONDS);
-}
-
-/* HDF5 takes its locks with flock(), which on most file systems are another kind. Ours is brief,
- * since HDF5 does not wait for one. */
-bool stow_file_is_held(const stow_file *file) {
-    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fcntl(file->descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK) return true;
-    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
-    flock(file->descriptor, LOCK_UN);
-    return false;
-}
 
 /* The holder deletes the file before it lets go, so a lock on a deleted one is worth nothing. */
 static bool is_still_there(const stow_directory *directory, const stow_file *file) {

@@ -28,13 +28,4 @@ stow_holder stow_lock_find_holder(const stow_directory *directory, stow_text *na
 /* Refuses a shelf whose writer is STOW_HOLDER_UNSEEN. */
 stow_status stow_lock_check_unsigned(const stow_directory *directory);
 
-/* Keeps the file from being pruned for as long as it is open or mapped. */
-void stow_file_hold(const stow_file *file);
-
-/* True if somebody holds it, or has it open with HDF5. */
-bool stow_file_is_held(const stow_file *file);
-
-/* For a file that is open for writing: keeps others from taking hold of it. False if one has. */
-bool stow_file_seize(const stow_file *file);
-
 #endif

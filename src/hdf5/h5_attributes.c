@@ -1,6 +1,6 @@
-#include "shelf/format/h5_attributes.h"
+#include "hdf5/h5_attributes.h"
 
-#include "shelf/catalog/names.h"
+#include "core/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

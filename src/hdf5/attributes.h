@@ -1,8 +1,9 @@
-/* Lists of attributes. An attribute never changes once a second list has it, so lists share them. */
-#ifndef STOW_SHELF_CATALOG_ATTRIBUTES_H
-#define STOW_SHELF_CATALOG_ATTRIBUTES_H
+/* Lists of attributes. An attribute never changes once a second list has it, so lists share them.
+ */
+#ifndef STOW_HDF5_ATTRIBUTES_H
+#define STOW_HDF5_ATTRIBUTES_H
 
-#include "shelf/catalog/sorted.h"
+#include "core/base/sorted.h"
 
 #include <stowage/shelf.h>
 
@@ -35,10 +36,6 @@ stow_status stow_attributes_apply_all(stow_attributes *list, const stow_attribut
 void stow_attributes_remove_if(stow_attributes *list, bool (*unwanted)(const stow_attribute *));
 void stow_attributes_free(stow_attributes *list);
 uint64_t stow_attributes_hash(const stow_attributes *list, uint64_t seed);
-
-/* The caller's are those whose keys are not reserved. */
-int64_t stow_count_callers(const stow_attributes *list);
-const stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position);
 
 /* With a count of 0 these do nothing. Getting one that is missing or malformed is damage. */
 stow_status stow_put_numbers(stow_attributes *list, const char *key, int64_t count,

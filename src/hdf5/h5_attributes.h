@@ -1,9 +1,9 @@
 /* Reading an HDF5 object's attributes, whoever wrote them. */
-#ifndef STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
-#define STOW_SHELF_FORMAT_H5_ATTRIBUTES_H
+#ifndef STOW_HDF5_H5_ATTRIBUTES_H
+#define STOW_HDF5_H5_ATTRIBUTES_H
 
+#include "hdf5/attributes.h"
 #include "hdf5/h5.h"
-#include "shelf/catalog/catalog.h"
 
 #include <stowage/import.h>
 

@@ -1,6 +1,6 @@
-#include "shelf/format/h5_writer.h"
+#include "hdf5/h5_writer.h"
 
-#include "shelf/format/format.h"
+#include "core/base/hash.h"
 
 /* It is never opened. With a relative one HDF5 would need a working directory. */
 #define IMAGE_NAME "/stowage-image"
@@ -31,7 +31,6 @@ void stow_h5_add_attributes(stow_h5_writer *w, hid_t object, const stow_attribut
     stow_h5 *h5 = &w->h5;
     for (int64_t i = 0, in_chunk = 0; i < list->count && h5->status == STOW_OK; i++) {
         const stow_attribute *attribute = list->items[i];
-        if (stow_is_table_key(attribute->key)) continue;
         const int64_t mark = h5->handles.count;
         bool is_scalar = attribute->dtype == STOW_TEXT || attribute->count == 1;
         hid_t type = stow_h5_type(h5, attribute->dtype, attribute->count + 1);

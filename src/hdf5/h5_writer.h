@@ -1,9 +1,10 @@
-/* Making datasets and attributes in an image, as the format has them. */
-#ifndef STOW_SHELF_FORMAT_H5_WRITER_H
-#define STOW_SHELF_FORMAT_H5_WRITER_H
+/* Making datasets and attributes in an image. */
+#ifndef STOW_HDF5_H5_WRITER_H
+#define STOW_HDF5_H5_WRITER_H
 
+#include "hdf5/attributes.h"
 #include "hdf5/h5_driver.h"
-#include "shelf/catalog/catalog.h"
+#include "hdf5/shape.h"
 
 typedef struct stow_h5_writer {
     stow_h5 h5;

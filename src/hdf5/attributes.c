@@ -1,7 +1,6 @@
-#include "shelf/catalog/attributes.h"
+#include "hdf5/attributes.h"
 
 #include "core/base/hash.h"
-#include "shelf/catalog/names.h"
 
 static void drop(stow_attribute *attribute) {
     if (--attribute->references == 0) free(attribute);
@@ -16,7 +15,8 @@ static void replace(stow_attributes *list, const char *key, stow_attribute *attr
     if (old) drop(old);
 }
 
-stow_status stow_attributes_put(stow_attributes *list, const stow_attr *attr, stow_attribute **out) {
+stow_status stow_attributes_put(stow_attributes *list, const stow_attr *attr,
+                                stow_attribute **out) {
     size_t bytes = (size_t)(attr->count * stow_dtype_size(attr->dtype));
     if (!STOW_RESERVE(list, list->count + 1)) return STOW_NO_MEMORY();
     stow_attribute *fresh = stow_new_named(sizeof *fresh + bytes + 1, attr->key);
@@ -65,23 +65,6 @@ uint64_t stow_attributes_hash(const stow_attributes *list, uint64_t seed) {
     return seed;
 }
 
-/* The reserved keys lie together. */
-static int64_t count_reserved(const stow_attributes *list, int64_t *first) {
-    int64_t end = *first = STOW_POSITION(list, STOW_RESERVED_PREFIX);
-    while (end < list->count && stow_is_reserved_key(list->items[end]->key)) end++;
-    return end - *first;
-}
-
-int64_t stow_count_callers(const stow_attributes *list) {
-    return list->count - count_reserved(list, &(int64_t){0});
-}
-
-const stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position) {
-    int64_t first = 0, reserved = count_reserved(list, &first);
-    if (position < 0 || position >= list->count - reserved) return NULL;
-    return list->items[position < first ? position : position + reserved];
-}
-
 stow_status stow_put_numbers(stow_attributes *list, const char *key, int64_t count,
                              const int64_t *numbers) {
     if (count == 0) return STOW_OK;
@@ -89,7 +72,8 @@ stow_status stow_put_numbers(stow_attributes *list, const char *key, int64_t cou
 }
 
 stow_status stow_put_text(stow_attributes *list, const char *key, const char *text) {
-    return stow_attributes_put(list, &(stow_attr){key, STOW_TEXT, (int64_t)strlen(text), text}, NULL);
+    return stow_attributes_put(list, &(stow_attr){key, STOW_TEXT, (int64_t)strlen(text), text},
+                               NULL);
 }
 
 stow_status stow_get_list(const stow_attributes *list, const char *key, stow_dtype dtype, int count,

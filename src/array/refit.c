@@ -1,11 +1,16 @@
-#include "shelf/run/refit.h"
+#include "array/refit.h"
+
+#include "core/base/hash.h"
+
+#include <string.h>
 
 /* The table begins with these. Then come a box for each part; or the grid, each axis's cuts, and
  * each block's part as an int32. */
 enum { KIND, PARTS, NODES, HEAD };
 
 static int64_t hash_nodes(const stow_nodes *nodes) {
-    return (int64_t)stow_hash(nodes->node_of, (size_t)nodes->rank_count * sizeof *nodes->node_of, 0);
+    return (int64_t)stow_hash(nodes->node_of, (size_t)nodes->rank_count * sizeof *nodes->node_of,
+                              0);
 }
 
 static int64_t table_size(int64_t kind, int ndim, int64_t parts, const int *grid) {
@@ -15,62 +20,72 @@ static int64_t table_size(int64_t kind, int ndim, int64_t parts, const int *grid
     return size;
 }
 
-stow_status stow_record_layout(const stow_array *array, stow_attributes *list) {
+int64_t stow_layout_table_size(const stow_array *array) {
     const stow_splay *splay = &array->spec.splay;
     const stow_layout *layout = array->partition.layout;
+    if (layout->parts == 1 ||
+        !(splay->parts || splay->kind == STOW_SPLAY_CUTS || splay->kind == STOW_SPLAY_CUSTOM ||
+          splay->kind == STOW_SPLAY_DERIVED))
+        return 0;
+    return table_size(stow_max64(layout->kind, STOW_SPLAY_CUTS), layout->ndim, layout->parts,
+                      layout->grid);
+}
+
+void stow_fill_layout_table(const stow_array *array, int64_t *table) {
+    const stow_layout *layout = array->partition.layout;
     const int ndim = layout->ndim, parts = layout->parts;
-    if (parts == 1 || !(splay->parts || splay->kind == STOW_SPLAY_CUTS || splay->kind == STOW_SPLAY_CUSTOM ||
-                        splay->kind == STOW_SPLAY_DERIVED))
-        return STOW_OK;
     const int64_t kind = stow_max64(layout->kind, STOW_SPLAY_CUTS);
-    const stow_attr attr = {STOW_LAYOUT_KEY, STOW_I64, table_size(kind, ndim, parts, layout->grid), NULL};
-    stow_attribute *table = NULL;
-    STOW_TRY(stow_attributes_put(list, &attr, &table));
-    int64_t *at = (int64_t *)table->data;
+    int64_t *at = table;
     *at++ = kind, *at++ = parts, *at++ = hash_nodes(&array->team->nodes);
     for (int part = 0; kind == STOW_SPLAY_CUSTOM && part < parts; part++) {
         const stow_box box = stow_layout_part(layout, part);
         for (int a = 0; a < ndim; a++) *at++ = box.lo[a], *at++ = box.hi[a];
     }
-    if (kind != STOW_SPLAY_CUTS) return STOW_OK;
+    if (kind != STOW_SPLAY_CUTS) return;
     for (int a = 0; a < ndim; a++) *at++ = layout->grid[a];
     for (int a = 0; a < ndim; a++)
-        for (int block = 1; block < layout->grid[a]; block++) *at++ = stow_layout_cut(layout, a, block);
-    for (int block = 0; block < parts; block++) ((int *)at)[block] = stow_part_of_block(layout, block);
-    return STOW_OK;
+        for (int block = 1; block < layout->grid[a]; block++)
+            *at++ = stow_layout_cut(layout, a, block);
+    for (int block = 0; block < parts; block++)
+        ((int *)at)[block] = stow_part_of_block(layout, block);
 }
 
-static void recorded_box(void *boxes, int ndim, const int64_t *shape, int parts, int part, stow_box *box) {
+static void recorded_box(void *boxes, int ndim, const int64_t *shape, int parts, int part,
+                         stow_box *box) {
     (void)shape, (void)parts;
     const int64_t *at = (const int64_t *)boxes + 2L * ndim * part;
     for (int a = 0; a < ndim; a++) box->lo[a] = *at++, box->hi[a] = *at++;
 }
 
 /* A derived splay went with a parent whose blocks move with the nodes. */
-static bool recall_layout(const stow_team *team, const stow_description *stored, stow_spec *spec) {
-    int64_t size = 0;
-    const int64_t *table = stow_find_numbers(&stored->attributes, STOW_LAYOUT_KEY, &size);
+static bool recall_layout(const stow_team *team, stow_old_spec old, stow_spec *spec) {
+    const stow_spec *stored = old.spec;
+    const int64_t *table = old.table, size = old.size;
     const int parts = spec->grain == STOW_GRAIN_NODE ? team->nodes.count : team->size;
-    if (size < HEAD || table[PARTS] != parts || spec->order != stored->spec.order || spec->grain != stored->spec.grain ||
-        table[KIND] < STOW_SPLAY_CUTS || table[KIND] > STOW_SPLAY_CUSTOM ||
-        (stored->spec.splay.kind == STOW_SPLAY_DERIVED && table[NODES] != hash_nodes(&team->nodes)))
+    if (size < HEAD || table[PARTS] != parts || spec->order != stored->order ||
+        spec->grain != stored->grain || table[KIND] < STOW_SPLAY_CUTS ||
+        table[KIND] > STOW_SPLAY_CUSTOM ||
+        (stored->splay.kind == STOW_SPLAY_DERIVED && table[NODES] != hash_nodes(&team->nodes)))
         return false;
     stow_splay splay = {.kind = (stow_splay_kind)table[KIND]};
     const int64_t *at = table + HEAD + spec->ndim;
     for (int a = 0; splay.kind == STOW_SPLAY_CUTS && a < spec->ndim; a++) {
-        if (HEAD + a >= size || table[HEAD + a] < 1 || table[HEAD + a] > stow_min64(parts, size)) return false;
+        if (HEAD + a >= size || table[HEAD + a] < 1 || table[HEAD + a] > stow_min64(parts, size))
+            return false;
         splay.grid[a] = (int)table[HEAD + a];
     }
     if (size != table_size(splay.kind, spec->ndim, parts, splay.grid)) return false;
     for (int a = 0; splay.kind == STOW_SPLAY_CUTS && a < spec->ndim; at += splay.grid[a++] - 1)
         splay.cuts[a] = splay.grid[a] > 1 ? at : NULL;
     if (splay.kind == STOW_SPLAY_CUTS) splay.parts = (const int *)at;
-    if (splay.kind == STOW_SPLAY_CUSTOM) splay.function = recorded_box, splay.context = (void *)(table + HEAD);
+    if (splay.kind == STOW_SPLAY_CUSTOM)
+        splay.function = recorded_box, splay.context = (void *)(table + HEAD);
     spec->splay = splay;
     return true;
 }
 
-stow_status stow_partition_of(const stow_team *team, const stow_spec *spec, stow_partition *partition) {
+stow_status stow_partition_of(const stow_team *team, const stow_spec *spec,
+                              stow_partition *partition) {
     return stow_partition_init(partition, &team->nodes, &spec->splay, spec->ndim, spec->shape,
                                spec->order, spec->grain == STOW_GRAIN_NODE);
 }
@@ -121,8 +136,8 @@ static stow_spec reverse_axes(const stow_spec *row_major) {
     return spec;
 }
 
-stow_spec stow_refit(const stow_team *team, const stow_description *description, const stow_spec *changes) {
-    const stow_spec *stored = &description->spec;
+stow_spec stow_refit(const stow_team *team, stow_old_spec old, const stow_spec *changes) {
+    const stow_spec *stored = old.spec;
     static const stow_spec none;
     if (!changes) changes = &none;
     bool reverses = changes->order == STOW_COLUMN_MAJOR && stored->order == STOW_ROW_MAJOR;
@@ -139,21 +154,59 @@ stow_spec stow_refit(const stow_team *team, const stow_description *description,
     if (changes->grain || changes->memory || is_set(&changes->splay)) spec.grain = changes->grain;
     if (is_set(&changes->splay))
         spec.splay = changes->splay;
-    else if (!recall_layout(team, description, &spec))
+    else if (!recall_layout(team, old, &spec))
         refit_splay(team, &spec);
     stow_spec strided = spec;
     memcpy(strided.strides, model.strides, sizeof strided.strides);
     return stow_spec_has_strides(stored) && fits(team, &strided) ? strided : spec;
 }
 
-bool stow_refit_is_derived(const stow_description *stored, const stow_spec *changes) {
-    return stored->spec.splay.kind == STOW_SPLAY_DERIVED && !(changes && is_set(&changes->splay));
+bool stow_refit_is_derived(const stow_spec *stored, const stow_spec *changes) {
+    return stored->splay.kind == STOW_SPLAY_DERIVED && !(changes && is_set(&changes->splay));
 }
 
-stow_status stow_check_refit(const stow_team *team, const stow_description *stored,
+stow_status stow_check_refit(const stow_team *team, const stow_spec *stored,
                              const stow_spec *changes, const stow_spec *spec) {
-    if (!stow_refit_is_derived(stored, changes) || team->size == 1 || spec->splay.kind != STOW_SPLAY_GRID) return STOW_OK;
+    if (!stow_refit_is_derived(stored, changes) || team->size == 1 ||
+        spec->splay.kind != STOW_SPLAY_GRID)
+        return STOW_OK;
     return STOW_FAIL(STOW_ERR_MISMATCH,
                      "its splay was derived from another array's on other ranks or hosts, and the "
                      "default grid would not line up with that; give it a splay");
+}
+
+int64_t stow_hash_block(const stow_partition *partition, int rank) {
+    const stow_box box = stow_partition_box(partition, rank);
+    const int ndim = partition->layout->ndim;
+    if (stow_box_count(ndim, &box) == 0) return 0;
+    return (int64_t)stow_hash(box.lo, (size_t)ndim * sizeof *box.lo,
+                              stow_hash(box.hi, (size_t)ndim * sizeof *box.hi, 0));
+}
+
+/* Equal blocks, such as empty ones, pair up in order. */
+static int counterpart(const int64_t *own, const int64_t *other, int rank) {
+    int skipped = 0, found = 0;
+    for (int r = 0; r < rank; r++) skipped += own[r] == own[rank];
+    while (other[found] != own[rank] || skipped-- > 0) found++;
+    return found;
+}
+
+stow_status stow_match_blocks(const stow_team *team, const stow_partition *partition,
+                              const int64_t *then, stow_block_move *m) {
+    const size_t bytes = (size_t)team->size * sizeof *then;
+    int64_t *now = malloc(3 * bytes);
+    if (!now) return STOW_NO_MEMORY();
+    int64_t *sorted[] = {now + team->size, now + 2L * team->size};
+    for (int rank = 0; rank < team->size; rank++) now[rank] = stow_hash_block(partition, rank);
+    for (int i = 0; i < 2; i++)
+        qsort(memcpy(sorted[i], i ? now : then, bytes), (size_t)team->size, sizeof *now,
+              stow_compare_numbers);
+    if (memcmp(sorted[0], sorted[1], bytes) == 0)
+        *m = (stow_block_move){counterpart(now, then, team->rank),
+                               counterpart(then, now, team->rank), memcmp(now, then, bytes) != 0,
+                               false};
+    else
+        m->is_impossible = partition->by_node;
+    free(now);
+    return STOW_OK;
 }

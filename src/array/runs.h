@@ -1,7 +1,7 @@
 /* A range of a dataset's bytes as cells: a few boxes of whole elements, and perhaps part of an
  * element at each end. */
-#ifndef STOW_SHELF_IO_RUNS_H
-#define STOW_SHELF_IO_RUNS_H
+#ifndef STOW_ARRAY_RUNS_H
+#define STOW_ARRAY_RUNS_H
 
 #include "core/geometry/box.h"
 
@@ -13,8 +13,7 @@ typedef struct stow_run {
 } stow_run;
 
 /* Gives the run that starts at byte `at`, and moves past it. False at `end`. */
-static inline bool stow_next_run(const stow_spec *spec, int64_t *at, int64_t end,
-                                     stow_run *next) {
+static inline bool stow_next_run(const stow_spec *spec, int64_t *at, int64_t end, stow_run *next) {
     if (*at >= end) return false;
     next->skipped = *at % spec->itemsize;
     next->bytes = stow_min64(spec->itemsize - next->skipped, end - *at);

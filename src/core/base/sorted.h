@@ -1,6 +1,6 @@
 /* Lists of pointers to structs whose first member points to their name, sorted by that. */
-#ifndef STOW_SHELF_CATALOG_SORTED_H
-#define STOW_SHELF_CATALOG_SORTED_H
+#ifndef STOW_CORE_BASE_SORTED_H
+#define STOW_CORE_BASE_SORTED_H
 
 #include "core/base/list.h"
 

@@ -1,6 +1,4 @@
-#include "shelf/catalog/generation.h"
-
-#include "core/geometry/box.h"
+#include "core/base/spans.h"
 
 #include <string.h>
 
@@ -9,7 +7,7 @@ void stow_spans_add(stow_spans *spans, int64_t first, int64_t last) {
     int64_t(*bounds)[2] = spans->bounds;
     if (spans->count == STOW_MOST_SPANS) {
         bounds[1][0] = bounds[0][0];
-        bounds[1][1] = stow_max64(bounds[0][1], bounds[1][1]);
+        if (bounds[0][1] > bounds[1][1]) bounds[1][1] = bounds[0][1];
         memmove(bounds, bounds + 1, (size_t)--spans->count * sizeof *bounds);
     }
     int at = spans->count++;
