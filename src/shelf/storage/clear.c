@@ -109,8 +109,10 @@ void stow_clear_leftovers(const stow_directory *directory) {
         STOW_FOR_EACH(id, linked)
             if (id->generation > newest)
                 (void)stow_member_set(directory, stow_file_name(id).text, false);
+        STOW_FOR_EACH(mark, listing.marks) /* the line goes on from a deletion, by the marks */
+            if (mark->is_deletion && mark->number > newest) newest = mark->number;
         STOW_FOR_EACH(mark, listing.marks)
-            if (mark->number > newest && !mark->is_deletion)
+            if (mark->number > newest)
                 (void)stow_member_set(directory, stow_mark_name(mark).text, false);
     }
     stow_listing_free(&listing);
