@@ -28,11 +28,10 @@ static bool has_ancestors_number(int64_t number, const stow_generation *tip) {
 /* It has a number of the tip's line, but came from another shelf, or from a copy of this one. */
 static bool is_foreign(const stow_known *known, const stow_generation *tip) {
     const stow_generation *record = known->record;
-    if (!record || known->number < tip->first || !has_ancestors_number(known->number, tip))
-        return false;
+    if (!record || !has_ancestors_number(known->number, tip)) return false;
     if (known->number == tip->parent && tip->parent_identity)
         return record->id.identity != tip->parent_identity;
-    return record->line && record->line != tip->line;
+    return known->number >= tip->first && record->line && record->line != tip->line;
 }
 
 bool stow_leads_to(const stow_known *known, const stow_generation *tip) {
@@ -54,13 +53,17 @@ static const stow_mark *find_mark(const stow_history *h, int64_t lowest, int64_t
 
 /* Nothing but latest.h5 can tell a newer generation from one that was copied in. */
 static stow_choice check_newest(const stow_history *h, const stow_known *newest) {
-    const stow_known *older = h->latest ? stow_history_find(h, h->latest) : NULL;
-    if (!h->latest && h->generations.count > 1) older = newest - 1;
-    if (!older || older == newest || older->verdict > STOW_INTACT)
-        return (stow_choice){STOW_CHOSEN, newest->number};
-    if (!older->record) return (stow_choice){STOW_NEEDS_RECORD, older->number};
-    return (stow_choice){is_foreign(older, newest->record) ? STOW_FOREIGN : STOW_CHOSEN,
-                         newest->number};
+    const stow_generation *child = newest->record;
+    for (const stow_known *older = newest; older > h->generations.items;) {
+        if ((--older)->number < h->latest || (!h->latest && older < newest - 1)) break;
+        if (older->verdict == STOW_UNKNOWN && older->number == h->latest)
+            return (stow_choice){STOW_UNREADABLE, older->number};
+        if (!older->record && older->verdict > STOW_INTACT) continue;
+        if (!older->record) return (stow_choice){STOW_NEEDS_RECORD, older->number};
+        if (is_foreign(older, child)) return (stow_choice){STOW_FOREIGN, newest->number};
+        if (stow_leads_to(older, child)) child = older->record;
+    }
+    return (stow_choice){STOW_CHOSEN, newest->number};
 }
 
 /* It walks down the line: by the last record that it has met, and before that by the marks. */

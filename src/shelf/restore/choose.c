@@ -49,7 +49,8 @@ static stow_status read_newest_intact(stow_shelf *shelf, stow_status status, sto
             (void)stow_inventory_note(inventory, read, NULL, STOW_ERR_DAMAGED);
         stow_choice choice = stow_history_choose(&inventory->history);
         if (choice.outcome == STOW_NEEDS_RECORD && choice.number < read && !*damage) {
-            (void)stow_inventory_glance(inventory, choice.number, NULL); /* only to compare */
+            const stow_status seen = stow_inventory_glance(inventory, choice.number, NULL); /* only to compare */
+            if (seen == STOW_ERR_NOT_FOUND && choice.number == inventory->history.latest) return seen;
             continue;
         }
         if (choice.outcome != STOW_NEEDS_RECORD && choice.outcome != STOW_CHOSEN) {
