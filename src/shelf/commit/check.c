@@ -41,7 +41,8 @@ static stow_status weigh_clone(const stow_array *array, int64_t *weight) {
     const stow_view cells = stow_view_of_box(&tile, &box);
     uint64_t hash = 0;
     if (stow_view_count(&cells) > 0) STOW_TRY(stow_hash_cells(&cells, partition->by_node ? NULL : array, &hash));
-    *weight = (int64_t)(hash >> 24) * (stow_layout_clone(partition->layout, part, 0) == part ? 1 - clones : 1);
+    const int first = stow_layout_clone(partition->layout, part, 0); /* so that sets cannot cancel */
+    *weight = (int64_t)(STOW_HASH(first, hash) >> 24) * (first == part ? 1 - clones : 1);
     return STOW_OK;
 }
 
