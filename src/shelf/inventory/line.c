@@ -66,12 +66,11 @@ stow_status stow_inventory_walk(stow_inventory *inventory, int64_t number, stow_
 }
 
 typedef struct step_search {
-    int64_t step, found, unread;
+    int64_t step, found;
 } step_search;
 
 static bool lacks_step(void *context, const stow_known *known) {
     step_search *search = context;
-    if (!known->record) search->unread = known->number;
     if (known->record && known->record->has_step && known->record->step == search->step)
         search->found = known->number;
     return !search->found;
@@ -81,10 +80,13 @@ stow_status stow_inventory_find_step(stow_inventory *inventory, int64_t step, in
     step_search search = {.step = step};
     STOW_TRY(stow_inventory_walk(inventory, 0, lacks_step, &search));
     *number = search.found;
+    /* One that could not be read may be the one. Only damage lets an older one stand in for it. */
+    STOW_FOR_EACH(known, inventory->history.generations) {
+        if (known->number < search.found || known->record || known->verdict == STOW_UNREAD) continue;
+        const stow_status status = stow_inventory_glance(inventory, known->number, NULL);
+        if (search.found && (status == STOW_ERR_DAMAGED || status == STOW_ERR_NOT_FOUND)) continue;
+        STOW_TRY(stow_explain(status, "the generation of step %" PRId64 " may be one that cannot be read", step));
+    }
     if (search.found) return STOW_OK;
-    /* It may be the one, and then reading it says why it cannot be had. */
-    if (search.unread)
-        STOW_TRY(stow_explain(stow_inventory_glance(inventory, search.unread, NULL),
-                              "no readable generation of this run has step %" PRId64, step));
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "no generation of this run has step %" PRId64, step);
 }
