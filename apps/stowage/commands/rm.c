@@ -53,7 +53,8 @@ static int delete_generation(const place *where, bool is_forced) {
 static bool remove_names(const place *where, stow_shelf *shelf, char *const *names, int count) {
     stow_shelf_info info;
     for (int i = 0; i < count; i++)
-        if (!succeeded(stow_shelf_describe(shelf, names[i], &info))) return false;
+        if (!stow_shelf_has(shelf, names[i]))
+            return succeeded(stow_shelf_describe(shelf, names[i], &info)); /* which says why not */
     for (int i = 0; i < count; i++) /* a name may be given twice */
         if (stow_shelf_has(shelf, names[i]) && !succeeded(stow_shelf_remove(shelf, names[i])))
             return false;
