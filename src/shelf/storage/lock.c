@@ -90,6 +90,10 @@ stow_holder stow_lock_find_holder(const stow_directory *directory, stow_text *na
 
 stow_status stow_lock_check_unsigned(const stow_directory *directory) {
     stow_text holder;
+    stow_file file;
+    const stow_status status = stow_member_open(directory, STOW_LOCK_NAME, O_RDONLY, &file);
+    stow_file_drop(&file);
+    if (status != STOW_OK && file.error != ENOENT && file.error != EACCES) return status;
     if (stow_lock_find_holder(directory, &holder) != STOW_HOLDER_UNSEEN) return STOW_OK;
     return STOW_FAIL(STOW_ERR_CONFLICT,
                      "%s has signed %s and may still be writing, which no lock can show here; if "
