@@ -97,7 +97,13 @@ stow_status stow_generation_describe(const char *path, int64_t generation,
     *info = (stow_generation_info){.number = generation};
     stow_shelf *shelf = NULL;
     stow_status status = begin(path, READING, false, &shelf);
-    return end(shelf, status == STOW_OK ? describe(shelf, info) : status, "describe", path, generation);
+    if (status == STOW_OK) status = describe(shelf, info);
+    /* A latest.h5 that is no link stands in for a damaged twin, which only a listing finds out. */
+    if (status == STOW_ERR_DAMAGED && !stow_latest_number(&shelf->io.directory)) {
+        (void)stow_inventory_list(&shelf->inventory);
+        status = describe(shelf, info);
+    }
+    return end(shelf, status, "describe", path, generation);
 }
 
 /* Holding the file keeps a pruner from deleting it between the look and the pin. */
