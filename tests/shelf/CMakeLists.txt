@@ -69,6 +69,16 @@ target_compile_definitions(shelf_format_v1
     PRIVATE KEPT_SHELF="${CMAKE_CURRENT_SOURCE_DIR}/format-v1")
 shelf_program(format_v1_writer format_v1_writer.c)
 
+# The shared library hides the history's functions, and the support library would bring it in.
+add_executable(shelf_lineage_model test_lineage_model.c lineage.c
+    ../support/check.c ../support/property.c ../support/random.c)
+target_include_directories(shelf_lineage_model
+    PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(shelf_lineage_model PRIVATE Stowage::stowage_static PkgConfig::CMOCKA)
+stowage_test(shelf.lineage_model COMMAND shelf_lineage_model)
+shelf_test(lineage_files ALONE)
+target_sources(shelf_lineage_files PRIVATE lineage.c ../faults/calls.c)
+
 # shelf_pytest(TOPIC DRIVER)
 function(shelf_pytest topic driver)
     if(NOT TARGET shelf_${driver})
