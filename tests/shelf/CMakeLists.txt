@@ -78,6 +78,7 @@ target_link_libraries(shelf_lineage_model PRIVATE Stowage::stowage_static PkgCon
 stowage_test(shelf.lineage_model COMMAND shelf_lineage_model)
 shelf_test(lineage_files ALONE)
 target_sources(shelf_lineage_files PRIVATE lineage.c ../faults/calls.c)
+shelf_test(bindings ALONE RANKS 4 SPREAD 4 ENV CLUSTER_SHM=64m)
 
 # shelf_pytest(TOPIC DRIVER)
 function(shelf_pytest topic driver)
