@@ -79,6 +79,9 @@ stowage_test(shelf.lineage_model COMMAND shelf_lineage_model)
 shelf_test(lineage_files ALONE)
 target_sources(shelf_lineage_files PRIVATE lineage.c ../faults/calls.c)
 shelf_test(bindings ALONE RANKS 4 SPREAD 4 ENV CLUSTER_SHM=64m)
+shelf_test(both_formats ALONE RANKS 3)
+target_compile_definitions(shelf_both_formats
+    PRIVATE KEPT_SHELF="${CMAKE_CURRENT_SOURCE_DIR}/format-v1")
 
 # shelf_pytest(TOPIC DRIVER)
 function(shelf_pytest topic driver)
