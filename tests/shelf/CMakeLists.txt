@@ -82,6 +82,19 @@ shelf_test(bindings ALONE RANKS 4 SPREAD 4 ENV CLUSTER_SHM=64m)
 shelf_test(both_formats ALONE RANKS 3)
 target_compile_definitions(shelf_both_formats
     PRIVATE KEPT_SHELF="${CMAKE_CURRENT_SOURCE_DIR}/format-v1")
+shelf_test(reading_back ALONE SPREAD 3)
+shelf_test(processes ALONE)
+foreach(topic reading_back processes)
+    target_sources(shelf_${topic} PRIVATE mocks.c)
+endforeach()
+
+# It must not link the library.
+add_executable(shelf_unloading test_unloading.c)
+target_include_directories(shelf_unloading
+    PRIVATE $<TARGET_PROPERTY:stowage,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(shelf_unloading PRIVATE MPI::MPI_C ${CMAKE_DL_LIBS})
+add_dependencies(shelf_unloading stowage)
+quiet_test(shelf.unloading RANKS 2 COMMAND shelf_unloading $<TARGET_FILE:stowage>)
 
 # shelf_pytest(TOPIC DRIVER)
 function(shelf_pytest topic driver)
