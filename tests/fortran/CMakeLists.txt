@@ -16,6 +16,12 @@ target_include_directories(fortran_devices PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fortran_devices PRIVATE Stowage::fortran Stowage::stowage)
 target_compile_options(fortran_devices PRIVATE $<${in_gfortran}:-Wno-compare-reals>)
 
+add_executable(fortran_steps checks.f90 steps.f90)
+set_target_properties(fortran_steps PROPERTIES Fortran_MODULE_DIRECTORY steps)
+target_link_libraries(fortran_steps PRIVATE Stowage::fortran)
+target_compile_options(fortran_steps PRIVATE $<${in_gfortran}:-Wno-compare-reals>)
+stowage_test(fortran.steps COMMAND fortran_steps)
+
 set(environment PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/apps
     PYTEST_ADDOPTS=--tb=short STOW_TEST_CMAKE=${CMAKE_COMMAND} STOW_TEST_CC=${CMAKE_C_COMPILER}
     STOW_TEST_FC=${CMAKE_Fortran_COMPILER} STOW_TEST_FC_ID=${CMAKE_Fortran_COMPILER_ID}

@@ -21,6 +21,10 @@ foreach(topic api sharing pickling waiting interruptions lifetimes shelf shelf_w
     stowage_pytest(python.${topic} test_${topic}.py ENV ${environment})
 endforeach()
 
+if(STOWAGE_APPS)
+    stowage_pytest(python.upkeep test_upkeep.py ENV ${environment} STOW_TEST_MPICC=${MPI_C_COMPILER})
+endif()
+
 execute_process(COMMAND ${STOWAGE_PYTHON} -c "import mpi4py" RESULT_VARIABLE failed ERROR_QUIET)
 if(failed)
     stowage_absent_test(python.teams "${STOWAGE_PYTHON} lacks mpi4py")
