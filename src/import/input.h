@@ -16,7 +16,7 @@ typedef struct stow_input {
     uint64_t padding[2];
     stow_file npy_file; /* open if it is that kind */
     stow_npy_header npy;
-    const stow_dataset
+    stow_dataset
         *stored; /* if Stowage wrote it; on `shelf`, which is its own or a held one */
     stow_shelf *shelf, *own_shelf;
 } stow_input;

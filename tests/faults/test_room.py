@@ -117,6 +117,53 @@ def test_a_quota_that_never_lifts_leaves_the_newest(way, template, shelf, job):
     assert shelves.assert_whole(job, shelf) == OLD
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_deleting_stops_when_it_does_not_help(way, shelf, job):
+    shelves.create(job, shelf, keep=OLD)
+    assert shelves.resume(job, shelf) == OLD
+    job.watch(shelf, f"fail={errno.EDQUOT} write* .draft-* 0")
+    for _ in range(3):
+        job.ask("commit", way).assert_refused(IO, os.strerror(errno.EDQUOT))
+    job.do("close")
+    job.take("stderr")
+    assert len(shelves.generations(shelf)) >= OLD - 2
+
+
+def test_a_failed_commit_that_deleted_the_damaged_newest_leaves_a_shelf_that_opens(
+    template, shelf, job
+):
+    shutil.copytree(template, shelf, symlinks=True)
+    damage(shelf, OLD)
+    assert shelves.resume(job, shelf) == OLD - 1
+    job.watch(shelf, f"fail={errno.EDQUOT} write* .draft-* 0")
+    job.ask("commit", "foreground").assert_refused(IO, os.strerror(errno.EDQUOT))
+    job.do("close")
+    job.take("stderr")
+    assert shelves.generations(shelf) == [OLD - 1]
+    assert shelves.assert_whole(job, shelf) == OLD - 1
+
+
+@needs_command
+def test_a_carried_array_goes_without_its_spare_rather_than_stop_commits(
+    disk, shelf, tmp_path_factory
+):
+    sources, mesh = tmp_path_factory.mktemp("source"), np.arange(200_000.0)
+    shutil.rmtree(shelf)
+    (disk / "filler").unlink()
+    np.save(sources / "mesh.npy", mesh)
+    np.save(sources / "step.npy", 0)
+    for name in "mesh", "step":
+        run(STOWAGE, "import", shelf, sources / f"{name}.npy")
+    run(STOWAGE, "prune", shelf, "--keep", 1)
+    (disk / "filler").write_bytes(bytes(shutil.disk_usage(shelf).free - 4 * CRAMPED))
+    for step in range(1, 4):
+        np.save(sources / "step.npy", step)
+        run(STOWAGE, "import", shelf, sources / "step.npy")
+    run(STOWAGE, "verify", shelf)
+    with h5py.File(shelf / "latest.h5") as file:
+        assert file["step"][()] == 3 and np.array_equal(file["mesh"], mesh)
+
+
 @needs_command
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("generations", [2, 3])

@@ -98,7 +98,60 @@ def test_a_file_that_is_given_the_highest_number_is_the_newest(path):
     assert numbers(path) == [1, 2, 3, 9, 10]
 
 
+# ---- Reading before a restore
+
+
+def spoil_the_second_of_two(path):
+    with stowage.Shelf(path) as shelf:
+        for step in 10, 20:
+            shelf["u"], shelf["step"] = np.full(1000, step + 0.5), step
+            shelf.attrs("u").update(step=step, units="K")
+            shelf.commit(step=step)
+    damage(path, np.full(1000, 20.5), 2)
+
+
+@pytest.mark.parametrize("read", [lambda s: s["step"], lambda s: s.attrs("u")["step"]])
+def test_what_was_read_is_not_paired_with_an_older_generation(path, read):
+    spoil_the_second_of_two(path)
+    with stowage.Shelf(path) as shelf:
+        assert read(shelf) == 20
+        with pytest.raises(stowage.DamagedError, match="was read from it already"):
+            shelf.attach("u")
+    with stowage.Shelf(path) as shelf:
+        assert read(shelf) == 10
+        assert shelf.attach("u").local[0] == 10.5
+        shelf.commit()
+    command("rm", f"{path}@2")
+    assert not list(path.glob("*.suspect"))
+
+
+def test_an_attribute_that_both_generations_have_allows_falling_back(path):
+    spoil_the_second_of_two(path)
+    with stowage.Shelf(path) as shelf:
+        assert shelf.attrs("u")["units"] == "K"
+        assert shelf.attach("u").local[0] == 10.5
+
+
 # ---- Copies, purges and moves
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_far_later_generation_of_another_run_is_not_resumed(path, tmp_path, is_copy):
+    other = tmp_path / "other.shelf"
+    commit_steps(path, 1, 2)
+    if is_copy:
+        shutil.copytree(path, other, symlinks=True)
+    else:
+        commit_steps(other, 101, 102)
+    commit_steps(path, 3, 4)
+    commit_steps(other, 103, 104)
+    commit_steps(other, 105, 106, afresh=False)
+    commit_steps(other, 107, 108, afresh=not is_copy)
+    shutil.copy(other / "00000008.h5", path)
+    with pytest.raises(stowage.ConflictError, match="generation 8"):
+        stowage.Shelf(path)
+    (path / "00000008.h5").unlink()
+    assert step_of(path) == 4
 
 
 def test_a_copy_that_lacks_the_newest_is_refused_until_that_is_given_up(path):

@@ -21,7 +21,9 @@ static stow_shelf *begin_commit(const char *scratch, const char *name, stow_arra
 static int leave_open(const char *scratch) {
     static stow_array *u;
     world = (crew){.size = 1};
-    return begin_commit(scratch, "left.shelf", &u, false) ? 0 : 1;
+    static stow_shelf *volatile left; /* so that it is no leak */
+    left = begin_commit(scratch, "left.shelf", &u, false);
+    return left ? 0 : 1;
 }
 
 /* In a new program: the exit of a mere fork would end MPICH's talk with its launcher. */

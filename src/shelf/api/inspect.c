@@ -55,8 +55,9 @@ static stow_status find_attr(const stow_shelf *shelf, const char *name, const ch
     stow_entry *entry = NULL;
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
     const stow_attributes *list = stow_entry_attributes(entry);
-    const stow_attribute *found = key ? STOW_FIND(list, key) : stow_callers_at(list, position);
+    stow_attribute *found = key ? STOW_FIND(list, key) : stow_callers_at(list, position);
     if (found) {
+        found->is_shown = true;
         *attr = stow_attribute_as_attr(found);
         return STOW_OK;
     }

@@ -13,6 +13,7 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
     stow_status status = stow_shelf_begin(team, path, options ? options : &defaults, STOW_CHECK_OUT(out), &shelf);
     if (status == STOW_OK) status = stow_open_wanted(shelf, &opened);
     if (status == STOW_OK) status = stow_swap_generation(shelf, &opened);
+    if (status == STOW_OK) status = stow_verify_if_suspect(shelf);
     if (status != STOW_OK || !out) stow_shelf_free(shelf);
     if (out) *out = status == STOW_OK ? shelf : NULL;
     return stow_explain(status, "cannot open shelf %s", path ? path : "");
@@ -131,8 +132,11 @@ stow_status stow_shelf_commit_with(stow_shelf *shelf, const stow_commit_options 
     STOW_COLLECTIVE(shelf->io.team, "stow_shelf_commit", .first = &shelf->label);
     STOW_TIME_AS(shelf->io.team, STOW_COMMITTING, 1);
     STOW_TRY(stow_commit_wait(shelf));
-    return stow_explain(stow_commit_run(shelf, options ? options : &defaults, began),
-                        "cannot commit to shelf %s", shelf->io.directory.path.text);
+    if (!options) options = &defaults;
+    const bool forwent_spares = shelf->forgoes_spares;
+    stow_status status = stow_commit_run(shelf, options, began);
+    if (shelf->forgoes_spares != forwent_spares) status = stow_commit_run(shelf, options, began);
+    return stow_explain(status, "cannot commit to shelf %s", shelf->io.directory.path.text);
 }
 
 stow_status stow_shelf_commit(stow_shelf *shelf) { return stow_shelf_commit_with(shelf, NULL); }

@@ -143,7 +143,7 @@ typedef struct contents {
 } contents;
 
 static stow_status stored_form(const stow_shelf *shelf, const stow_name *name, stow_form *form) {
-    const stow_dataset *dataset = NULL;
+    stow_dataset *dataset = NULL;
     STOW_TRY(
         stow_explain(stow_shelf_lookup_stored(shelf, name->text, &dataset), "\"%s\"", name->text));
     *form = stow_spec_form(&dataset->description->spec);

@@ -44,7 +44,7 @@ int64_t stow_count_callers(const stow_attributes *list) {
     return list->count - count_reserved(list, &(int64_t){0});
 }
 
-const stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position) {
+stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position) {
     int64_t first = 0, reserved = count_reserved(list, &first);
     if (position < 0 || position >= list->count - reserved) return NULL;
     return list->items[position < first ? position : position + reserved];

@@ -34,6 +34,6 @@ bool stow_is_table_key(const char *key);
 
 /* The caller's are those whose keys are not reserved. */
 int64_t stow_count_callers(const stow_attributes *list);
-const stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position);
+stow_attribute *stow_callers_at(const stow_attributes *list, int64_t position);
 
 #endif

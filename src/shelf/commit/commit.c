@@ -66,22 +66,16 @@ static stow_status record(stow_commit *c, const stow_commit_options *options) {
     return STOW_OK;
 }
 
-/* Collective. */
-static int64_t find_room(const stow_io *io) {
-    int64_t room = io->team->rank == 0 ? stow_disk_room(io->directory.descriptor) : 0;
-    return stow_team_broadcast(io->team, &room, sizeof room, 0) == STOW_OK ? room : INT64_MAX;
-}
-
 /* A file system that compresses may hold more than it says, so a run's own state is tried anyway.
  * A file that declares terabytes is not. */
 static stow_status check_room(stow_commit *c) {
     stow_shelf *shelf = c->shelf;
-    if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
+    if (c->bytes <= stow_io_room(&shelf->io)) return STOW_OK;
     stow_pruning_finish(&shelf->pruning);
-    if (c->bytes <= find_room(&shelf->io)) return STOW_OK;
-    if (c->catalog.generation.keep != STOW_KEEP_ALL)
-        (void)stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes);
-    const int64_t room = find_room(&shelf->io);
+    int64_t room = stow_io_room(&shelf->io);
+    if (c->bytes > room && c->catalog.generation.keep != STOW_KEEP_ALL)
+        (void)stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes - room);
+    room = stow_io_room(&shelf->io);
     if (c->bytes <= room || !c->has_sources) return STOW_OK;
     return STOW_FAIL(STOW_ERR_IO, "it needs %" PRId64 " bytes, and %s has %" PRId64 ": %s",
                      c->bytes, shelf->io.directory.path.text, room, stow_errno_text(ENOSPC).text);

@@ -25,7 +25,7 @@ typedef struct stow_commit {
     stow_origin *origins;
     stow_file_ids linked; /* that it writes */
     int64_t bytes;        /* the same */
-    bool has_sources;
+    bool has_sources, writes_spares;
     uint64_t random[2];
     stow_draft draft;
     bool sweeps; /* on rank 0 */

@@ -40,6 +40,16 @@ static stow_status check_for_rival(const stow_commit *c) {
                      stow_member_path(directory, draft.text).text);
 }
 
+/* Collective. A quota does not show what is lacking, but the draft's `reach` does. If it got no
+ * further for the last deletion, the room went to somebody else, and so would more. */
+static bool make_room(stow_commit *c, int64_t reach) {
+    stow_shelf *shelf = c->shelf;
+    if (c->catalog.generation.keep == STOW_KEEP_ALL || reach < shelf->least_reach) return false;
+    if (!stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes - reach)) return false;
+    shelf->least_reach = reach + 1;
+    return true;
+}
+
 /* Collective. Where the disk was full, it makes room for another try, and says whether that can
  * follow now: sources are borrowed only during the call. */
 static bool clean_up(stow_commit *c, stow_status *failure) {
@@ -51,14 +61,15 @@ static bool clean_up(stow_commit *c, stow_status *failure) {
     const stow_status rivalry = stow_agree(team, team->rank == 0 ? check_for_rival(c) : STOW_OK);
     if (rivalry != STOW_OK) snprintf(cause, sizeof cause, "%s", stow_error_message());
     stow_pruning_finish(&c->pruning);
+    int64_t facts[] = {is_full && rivalry == STOW_OK, 0};
+    for (int64_t i = 0; i <= c->linked.count && team->rank == 0; i++)
+        facts[1] += stow_bytes_on_disk(&shelf->io.directory, stow_draft_name(stow_commit_file(c, i)));
     stow_draft_discard(c);
-    is_full = stow_team_broadcast(team, &is_full, sizeof is_full, 0) == STOW_OK && is_full &&
-              rivalry == STOW_OK;
+    is_full = stow_team_broadcast(team, facts, sizeof facts, 0) == STOW_OK && facts[0];
     const bool was_pruning = shelf->pruning;
     if (is_full) stow_pruning_finish(&shelf->pruning);
-    const bool has_room =
-        is_full && (was_pruning || (c->catalog.generation.keep != STOW_KEEP_ALL &&
-                                    stow_make_room(&shelf->inventory, &shelf->catalog, c->bytes)));
+    const bool has_room = is_full && (was_pruning || make_room(c, facts[1]));
+    shelf->forgoes_spares |= is_full && !has_room && c->writes_spares;
     *failure = stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause));
     return has_room && !(c->has_returned && c->has_sources);
 }
@@ -83,6 +94,7 @@ static void adopt_generation(stow_commit *c) {
     }
     shelf->has_committed = shelf->report.is_finished = true;
     shelf->has_fallen_back = false;
+    shelf->least_reach = 0;
     shelf->report.total_seconds = c->published - c->began;
     (void)stow_team_broadcast(shelf->io.team, &shelf->report.total_seconds, sizeof(double), 0);
     shelf->longest_commit = fmax(shelf->longest_commit, shelf->report.total_seconds);

@@ -125,10 +125,24 @@ static stow_status compare_arrays(const stow_commit *c, stow_extents *extents, i
     return stow_team_reduce(io->team, fit, (int)c->catalog.datasets.count, MPI_MIN);
 }
 
-/* With one fit copy, that becomes the spare of a new one. */
+/* Collective. */
+static bool has_room_for_spares(const stow_commit *c, const int64_t *fit) {
+    int64_t bytes = 0, spares = 0;
+    for (int64_t i = 0; i < c->catalog.datasets.count; i++) {
+        if (fit[i] != (FIRST | SPARE)) bytes += stow_dataset_bytes(c->catalog.datasets.items[i]);
+        spares += fit[i] == FIRST || fit[i] == SPARE;
+    }
+    return spares > 0 && !c->shelf->forgoes_spares && bytes + bytes / 64 < stow_io_room(&c->shelf->io);
+}
+
+/* With one fit copy, that becomes the spare of a new one, or is linked again for want of room. */
 static void swap_copies(stow_commit *c, int64_t i, int64_t fit) {
     const stow_entry *entry = entry_at(c, i);
     stow_location *copies = c->catalog.datasets.items[i]->copies;
+    if ((fit == FIRST || fit == SPARE) && !c->writes_spares) {
+        copies[0] = entry->stored->copies[fit == SPARE];
+        return;
+    }
     if (fit) copies[1] = entry->stored->copies[fit == SPARE];
     if (fit == (FIRST | SPARE))
         copies[0] = entry->stored->copies[1];
@@ -151,6 +165,7 @@ static stow_status confirm_relinked(stow_commit *c, int64_t bytes) {
     if (status == STOW_OK)
         status = stow_team_broadcast(io->team, fit, 8 * c->catalog.datasets.count, 0);
     if (status == STOW_OK) status = compare_arrays(c, &extents, fit);
+    c->writes_spares = status == STOW_OK && has_room_for_spares(c, fit);
     for (int64_t i = 0; i < c->catalog.datasets.count && status == STOW_OK; i++)
         if (c->origins[i] == STOW_RELINKED) swap_copies(c, i, fit[i]);
     free(extents.items);

@@ -63,7 +63,9 @@ static stow_choice check_newest(const stow_history *h, const stow_known *newest)
         if (is_foreign(older, child)) return (stow_choice){STOW_FOREIGN, newest->number};
         if (stow_leads_to(older, child)) child = older->record;
     }
-    return (stow_choice){STOW_CHOSEN, newest->number};
+    const bool has_gap = stow_history_find(h, h->latest) && child->parent > h->latest &&
+                         !stow_history_find(h, child->parent);
+    return (stow_choice){has_gap ? STOW_FOREIGN : STOW_CHOSEN, newest->number};
 }
 
 /* It walks down the line: by the last record that it has met, and before that by the marks. */

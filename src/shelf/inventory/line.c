@@ -12,7 +12,7 @@ static stow_status explain(const stow_inventory *inventory, stow_choice choice) 
                          choice.number, path, choice.number);
     if (choice.outcome == STOW_FOREIGN)
         return STOW_FAIL(STOW_ERR_CONFLICT,
-                         "generation %" PRId64 " is another run's than those before it; move away "
+                         "generation %" PRId64 " does not continue those before it; move away "
                          "the files that do not belong, or open a generation by its number",
                          choice.number);
     if (choice.outcome == STOW_UNREADABLE)

@@ -33,6 +33,11 @@ void stow_io_advance(const stow_io *io, int64_t bytes) {
     if (progress->advance) progress->advance(progress->context, bytes);
 }
 
+int64_t stow_io_room(const stow_io *io) {
+    int64_t room = io->team->rank == 0 ? stow_disk_room(io->directory.descriptor) : 0;
+    return stow_team_broadcast(io->team, &room, sizeof room, 0) == STOW_OK ? room : INT64_MAX;
+}
+
 bool stow_io_rereads(const stow_io *io, int64_t names, int64_t bytes) {
     return io->options.thorough ||
            (!io->options.trusting && names <= MOST_REREAD_NAMES && bytes <= MOST_REREAD_BYTES);

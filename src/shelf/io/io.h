@@ -21,6 +21,9 @@ stow_status stow_io_open(const stow_io *io, const char *name, int flags, stow_fi
 /* Tells the caller's hook of progress. */
 void stow_io_advance(const stow_io *io, int64_t bytes);
 
+/* Collective. The free bytes on the disk. */
+int64_t stow_io_room(const stow_io *io);
+
 /* Whether a commit reads so much again each time, before it returns. */
 bool stow_io_rereads(const stow_io *io, int64_t names, int64_t bytes);
 

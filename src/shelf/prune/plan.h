@@ -36,9 +36,9 @@ void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip, stow
 /* After a clearance, done or not. */
 void stow_note_cleared(stow_inventory *inventory, const stow_clearance *clearance);
 
-/* Collective. For a commit of `bytes` that does not fit: deletes as few
+/* Collective. For a commit that lacks so many bytes: deletes as few
  * generations as will do, once a newer one has been read and found intact. False if none went. */
-bool stow_make_room(stow_inventory *inventory, const stow_catalog *tip, int64_t bytes);
+bool stow_make_room(stow_inventory *inventory, const stow_catalog *tip, int64_t lacking);
 
 /* For a team of one rank, on a shelf that has been listed and that no job writes to. */
 stow_status stow_prune_idle(stow_inventory *inventory, const stow_prune_options *options);

@@ -70,7 +70,7 @@ static stow_status map(const stow_shelf *shelf, const char *name, const stow_map
     STOW_TRY(STOW_CHECK_RESERVED(options, "the mapping's options"));
     if (options->verify && options->unverified)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a mapping cannot be both verified and unverified");
-    const stow_dataset *dataset = NULL;
+    stow_dataset *dataset = NULL;
     STOW_TRY(stow_shelf_lookup_stored(shelf, name, &dataset));
     const stow_form form = stow_spec_form(&dataset->description->spec);
     const stow_stored stored = stow_stored_of(dataset);
@@ -80,6 +80,7 @@ static stow_status map(const stow_shelf *shelf, const char *name, const stow_map
     stow_status status = map_one(&reader, &stored, 0, options, m);
     if (stow_reader_turns_to_spare(&reader, &stored, status)) status = map_one(&reader, &stored, 1, options, m);
     stow_reader_close(&reader);
+    if (status == STOW_OK) dataset->is_shown = true;
     return status;
 }
 

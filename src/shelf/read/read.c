@@ -68,7 +68,7 @@ static stow_status check_target(const stow_spec *spec, const stow_box *box, cons
 
 static stow_status read_box(const stow_shelf *shelf, const char *name, const stow_box *box,
                             const stow_view *to) {
-    const stow_dataset *dataset = NULL;
+    stow_dataset *dataset = NULL;
     STOW_TRY(stow_shelf_lookup_stored(shelf, name, &dataset));
     const stow_spec *spec = &dataset->description->spec;
     box_reader r = {{.io = &shelf->io},
@@ -84,6 +84,7 @@ static stow_status read_box(const stow_shelf *shelf, const char *name, const sto
     stow_status status = r.block ? read_blocks(&r) : STOW_NO_MEMORY();
     stow_reader_close(&r.reader);
     free(r.block);
+    if (status == STOW_OK) dataset->is_shown = true;
     return status;
 }
 

@@ -31,7 +31,7 @@ static stow_status verify_blocks(stow_reader *reader, const stow_dataset *datase
 stow_status stow_shelf_verify(const stow_shelf *shelf, const char *name, stow_damage_visitor *visit,
                               void *context) {
     STOW_NEED(shelf);
-    const stow_dataset *dataset = NULL;
+    stow_dataset *dataset = NULL;
     stow_reader reader = {.io = &shelf->io};
     char *data = malloc(STOW_BLOCK_BYTES);
     stow_status status = data ? stow_shelf_lookup_stored(shelf, name, &dataset) : STOW_NO_MEMORY();

@@ -26,6 +26,9 @@ stow_status stow_swap_generation(stow_shelf *shelf, stow_opened *opened);
  * generation. */
 stow_status stow_restore(stow_shelf *shelf, stow_entry *only);
 
+/* Collective. Falls back now, if need be, from a generation that an earlier run could not leave. */
+stow_status stow_verify_if_suspect(stow_shelf *shelf);
+
 /* For a name that is about to be declared. A lazy shelf finds damage in its metadata only now, and
  * falls back as opening would have. */
 stow_status stow_restore_description(stow_shelf *shelf, const char *name);

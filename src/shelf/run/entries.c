@@ -52,7 +52,7 @@ stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_en
     return stow_shelf_read_description(shelf, *entry);
 }
 
-stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name, const stow_dataset **dataset) {
+stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name, stow_dataset **dataset) {
     stow_entry *entry = NULL;
     STOW_TRY(stow_shelf_check_sound(shelf));
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));

@@ -38,6 +38,8 @@ struct stow_shelf {
     struct stow_commit *commit; /* under way, or NULL */
     stow_pruning *pruning;      /* the same */
     bool owes_pruning;          /* the last commit did none */
+    int64_t least_reach; /* of a draft that meets a quota, for which more may be deleted */
+    bool forgoes_spares; /* a quota has no room for a linked dataset's second copy */
     stow_snapshot snapshot;
     struct stow_template *template; /* on rank 0 */
     stow_commit_info report;
@@ -82,7 +84,7 @@ stow_status stow_shelf_explain(stow_status status, const stow_shelf *shelf, cons
 stow_status stow_shelf_find(const stow_shelf *shelf, const char *name, stow_entry **entry);
 stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_entry **entry);
 stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name,
-                                     const stow_dataset **dataset);
+                                     stow_dataset **dataset);
 
 /* Reads the description of what is stored, unless that has been done. */
 stow_status stow_shelf_read_description(const stow_shelf *shelf, const stow_entry *entry);

@@ -52,17 +52,16 @@ stow_status stow_clear(const stow_directory *directory, const stow_clearance *cl
     return STOW_OK;
 }
 
-static int64_t bytes_on_disk(const stow_directory *directory, const stow_file_id *id) {
+int64_t stow_bytes_on_disk(const stow_directory *directory, stow_text name) {
     struct stat info;
-    if (fstatat(directory->descriptor, stow_file_name(id).text, &info, 0) != 0) return 0;
-    return 512 * info.st_blocks;
+    return fstatat(directory->descriptor, name.text, &info, 0) == 0 ? 512 * info.st_blocks : 0;
 }
 
 int64_t stow_clearance_bytes(const stow_directory *directory, const stow_clearance *clearance) {
     int64_t bytes = 0;
     STOW_FOR_EACH(number, clearance->generations)
-        bytes += bytes_on_disk(directory, &(stow_file_id){.generation = *number});
-    STOW_FOR_EACH(id, clearance->linked) bytes += bytes_on_disk(directory, id);
+        bytes += stow_bytes_on_disk(directory, stow_numbered_name(*number, ".h5"));
+    STOW_FOR_EACH(id, clearance->linked) bytes += stow_bytes_on_disk(directory, stow_file_name(id));
     return bytes;
 }
 
@@ -125,8 +124,8 @@ static void renew(const stow_directory *directory, const char *name, int seconds
 }
 
 static stow_status sweep_member(void *directory, const char *name) {
-    int64_t copied = stow_number_of(name, ".copy");
-    if (copied && stow_member_is_absent(directory, stow_numbered_name(copied, ".h5").text))
+    const int64_t owner = stow_number_of(name, ".copy") + stow_number_of(name, STOW_SUSPECT_SUFFIX);
+    if (owner && stow_member_is_absent(directory, stow_numbered_name(owner, ".h5").text))
         (void)stow_member_set(directory, name, false);
     else if (stow_number_of(name, NULL))
         renew(directory, name, RENEWAL_SECONDS);

@@ -15,6 +15,7 @@ bool stow_is_in_use(const stow_directory *directory, int64_t number);
 /* A generation that has become pinned or is in use stays, with all linked files, and is the
  * failure: STOW_ERR_STATE or STOW_ERR_CONFLICT. */
 stow_status stow_clear(const stow_directory *directory, const stow_clearance *clearance);
+int64_t stow_bytes_on_disk(const stow_directory *directory, stow_text name);
 int64_t stow_clearance_bytes(const stow_directory *directory, const stow_clearance *clearance);
 void stow_clearance_free(stow_clearance *clearance);
 

@@ -52,6 +52,7 @@ stow_status stow_list(const stow_directory *directory, stow_listing *listing) {
         STOW_TRY(stow_visit_members(directory, ".", note_member, listing));
         STOW_SORT(&listing->generations, stow_compare_numbers);
     } while ((listing->latest > stow_last_number(&listing->generations) ||
+              listing->latest + 1 < stow_last_number(&listing->generations) ||
               listing->generations.count == 0) &&
              listing->latest != stow_latest_number(directory));
     STOW_SORT(&listing->pins, stow_compare_numbers);
