@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "team/agree.h"
+#include "team/combiner.h"
 #include "team/wait.h"
 
 #include <pthread.h>
@@ -35,8 +36,6 @@ typedef struct comparison {
 struct stow_checks {
     const stow_team *team;
     MPI_Comm comm;
-    MPI_Datatype type;
-    MPI_Op op;
     STAILQ_HEAD(, comparison) queue;
     comparison *unstarted; /* the first such in the queue */
     int under_way;
@@ -68,6 +67,10 @@ static void find_extremes(void *given, void *result, int *count, MPI_Datatype *t
     }
 }
 
+static void at_finalize(void);
+static stow_combiner combiner = {
+    .bytes = sizeof(extremes), .combine = find_extremes, .at_finalize = at_finalize};
+
 static stow_text name_ranks(const party *p) {
     stow_text out;
     if (p->ranks == 1)
@@ -98,8 +101,9 @@ static void insist(stow_status status) {
 
 static void start_queued(stow_checks *c) {
     for (; c->unstarted && c->under_way < MOST_UNDER_WAY; c->under_way++) {
-        insist(STOW_MPI(MPI_Iallreduce, MPI_IN_PLACE, &c->unstarted->calls, 1, c->type, c->op,
-                        c->comm, &c->unstarted->request));
+        insist(stow_combiner_prepare(&combiner));
+        insist(STOW_MPI(MPI_Iallreduce, MPI_IN_PLACE, &c->unstarted->calls, 1, combiner.type,
+                        combiner.op, c->comm, &c->unstarted->request));
         c->unstarted = STAILQ_NEXT(c->unstarted, queue);
     }
 }
@@ -152,10 +156,8 @@ stow_shared_reads *stow_checks_shared_reads(const stow_team *team) {
     return &team->checks->shared_reads;
 }
 
-/* MPI_Finalize() deletes the attributes of MPI_COMM_SELF first, while all of MPI still works. The
- * ranks may list their teams in different orders, so none is awaited before the others. */
-static int at_finalize(MPI_Comm comm, int key, void *value, void *context) {
-    (void)comm, (void)key, (void)value, (void)context;
+/* The ranks may list their teams in different orders, so none is awaited before the others. */
+static void at_finalize(void) {
     const stow_checks *busy = LIST_FIRST(&live);
     STOW_COLLECTIVE(busy ? busy->team : NULL, "MPI_Finalize");
     for (const stow_checks *c = busy; c && (c = LIST_NEXT(c, live));)
@@ -168,18 +170,11 @@ static int at_finalize(MPI_Comm comm, int key, void *value, void *context) {
             if (!STAILQ_EMPTY(&c->queue)) busy = c;
         }
     }
-    return MPI_SUCCESS;
 }
 
 void stow_checks_enlist(const stow_team *team) {
-    static bool watches_finalize;
     if (!team->checks) return;
-    int key = 0;
     pthread_mutex_lock(&mutex);
-    if (!watches_finalize)
-        watches_finalize =
-            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, NULL) == MPI_SUCCESS &&
-            MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS;
     team->checks->team = team;
     LIST_INSERT_HEAD(&live, team->checks, live);
     pthread_mutex_unlock(&mutex);
@@ -188,9 +183,7 @@ void stow_checks_enlist(const stow_team *team) {
 static stow_status prepare(stow_checks *c, MPI_Comm comm) {
     STAILQ_INIT(&c->queue);
     STOW_TRY(STOW_MPI(MPI_Comm_dup, comm, &c->comm));
-    STOW_TRY(STOW_MPI(MPI_Type_contiguous, sizeof(extremes), MPI_BYTE, &c->type));
-    STOW_TRY(STOW_MPI(MPI_Type_commit, &c->type));
-    return STOW_MPI(MPI_Op_create, find_extremes, true, &c->op);
+    return stow_combiner_prepare(&combiner);
 }
 
 stow_status stow_checks_start(stow_team *team, bool is_wanted) {
@@ -213,11 +206,7 @@ void stow_checks_stop(stow_team *team) {
     stow_checks *c = team->checks;
     if (!c) return;
     stow_checks_await(team);
-    if (stow_team_can_talk(team)) {
-        MPI_Op_free(&c->op);
-        MPI_Type_free(&c->type);
-        MPI_Comm_free(&c->comm);
-    }
+    if (stow_team_can_talk(team)) MPI_Comm_free(&c->comm);
     pthread_mutex_lock(&mutex);
     if (c->team) LIST_REMOVE(c, live);
     pthread_mutex_unlock(&mutex);

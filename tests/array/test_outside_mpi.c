@@ -44,13 +44,29 @@ TEST(other_teams_do) {
                    "NULL team");
 }
 
+static double sum_at_finalize;
+
+/* As a library's own clean-up does. It was set first, so it runs after any of Stowage's. */
+static int sum_once_more(MPI_Comm comm, int key, void *array, void *unused) {
+    (void)comm, (void)unused;
+    assert_ok(stow_sum(*(stow_array **)array, &sum_at_finalize));
+    return MPI_Comm_free_keyval(&key);
+}
+
 /* As the destructors of C++ and Python objects do. */
 TEST(handles_may_be_destroyed_after_mpi_has_ended) {
     stow_team *team = NULL;
     stow_plan *plan = NULL;
+    stow_array *b = NULL;
+    int key = MPI_KEYVAL_INVALID;
     MPI_Init(NULL, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_once_more, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, &b);
     assert_ok(stow_team_create(MPI_COMM_WORLD, NULL, &team));
-    stow_array *a = create_array(team, ring), *b = create_array(team, ring);
+    stow_array *a = create_array(team, ring);
+    b = create_array(team, ring);
+    assert_ok(stow_fill(b, STOW_I32, &(int32_t){2}));
+    assert_ok(stow_sum(b, &(double){0}));
     assert_ok(stow_copy_plan(a, b, NULL, &plan));
     assert_ok(stow_plan_run(plan));
     assert_ok(stow_ghosts_begin(a));
@@ -58,6 +74,7 @@ TEST(handles_may_be_destroyed_after_mpi_has_ended) {
     assert_ok(stow_reduce_enqueue(STOW_REDUCE_SUM, b, NULL, &sum));
     const bool is_alone = stow_team_size(team) == 1;
     MPI_Finalize();
+    assert_true(sum_at_finalize == 2 << 20);
     assert_int_equal(stow_reduction_end(sum, &(stow_reduced){0}),
                      is_alone ? STOW_OK : STOW_ERR_STATE);
     stow_array_destroy(a);

@@ -2,14 +2,8 @@
 
 #include "team/agree.h"
 #include "team/checks.h"
+#include "team/combiner.h"
 #include "team/profile.h"
-
-#include <pthread.h>
-
-/* Both last until MPI_Finalize. */
-static MPI_Datatype type;
-static MPI_Op operation;
-static int result_of_making;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature
 static void combine(void *in, void *in_out, int *count, MPI_Datatype *of) {
@@ -24,33 +18,14 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *of) {
     }
 }
 
-static int unmake(MPI_Comm comm, int key, void *value, void *state) {
-    (void)comm, (void)value, (void)state;
-    MPI_Type_free(&type);
-    MPI_Op_free(&operation);
-    return MPI_Comm_free_keyval(&key);
-}
-
-static void make(void) {
-    int key = MPI_KEYVAL_INVALID;
-    int result = MPI_Type_contiguous(sizeof(stow_partial) / sizeof(int64_t), MPI_INT64_T, &type);
-    if (result == MPI_SUCCESS) result = MPI_Type_commit(&type);
-    if (result == MPI_SUCCESS) result = MPI_Op_create(combine, true, &operation);
-    if (result == MPI_SUCCESS)
-        result = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, unmake, &key, NULL);
-    if (result == MPI_SUCCESS) result = MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    result_of_making = result;
-}
-
 static stow_status reduce_over_ranks(const stow_team *team, stow_partial *partial) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static stow_combiner c = {.bytes = sizeof *partial, .combine = combine};
     if (!stow_team_can_talk(team))
         return STOW_FAIL(STOW_ERR_STATE, "a reduction needs MPI, which has been finalized");
-    pthread_once(&once, make);
-    STOW_TRY(stow_mpi_status(result_of_making, "making the reductions' MPI_Op"));
+    STOW_TRY(stow_combiner_prepare(&c));
     stow_team_meet(team);
     STOW_TIME_AS_WAITING(team);
-    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, partial, 1, type, operation, team->comm);
+    return STOW_MPI(MPI_Allreduce, MPI_IN_PLACE, partial, 1, c.type, c.op, team->comm);
 }
 
 stow_status stow_partial_combine(const stow_team *team, stow_partial *partial, stow_status status) {
