@@ -164,8 +164,7 @@ stow_status stow_array_sync(stow_array *array) {
     STOW_NEED(array);
     STOW_COLLECTIVE_ON(array);
     STOW_TIME_AS(array->team, STOW_SYNCING, 1);
-    const stow_status drained =
-        array->tiles ? stow_keep_failure(stow_tiles_drain(array->tiles, STOW_OK)) : STOW_OK;
+    const stow_status drained = stow_keep_failure(stow_array_drain(array, NULL, STOW_OK));
     STOW_TRY(array->access ? stow_array_settle(array) : stow_node_barrier(array->team));
     return drained;
 }

@@ -44,6 +44,11 @@ uint64_t stow_array_hash_geometry(const stow_array *array);
 stow_array *stow_array_hold(stow_array *array);
 void stow_array_drop(stow_array *array);
 
+/* Local. Waits for the work on any tiles that are on devices, as stow_queue_drain() does. It spares
+ * the queues that `ended`, which may be NULL, has just waited for. */
+stow_status stow_array_drain(const stow_array *array, const stow_exchange *ended,
+                             stow_status status);
+
 /* Refuses an array that a begun plan is using. */
 stow_status stow_array_check_idle(const stow_array *array);
 

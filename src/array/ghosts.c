@@ -146,7 +146,7 @@ stow_status stow_ghosts_add_plan(int count, stow_array *const *arrays, stow_plan
  */
 static stow_status use_plan(stow_array *array, stow_status (*call)(stow_plan *), bool waits) {
     if (array->ghosts) return call(array->ghosts);
-    if (array->tiles && waits) return stow_keep_failure(stow_tiles_drain(array->tiles, STOW_OK));
+    if (waits) STOW_TRY(stow_keep_failure(stow_array_drain(array, NULL, STOW_OK)));
     return stow_array_settle(array);
 }
 

@@ -133,8 +133,18 @@ bool stow_arrays_are_aligned(const stow_array *a, const stow_array *b) {
     return true;
 }
 
+stow_status stow_array_drain(const stow_array *array, const stow_exchange *ended,
+                             stow_status status) {
+    for (int i = 0; i < stow_array_device_tile_count(array); i++) {
+        stow_queue *queue = stow_tile_queue(&array->tiles->tiles[i]);
+        if (!ended || !stow_exchange_uses_queue(ended, queue))
+            status = stow_queue_drain(queue, status);
+    }
+    return status;
+}
+
 stow_status stow_conclude_on_tiles(const stow_array *array, stow_status status, bool waits) {
-    if (waits) return stow_agree(array->team, stow_tiles_drain(array->tiles, status));
+    if (waits) return stow_agree(array->team, stow_array_drain(array, NULL, status));
     return stow_keep_device_failure(status);
 }
 

@@ -77,19 +77,6 @@ stow_status stow_plan_begin(stow_plan *plan) {
     return begin(plan, true);
 }
 
-/* A call that is complete waits also for the tiles that it had no work for. */
-static stow_status drain_other_tiles(const stow_plan *plan, stow_status status) {
-    for (int64_t a = 0; a < plan->arrays.count; a++) {
-        const stow_device_tiles *tiles = plan->arrays.items[a]->tiles;
-        for (int i = 0; tiles && i < tiles->count; i++) {
-            stow_queue *queue = stow_tile_queue(&tiles->tiles[i]);
-            if (!stow_exchange_uses_queue(&plan->exchange, queue))
-                status = stow_queue_drain(queue, status);
-        }
-    }
-    return status;
-}
-
 /* They run after a driver's failure too, so that no rank is left waiting. */
 static stow_status run_sequels(const stow_plan *plan, bool waits, stow_status status) {
     for (stow_plan *next = plan->sequel; next && status != STOW_ERR_MPI; next = next->sequel) {
@@ -117,7 +104,9 @@ stow_status stow_plan_conclude(stow_plan *plan, bool waits) {
     if (is_checked) stow_plan_check_untouched(plan);
     stow_status status = stow_exchange_end(&plan->exchange, waits);
     if (plan->sequel) status = run_sequels(plan, waits, status);
-    if (waits) status = drain_other_tiles(plan, status);
+    /* A call that is complete waits also for the tiles that it had no work for. */
+    for (int64_t i = 0; waits && i < plan->arrays.count; i++)
+        status = stow_array_drain(plan->arrays.items[i], &plan->exchange, status);
     if (is_checked) stow_plan_check_end(plan);
     stow_status settled = settle(plan);
     if (status == STOW_OK) status = settled;

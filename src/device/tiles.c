@@ -12,18 +12,14 @@ static stow_status move_tile(const stow_device_tile *tile, const stow_view *host
     return stow_device_transfer(stow_tile_queue(tile), &part, &host_part, direction);
 }
 
-stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status) {
-    for (int i = 0; i < tiles->count; i++)
-        status = stow_queue_drain(stow_tile_queue(&tiles->tiles[i]), status);
-    return status;
-}
-
 stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
                             stow_direction direction) {
     stow_status status = STOW_OK;
     for (int i = 0; i < tiles->count && status == STOW_OK; i++)
         status = move_tile(&tiles->tiles[i], host, direction);
-    return stow_tiles_drain(tiles, status);
+    for (int i = 0; i < tiles->count; i++)
+        status = stow_queue_drain(stow_tile_queue(&tiles->tiles[i]), status);
+    return status;
 }
 
 /* The caller's kernels may still be using them. */

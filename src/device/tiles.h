@@ -29,9 +29,6 @@ static inline stow_queue *stow_tile_queue(const stow_device_tile *tile) {
     return stow_buffer_queue(tile->cells->buffer);
 }
 
-/* Waits for every tile's queue, as stow_queue_drain() does. */
-stow_status stow_tiles_drain(const stow_device_tiles *tiles, stow_status status);
-
 /* Copies between the host and own cells, which the view's `start` and shape name, and waits. */
 stow_status stow_tiles_move(const stow_device_tiles *tiles, const stow_view *host,
                             stow_direction direction);
