@@ -15,6 +15,7 @@ EXPORT(cuCtxGetCurrent, void **)
 EXPORT(cuCtxSetCurrent, void *)
 EXPORT(cuCtxSynchronize, void)
 EXPORT(cuMemAllocManaged, stow_cu_address *, size_t, unsigned)
+EXPORT(cuMemcpyDtoDAsync_v2, stow_cu_address, stow_cu_address, size_t, void *)
 EXPORT(cuModuleUnload, void *)
 
 enum {

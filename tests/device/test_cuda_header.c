@@ -101,7 +101,6 @@ typedef void our_CUuuid;
     X(cuMemsetD8Async, T(CUdeviceptr), unsigned char, size_t, T(CUstream))                         \
     X(cuMemcpyHtoDAsync_v2, T(CUdeviceptr), const void *, size_t, T(CUstream))                     \
     X(cuMemcpyDtoHAsync_v2, void *, T(CUdeviceptr), size_t, T(CUstream))                           \
-    X(cuMemcpyDtoDAsync_v2, T(CUdeviceptr), T(CUdeviceptr), size_t, T(CUstream))                   \
     X(cuMemcpy3DAsync_v2, const T(CUDA_MEMCPY3D) *, T(CUstream))                                   \
     X(cuEventCreate, T(CUevent) *, unsigned)                                                       \
     X(cuEventDestroy_v2, T(CUevent))                                                               \

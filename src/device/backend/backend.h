@@ -78,7 +78,7 @@ typedef struct stow_rect_side {
         slice_pitch; /* the second is a multiple of the first, and neither overlaps */
 } stow_rect_side;
 
-/* At most one side is on the host. */
+/* One side is on the host. Within a device, kernels copy. */
 typedef struct stow_rect {
     stow_rect_side to, from;
     int64_t width, height, depth; /* in bytes, rows and slices */

@@ -107,14 +107,12 @@ static stow_cu_side side_of(const stow_rect_side *side) {
                           .height = (size_t)(side->slice_pitch / side->row_pitch)};
 }
 
-/* The 2-D call may refuse, within a device, pitches that the driver did not choose. */
 static stow_status copy(void *queue, const stow_rect *rect) {
     stow_cu_copy c = {side_of(&rect->from), side_of(&rect->to), (size_t)rect->width,
                       (size_t)rect->height, (size_t)rect->depth};
     if (c.height > 1 || c.depth > 1) return STOW_CU(cuMemcpy3DAsync_v2, &c, queue);
     if (c.from.host) return STOW_CU(cuMemcpyHtoDAsync_v2, c.to.device, c.from.host, c.width, queue);
-    if (c.to.host) return STOW_CU(cuMemcpyDtoHAsync_v2, c.to.host, c.from.device, c.width, queue);
-    return STOW_CU(cuMemcpyDtoDAsync_v2, c.to.device, c.from.device, c.width, queue);
+    return STOW_CU(cuMemcpyDtoHAsync_v2, c.to.host, c.from.device, c.width, queue);
 }
 
 static stow_status record(void *queue, void **event) {

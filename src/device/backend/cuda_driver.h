@@ -75,7 +75,6 @@ typedef struct stow_cu_handle {
     X(cuMemsetD8Async, stow_cu_address, unsigned char, size_t, void *)                             \
     X(cuMemcpyHtoDAsync_v2, stow_cu_address, const void *, size_t, void *)                         \
     X(cuMemcpyDtoHAsync_v2, void *, stow_cu_address, size_t, void *)                               \
-    X(cuMemcpyDtoDAsync_v2, stow_cu_address, stow_cu_address, size_t, void *)                      \
     X(cuMemcpy3DAsync_v2, const stow_cu_copy *, void *)                                            \
     X(cuEventCreate, void **, unsigned)                                                            \
     X(cuEventDestroy_v2, void *)                                                                   \

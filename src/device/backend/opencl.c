@@ -131,35 +131,12 @@ static stow_status copy_run(void *queue, const stow_rect_side *to, const stow_re
     if (from->is_host)
         return STOW_CL(clEnqueueWriteBuffer, queue, to->base, CL_FALSE, (size_t)to->offset, bytes,
                        stow_side_address(from), NO_EVENTS);
-    if (to->is_host)
-        return STOW_CL(clEnqueueReadBuffer, queue, from->base, CL_FALSE, (size_t)from->offset,
-                       bytes, stow_side_address(to), NO_EVENTS);
-    return STOW_CL(clEnqueueCopyBuffer, queue, from->base, to->base, (size_t)from->offset,
-                   (size_t)to->offset, bytes, NO_EVENTS);
+    return STOW_CL(clEnqueueReadBuffer, queue, from->base, CL_FALSE, (size_t)from->offset, bytes,
+                   stow_side_address(to), NO_EVENTS);
 }
 
 #define ORIGIN(side) ((size_t[]){(side)->is_host ? 0 : (size_t)(side)->offset, 0, 0})
 #define PITCHES(side) (size_t)(side)->row_pitch, (size_t)(side)->slice_pitch
-#define PACKED ((size_t[]){0, 0, 0})
-
-/* Drivers judge overlap within a buffer by a coarse rule, and refuse rectangles that are only near
- * each other. Those go by way of another buffer, which the driver keeps until it has been used. */
-static stow_status copy_by_detour(void *queue, const stow_rect_side *to, const stow_rect_side *from,
-                                  const size_t *region) {
-    void *context = NULL;
-    cl_int result = CL_SUCCESS;
-    STOW_TRY(STOW_CL(clGetMemObjectInfo, to->base, CL_MEM_CONTEXT, sizeof context, &context, NULL));
-    void *between = stow_cl.clCreateBuffer(context, CL_MEM_READ_WRITE,
-                                           region[0] * region[1] * region[2], NULL, &result);
-    STOW_TRY(stow_cl_verdict(result, "clCreateBuffer"));
-    stow_status status = STOW_CL(clEnqueueCopyBufferRect, queue, from->base, between, ORIGIN(from),
-                                 PACKED, region, PITCHES(from), 0, 0, NO_EVENTS);
-    if (status == STOW_OK)
-        status = STOW_CL(clEnqueueCopyBufferRect, queue, between, to->base, PACKED, ORIGIN(to),
-                         region, 0, 0, PITCHES(to), NO_EVENTS);
-    release(between);
-    return status;
-}
 
 static stow_status copy_rect(void *queue, const stow_rect_side *to, const stow_rect_side *from,
                              const size_t *region) {
@@ -167,15 +144,8 @@ static stow_status copy_rect(void *queue, const stow_rect_side *to, const stow_r
         return STOW_CL(clEnqueueWriteBufferRect, queue, to->base, CL_FALSE, ORIGIN(to),
                        ORIGIN(from), region, PITCHES(to), PITCHES(from), stow_side_address(from),
                        NO_EVENTS);
-    if (to->is_host)
-        return STOW_CL(clEnqueueReadBufferRect, queue, from->base, CL_FALSE, ORIGIN(from),
-                       ORIGIN(to), region, PITCHES(from), PITCHES(to), stow_side_address(to),
-                       NO_EVENTS);
-    cl_int result =
-        stow_cl.clEnqueueCopyBufferRect(queue, from->base, to->base, ORIGIN(from), ORIGIN(to),
-                                        region, PITCHES(from), PITCHES(to), NO_EVENTS);
-    return result == CL_MEM_COPY_OVERLAP ? copy_by_detour(queue, to, from, region)
-                                         : stow_cl_verdict(result, "clEnqueueCopyBufferRect");
+    return STOW_CL(clEnqueueReadBufferRect, queue, from->base, CL_FALSE, ORIGIN(from), ORIGIN(to),
+                   region, PITCHES(from), PITCHES(to), stow_side_address(to), NO_EVENTS);
 }
 
 /* Without the flush a driver may start nothing until somebody waits. */

@@ -27,10 +27,8 @@
     X(clEnqueueFillBuffer)                                                                         \
     X(clEnqueueReadBuffer)                                                                         \
     X(clEnqueueWriteBuffer)                                                                        \
-    X(clEnqueueCopyBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
     X(clEnqueueWriteBufferRect)                                                                    \
-    X(clEnqueueCopyBufferRect)                                                                     \
     X(clEnqueueMarkerWithWaitList)                                                                 \
     X(clEnqueueBarrierWithWaitList)                                                                \
     X(clGetEventInfo)                                                                              \
