@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from command import USAGE, as_json, complaint, lines, on_a_terminal
+from command import FAILURE, USAGE, as_json, complaint, lines, on_a_terminal, stowage
 from pictures import CHARACTERS, assert_shows, means, read_half_blocks, read_png
 from programs import SEED
 from shelves import DTYPES, Array, bfloat16, commit, damage_array, noise
@@ -107,6 +107,12 @@ def test_which_plane_is_drawn():
             f"wrote p.png: {name}[{text}], axis"
         )
         assert_shows(read_png("p.png"), abs(plane) if name == "complex" else plane)
+
+
+def test_a_disk_that_fills_in_the_middle_of_a_picture_is_one_error():
+    commit("s", {"u": noise("u1", (300, 300))})
+    said = stowage("show", "s", "u", "--png", "/dev/full", status=FAILURE).stderr
+    assert said == "stowage: cannot write /dev/full: No space left on device\n"
 
 
 @pytest.mark.parametrize(

@@ -4,22 +4,18 @@
 #include "output/outfile.h"
 #include "output/say.h"
 
+#include <errno.h>
 #include <png.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(sizeof(colour) == 3, "a row of colours is a row of the image");
 
 static void on_error(png_structp png, png_const_charp message) {
     const outfile *out = png_get_error_ptr(png);
-    fail("cannot write %s: %s", out->path, message);
+    fail("cannot write %s: %s", out->path, ferror(out->stream) ? strerror(errno) : message);
     png_longjmp(png, 1);
 }
-
-static void on_write(png_structp png, png_bytep data, size_t bytes) {
-    if (!outfile_write(png_get_io_ptr(png), data, bytes)) png_longjmp(png, 1);
-}
-
-static void on_flush(png_structp png) { (void)png; /* closing the file flushes it */ }
 
 static void write_image(png_structp png, png_infop info, const picture *p, colour *line) {
     png_set_IHDR(png, info, (png_uint_32)p->pixels[ACROSS], (png_uint_32)p->pixels[DOWN], 8,
@@ -48,7 +44,7 @@ bool draw_png(const picture *p, const char *path) {
     colour *line = zeroed(p->pixels[ACROSS], sizeof *line);
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &out, on_error, NULL);
     png_infop info = png_create_info_struct(png);
-    png_set_write_fn(png, &out, on_write, on_flush);
+    png_init_io(png, out.stream);
     bool is_whole = info ? try_writing(png, info, p, line) : fail("libpng cannot start");
     png_destroy_write_struct(&png, &info);
     free(line);
