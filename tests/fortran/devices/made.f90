@@ -1,7 +1,7 @@
 ! Arrays that the library makes on devices.
 module test_made
     use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_ptr
-    use, intrinsic :: iso_fortran_env, only: real64
+    use, intrinsic :: iso_fortran_env, only: int64, real64
     use stowage
     use checks
     use device_work, only: work_on
@@ -36,6 +36,7 @@ contains
         call made(0, .false.)
         call made(256, .true.)
         call complex_numbers()
+        call integers()
         call too_few_cells()
     end subroutine run_made
 
@@ -99,6 +100,29 @@ contains
         call refused(STOW_ERR_MISMATCH, "the result is complex")
         call stow_array_destroy(x)
     end subroutine complex_numbers
+
+    subroutine integers()
+        integer(int64), parameter :: ODD = 2_int64**55 + 1  ! which no real64 holds
+        type(stow_array) :: x
+        type(stow_reduction) :: pending
+        integer(int64) :: total
+        call stow_array_create(team, stow_spec(STOW_I64, [9], memory=STOW_MEMORY_DEVICE), x)
+        call stow_fill_enqueue(x, -ODD)
+        call stow_reduce_enqueue(STOW_REDUCE_SUM, x, pending)
+        call stow_reduction_end(pending, total)
+        call check(total == -9 * ODD, "an exact sum")
+        call stow_reduce_enqueue(STOW_REDUCE_NORM_1, x, pending)
+        call stow_reduction_end(pending, total)
+        call check(total == 9 * ODD, "an exact 1-norm")
+        call stow_reduce_enqueue(STOW_REDUCE_NORM_2, x, pending)
+        call stow_reduction_end(pending, total, stat, errmsg)
+        call refused(STOW_ERR_MISMATCH, "the value is an integer")
+        call stow_fill_enqueue(x, 2_int64**30)
+        call stow_reduce_enqueue(STOW_REDUCE_DOT, x, pending, x)
+        call stow_reduction_end(pending, total, stat, errmsg)
+        call refused(STOW_ERR_ARGUMENT, "beyond int64")
+        call stow_array_destroy(x)
+    end subroutine integers
 
     subroutine too_few_cells()
         type(stow_array) :: u

@@ -47,6 +47,10 @@ contains
         type(stow_reduction) :: pending
         real(real64) :: x
         integer :: at(2)
+        integer(int64) :: n
+        call stow_reduce_enqueue(STOW_REDUCE_SUM, u, pending)
+        call stow_reduction_end(pending, n, stat, errmsg)
+        call refused(STOW_ERR_MISMATCH, "the value is an integer")
         call stow_reduce_enqueue(STOW_REDUCE_SUM, u, pending)
         call stow_reduction_end(pending, x, at, stat, errmsg)
         call refused(STOW_ERR_ARGUMENT, "only a minimum or a maximum")
