@@ -79,7 +79,7 @@ def complaint(first, second, *flags):
     shell = "sh", "-c", '"$@"; echo $?', "sh", "env"  # or mpirun would add lines about the failure
     result = launch(1, *shell, *first, HEAT, *flags, ":", "-n", 1, *shell, *second, HEAT, *flags)
     assert result.stdout.split() == ["1", "1"]
-    [message] = result.stderr.splitlines()
+    [message] = result.stderr.replace("1 error generated.\n", "").splitlines()  # PoCL's compiler
     return message
 
 
@@ -112,6 +112,15 @@ def test_one_ranks_failure_stops_both_before_the_next_commit(tmp_path, setting, 
     for path in tmp_path.glob("0*.h5"):
         step, u = committed(tmp_path, path.name)
         assert_same_bits(u, diffuse(built_in_field(SHAPE), step))
+
+
+@pytest.mark.skipif(ON_CUDA, reason="only OpenCL compiles source")
+def test_a_kernel_that_does_not_build_gives_the_compilers_words():
+    shim = f"LD_LIBRARY_PATH={BUILD}/tests/opencl_shim/lib:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    spoilt = "OPENCL_SHIM_SPOIL=void diffuse"
+    message = complaint([], [shim, spoilt])
+    assert "cannot build the kernel" in message
+    assert "spoilt by the shim" in message
 
 
 def test_the_profile_says_which_transports_carried_the_ghosts(monkeypatch):

@@ -79,6 +79,22 @@ TEST(a_gpu_without_doubles_is_offered) {
     IN_FRESH_PROCESS(works_without_doubles, "OPENCL_SHIM_NO_FLOAT64=1", "OPENCL_SHIM_TYPE=gpu");
 }
 
+static void cannot_copy(void) {
+    assert_ok(stow_devices_find(STOW_OPENCL, &devices));
+    stow_device_array *to = NULL, *from = NULL;
+    assert_ok(stow_device_array_create(devices.devices[0], &F64_FORM(4), NULL, NULL, &to));
+    assert_ok(stow_device_array_create(devices.devices[0], &F64_FORM(4), NULL, NULL, &from));
+    for (int attempt = 0; attempt < 2; attempt++)
+        assert_refused(stow_device_array_copy(to, from, NULL), STOW_ERR_DEVICE, "clBuildProgram",
+                       "spoilt by the shim");
+    stow_device_array_destroy(to);
+    stow_device_array_destroy(from);
+}
+
+TEST(a_kernel_that_does_not_build_gives_the_compilers_log) {
+    IN_FRESH_PROCESS(cannot_copy, "OPENCL_SHIM_SPOIL=kernel");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_and_accelerators_come_before_cpus),
@@ -86,6 +102,7 @@ int main(void) {
         cmocka_unit_test(the_cpus_do_not_take_the_place_of_a_platform_that_fails),
         cmocka_unit_test(a_platform_is_passed_over_if_it_is_empty_or_another_has_gpus),
         cmocka_unit_test(a_gpu_without_doubles_is_offered),
+        cmocka_unit_test(a_kernel_that_does_not_build_gives_the_compilers_log),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
  *                                for the rest. Each is cpu, gpu, accelerator, emulator (oneAPI's,
  *                                of an FPGA), or broken (a GPU that tells only its type).
  *   OPENCL_SHIM_NO_FLOAT64=1     CL_DEVICE_DOUBLE_FP_CONFIG is 0.
+ *   OPENCL_SHIM_SPOIL            A program that has this text is compiled with an #error.
  *   OPENCL_SHIM_PLATFORM_ERROR   There is another platform, ahead of the real ones, for which
  *                                clGetDeviceIDs() returns this number. */
 #define CL_TARGET_OPENCL_VERSION 120
@@ -35,6 +36,7 @@ static struct {
     __typeof__(clGetPlatformIDs) *platforms;
     __typeof__(clGetDeviceIDs) *devices;
     __typeof__(clGetDeviceInfo) *info;
+    __typeof__(clCreateProgramWithSource) *program;
 } real;
 
 static char extra_platform;
@@ -48,6 +50,7 @@ __attribute__((constructor)) static void find_real_functions(void) {
     look_up("clGetPlatformIDs", &real.platforms);
     look_up("clGetDeviceIDs", &real.devices);
     look_up("clGetDeviceInfo", &real.info);
+    look_up("clCreateProgramWithSource", &real.program);
 }
 
 /* NULL if it is unset or empty. */
@@ -130,5 +133,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
     if (what == CL_DEVICE_DOUBLE_FP_CONFIG && setting("OPENCL_SHIM_NO_FLOAT64"))
         return answer(&(cl_device_fp_config){0}, sizeof(cl_device_fp_config), room, value, bytes);
     return real.info(device, what, room, value, bytes);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *lengths, cl_int *result) {
+    const char *mark = setting("OPENCL_SHIM_SPOIL"), *spoilt = "#error spoilt by the shim\n";
+    if (mark && !lengths && strstr(texts[0], mark))
+        return real.program(context, 1, &spoilt, NULL, result);
+    return real.program(context, count, texts, lengths, result);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
