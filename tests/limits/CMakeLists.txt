@@ -7,6 +7,7 @@ endfunction()
 
 limits_test(cgroup 4)
 limits_test(networks 3)
+limits_test(pages 2)
 limits_test(suspended 2)
 # Sanitizers and emulators have mappings of their own, which these limits would break.
 if(NOT STOWAGE_SANITIZE_FLAG AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
