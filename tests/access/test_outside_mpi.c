@@ -22,20 +22,33 @@ TEST(the_null_team_needs_no_mpi) {
     stow_array_destroy(array);
 }
 
+static void assert_ends(stow_request **request, bool was_under_way) {
+    if (was_under_way)
+        assert_refused(stow_request_wait(request), STOW_ERR_STATE, "MPI was finalised");
+    else
+        assert_ok(stow_request_wait(request));
+    assert_null(*request);
+}
+
 /* As the destructors of C++ and Python objects do. */
 TEST(handles_may_be_destroyed_after_mpi_has_ended) {
     stow_team *team = NULL;
     stow_tasks *tasks = NULL;
-    addition a;
+    addition a, waited_first, destroyed_first;
     MPI_Init(NULL, NULL);
     assert_ok(stow_team_create(MPI_COMM_WORLD, NULL, &team));
     assert_ok(stow_tasks_create(team, &tasks));
     stow_array *array = create_array(team, board_spec);
     start_adding(&a, array, 1);
     assert_ok(stow_array_sync(array));
+    start_adding(&waited_first, array, 1);
+    start_adding(&destroyed_first, array, 1);
+    const bool is_under_way = stow_team_node_count(team) > 1;
     MPI_Finalize();
     stow_team_progress(team);
+    assert_ends(&waited_first.request, is_under_way);
     stow_array_destroy(array);
+    assert_ends(&destroyed_first.request, is_under_way);
     assert_ok(stow_request_wait(&a.request));
     stow_tasks_destroy(tasks);
     stow_team_destroy(team);

@@ -128,6 +128,26 @@ TEST(a_kept_pack_stays_under_its_own_name_only) {
     assert_ok(stow_shm_remove(info.name, NULL));
 }
 
+TEST(a_pack_is_kept_under_one_name_at_a_time) {
+    stow_channel *mine = create_end("c", STOW_RECEIVER, PACKS, STOW_WHILE_USED);
+    stow_channel *in = attach_end("c", STOW_SENDER);
+    stow_pack *sent = marked_pack(1, KEPT);
+    assert_ok(stow_channel_send_pack(in, sent, 0));
+    stow_pack *received = receive_pack(mine);
+    const stow_shm_info second = info_of(stow_pack_name(received));
+    assert_refused(stow_shm_set_lifetime(second.name, STOW_UNTIL_REMOVED, NULL), STOW_ERR_CONFLICT,
+                   "under another name", second.name);
+    assert_refused(stow_shm_hand_over(second.name, NULL), STOW_ERR_CONFLICT, "under another name");
+    assert_ok(stow_shm_set_lifetime(stow_pack_name(sent), STOW_WHILE_USED, NULL));
+    assert_ok(stow_shm_set_lifetime(second.name, STOW_UNTIL_REMOVED, NULL));
+    stow_pack_close(sent);
+    stow_pack_close(received);
+    stow_channel_close(in);
+    stow_channel_close(mine);
+    assert_state(second.name, STOW_SHM_LIVE);
+    assert_ok(stow_shm_remove(second.name, NULL));
+}
+
 TEST(sending_takes_a_pack_that_was_handed_over) {
     stow_channel *mine = create_end("c", STOW_SENDER, PACKS, STOW_WHILE_USED);
     peer receiver = attached_actor("c", STOW_RECEIVER);
@@ -198,6 +218,7 @@ int main(int argc __attribute__((unused)), char **argv) {
         SHM_TEST(a_killed_senders_pack_can_be_attached_by_its_new_name),
         SHM_TEST(packs_that_nobody_received_go_with_the_channel),
         SHM_TEST(a_kept_pack_stays_under_its_own_name_only),
+        SHM_TEST(a_pack_is_kept_under_one_name_at_a_time),
         SHM_TEST(sending_takes_a_pack_that_was_handed_over),
         SHM_TEST(a_receiver_can_have_its_packs_read_only),
         SHM_TEST(a_damaged_pack_is_passed_over),
