@@ -3,6 +3,7 @@
 #include "core/base/settings.h"
 #include "core/copy/stamp.h"
 #include "device/failure.h"
+#include "team/abort.h"
 #include "team/agree.h"
 #include "team/checks.h"
 #include "team/profile.h"
@@ -62,18 +63,7 @@ stow_team *stow_team_hold(stow_team *team) {
     return team;
 }
 
-static bool mpi_is_running(void) {
-    int started = 0, finished = 0;
-    MPI_Initialized(&started);
-    MPI_Finalized(&finished);
-    return started && !finished;
-}
-
-bool stow_team_can_talk(const stow_team *team) { return team != &solo && mpi_is_running(); }
-
-static void abort_job(void) {
-    if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-}
+bool stow_team_can_talk(const stow_team *team) { return team != &solo && stow_mpi_is_running(); }
 
 stow_status stow_mpi_status(int code, const char *call) {
     if (code == MPI_SUCCESS) return STOW_OK;
@@ -93,7 +83,7 @@ static stow_status check_options(const stow_team_options *options) {
 }
 
 static stow_status check_communicator(MPI_Comm comm) {
-    if (!mpi_is_running())
+    if (!stow_mpi_is_running())
         return STOW_FAIL(STOW_ERR_STATE, "a team needs MPI: create it between MPI_Init and "
                                          "MPI_Finalize, or use a NULL team for one process");
     if (comm == MPI_COMM_NULL) return STOW_FAIL(STOW_ERR_ARGUMENT, "the communicator is null");
@@ -171,7 +161,7 @@ static void part(stow_team *team) {
     stow_drop_pending_checks(team);
     stow_transports_close(team);
     stow_arena_close(team);
-    if (mpi_is_running()) {
+    if (stow_mpi_is_running()) {
         if (team->node_comm != MPI_COMM_NULL) MPI_Comm_free(&team->node_comm);
         if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
     }
@@ -209,7 +199,7 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     static const stow_team_options defaults;
     if (out) *out = NULL;
     STOW_TRY(check_communicator(comm));
-    stow_set_abort_hook(abort_job);
+    stow_set_abort_hook(stow_abort_job);
     stow_team team = {.comm = MPI_COMM_NULL, .node_comm = MPI_COMM_NULL, .references = 1};
     team.failures_cleared = stow_failure_count();
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);

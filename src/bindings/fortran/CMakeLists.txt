@@ -17,7 +17,7 @@ set_target_properties(stowage_fortran PROPERTIES
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     Fortran_MODULE_DIRECTORY ${module_dir} C_VISIBILITY_PRESET hidden
     INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
-target_include_directories(stowage_fortran INTERFACE
+target_include_directories(stowage_fortran PRIVATE ../.. INTERFACE
     $<BUILD_INTERFACE:${module_dir}> $<INSTALL_INTERFACE:${STOWAGE_INSTALL_MODULEDIR}>)
 target_link_libraries(stowage_fortran PRIVATE stowage PUBLIC MPI::MPI_Fortran)
 # The procedures only pass their arguments on, so more would buy nothing but a long build.

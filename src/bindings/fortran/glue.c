@@ -1,4 +1,6 @@
 /* What the Fortran module needs and only C can say. */
+#include "team/abort.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <stowage/team.h>
@@ -8,22 +10,15 @@ stow_status stow_fortran_team_create(int64_t comm, const stow_team_options *opti
 void stow_fortran_abort(void);
 void stow_fortran_ignore_signals(void);
 
-static int mpi_is_running(void) {
-    int started = 0, finished = 0;
-    MPI_Initialized(&started);
-    MPI_Finalized(&finished);
-    return started && !finished;
-}
-
 /* Without MPI even the conversion is fatal, and the library has a better answer. */
 stow_status stow_fortran_team_create(int64_t comm, const stow_team_options *options,
                                      stow_team **out) {
-    return stow_team_create(mpi_is_running() ? MPI_Comm_f2c((MPI_Fint)comm) : MPI_COMM_NULL,
+    return stow_team_create(stow_mpi_is_running() ? MPI_Comm_f2c((MPI_Fint)comm) : MPI_COMM_NULL,
                             options, out);
 }
 
 void stow_fortran_abort(void) {
-    if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    stow_abort_job();
     exit(EXIT_FAILURE);
 }
 
