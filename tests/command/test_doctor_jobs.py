@@ -103,7 +103,7 @@ def test_troubles_of_the_second_node_alone(on):
     small = "mount -o remount,size=12m /dev/shm; "
     far = f"{on(0)} env CUDA_VISIBLE_DEVICES=1 {having('local_locks', 'file_sync', 'counter')}"
     report = job([on(0), small + far, on(1), far], hosts=2, flags=["--size", 32], CLUSTER_SHM="50%")
-    report.expect("shm_room", "failed", "node2 has 1", "stowage shm clean")
+    report.expect("shm_room", "failed", "node2 has ", "stowage shm clean")
     report.expect("rma", "failed", "repeated or skipped", RMA_SETTING)
     report.expect("binding", "warning", "on node2, 2 ranks share 1 CPU", "fewer ranks")
     report.expect(

@@ -111,23 +111,25 @@ static void rank(char **words) {
     MPI_Init(NULL, NULL);
     world = form_crew(0, (stow_team_options){0});
     simulation s = start_simulation(world.team);
-    if (is_last()) tell(&parent, "%d", getpid());
+    if (is_last()) tell(&parent, "%d\n%d", getpid(), getppid());
     for (;; usleep(1000)) advance(&s, 1);
 }
 
-/* The launcher is stopped, or it would end the other rank too. */
+/* The ranks' parent is stopped, or it would end the other rank too. With MPICH it is a proxy of the
+ * launcher. */
 TEST(one_rank_of_a_job_is_killed) {
     if (!getenv("STOW_TEST_LAUNCH")) skip();
     peer launcher = start_peer("job");
-    pid_t last_rank = (pid_t)hear_number(&launcher);
+    const pid_t last_rank = (pid_t)hear_number(&launcher);
+    const pid_t its_parent = (pid_t)hear_number(&launcher);
     stow_viewer *viewer = attach_viewer("u");
     assert_ok(look(viewer, STOW_FOREVER, NULL));
-    stop_peer(&launcher);
+    assert_system(its_parent > 1 && kill(its_parent, SIGSTOP) == 0);
     assert_system(last_rank > 1 && kill(last_rank, SIGKILL) == 0);
     stow_status status;
     while ((status = look(viewer, STOW_FOREVER, NULL)) == STOW_OK) continue;
+    assert_system(kill(its_parent, SIGCONT) == 0);
     assert_refused(status, STOW_ERR_PEER_DIED, "rank 1 has died");
-    continue_peer(&launcher);
     assert_int_not_equal(wait_for_peer(&launcher), 0);
     while (info_of("u").is_in_use) usleep(1000);
     stow_viewer_close(viewer);
