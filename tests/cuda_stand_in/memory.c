@@ -100,9 +100,11 @@ int cuMemGetAddressRange_v2(stow_cu_address *base, size_t *bytes, stow_cu_addres
     return SUCCESS;
 }
 
-/* Pinned memory has an ordinal too: that of the context in which it was allocated. */
+/* Pinned memory has an ordinal too: that of the context in which it was allocated. To ask before
+ * cuInit() is no mistake, since MPI may have loaded the driver. */
 int cuPointerGetAttribute(void *value, int attribute, stow_cu_address address) {
-    BEGIN_CALL(NEEDS_INIT);
+    BEGIN_CALL(NEEDS_NOTHING);
+    if (gpu_count == 0) return NOT_INITIALIZED;
     const block *b = block_at(address);
     if (!b) return INVALID_VALUE;
     if (attribute == STOW_CU_POINTER_DEVICE_ORDINAL)

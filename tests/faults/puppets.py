@@ -152,6 +152,8 @@ class Job:
         output = self.output()
         if status in (signal.SIGKILL, 255):  # MPICH's launcher, on one host or on several
             assert f"EXIT CODE: {signal.SIGKILL:d}\n" in output, output
+        elif "peer process has unexpectedly disconnected" in output:  # Open MPI 5 may abort first
+            assert status != 0, output
         else:
             assert status in (-signal.SIGKILL, 128 + signal.SIGKILL), output
 
