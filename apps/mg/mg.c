@@ -115,7 +115,7 @@ int main(int argc, char **argv) {
     int rank = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    run r = {.speaks = rank == 0};
+    run r = {.problem = problems, .speaks = rank == 0};
     int exit_status = parse_flags(&r, argc, argv) ? EXIT_SUCCESS : EXIT_USAGE;
     if (r.wants_help && r.speaks) fputs(usage, stdout);
     if (exit_status == EXIT_SUCCESS && !r.wants_help) exit_status = solve_and_report(&r);

@@ -96,7 +96,9 @@ static _Noreturn void report(const stow_checks *c, const extremes *calls) {
 }
 
 static void insist(stow_status status) {
-    if (stow_explain(status, "cannot compare the ranks' calls") != STOW_OK) stow_abort(NULL, 0);
+    if (status == STOW_OK) return;
+    (void)stow_explain(status, "cannot compare the ranks' calls");
+    stow_abort(NULL, 0);
 }
 
 static void start_queued(stow_checks *c) {

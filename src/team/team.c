@@ -212,7 +212,7 @@ stow_status stow_team_create(MPI_Comm comm, const stow_team_options *options, st
     STOW_COLLECTIVE(&team, __func__);
     stow_status status = join(&team, comm);
     if (status == STOW_OK) status = assemble(&team, options ? options : &defaults, ready);
-    if (status != STOW_OK) {
+    if (status != STOW_OK || ready != STOW_OK) { /* the second is for static analysis */
         disband(&team);
         free(handle);
         return stow_explain(status, "cannot create the team");

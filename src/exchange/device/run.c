@@ -242,9 +242,9 @@ stow_status stow_devices_begin(stow_exchange *x) {
     d->status = STOW_OK;
     d->is_under_way = true;
     d->is_ending = false;
-    STOW_FOR_EACH(part, d->parts) {
-        join_queues(d, part);
-        if (x->is_whole) pack_whole(x, part);
+    for (int64_t i = 0; i < d->parts.count; i++) {
+        join_queues(d, &d->parts.items[i]);
+        if (x->is_whole) pack_whole(x, &d->parts.items[i]);
     }
     STOW_FOR_EACH(l, d->links) {
         const int64_t end = x->runs * l->link.chunk_count;
