@@ -55,7 +55,7 @@ function(stowage_test name)
         math(EXPR test_TIMEOUT "4 * ${test_TIMEOUT}")
     endif()
     if(STOWAGE_SANITIZE AND STOW_BACKEND=opencl IN_LIST test_ENV) # PoCL leaks, as MPI does
-        list(PREPEND test_ENV ASAN_OPTIONS=fast_unwind_on_malloc=0
+        list(PREPEND test_ENV ASAN_OPTIONS=fast_unwind_on_malloc=0:intercept_tls_get_addr=0
             LSAN_OPTIONS=suppressions=${STOWAGE_TESTBED}/lsan.supp:print_suppressions=0)
     endif()
     if(test_RANKS)

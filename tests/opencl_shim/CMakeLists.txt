@@ -13,6 +13,10 @@ add_dependencies(opencl_shim opencl_loader_path)
 target_include_directories(opencl_shim SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(opencl_shim PRIVATE LOADER_PATH="${OPENCL_LOADER}")
 target_link_options(opencl_shim PRIVATE LINKER:--no-as-needed $<TARGET_FILE:opencl_loader_path>)
+if(STOWAGE_SANITIZE_FLAG) # mpiexec, which has no sanitizer, loads it through hwloc
+    target_compile_options(opencl_shim PRIVATE -fno-sanitize=all)
+    target_link_options(opencl_shim PRIVATE -fno-sanitize=all)
+endif()
 target_link_libraries(opencl_shim PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(opencl_shim PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1
     C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
