@@ -10,9 +10,12 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
+enum { HUNG_AFTER_SECONDS = 480 }; /* the first case may wait for PoCL's compiler, on every rank */
+#else
+enum { HUNG_AFTER_SECONDS = 120 };
 #endif
 
-enum { HUNG_AFTER_SECONDS = 120, MOST_KEPT = 64 };
+enum { MOST_KEPT = 64 };
 
 static uint64_t seed;
 static char note[160];
