@@ -197,7 +197,7 @@ def test_the_files_of_a_fork_that_ran_further_are_not_resumed(path, tmp_path):
     commit_steps(fork, 102, 103, 104)
     for name in "00000003.h5", "00000004.h5":
         shutil.copy(fork / name, path)
-    with pytest.raises(stowage.ConflictError, match="another run"):
+    with pytest.raises(stowage.ConflictError, match="does not continue"):
         stowage.Shelf(path)
 
 

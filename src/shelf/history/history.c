@@ -61,7 +61,7 @@ static stow_choice check_newest(const stow_history *h, const stow_known *newest)
         if (!older->record && older->verdict > STOW_INTACT) continue;
         if (!older->record) return (stow_choice){STOW_NEEDS_RECORD, older->number};
         if (is_foreign(older, child)) return (stow_choice){STOW_FOREIGN, newest->number};
-        if (stow_leads_to(older, child)) child = older->record;
+        if (older->number == child->parent) child = older->record;
     }
     const bool has_gap = stow_history_find(h, h->latest) && child->parent > h->latest &&
                          !stow_history_find(h, child->parent);
