@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -169,10 +168,7 @@ static int print_without_streams(void) {
     start_commit(shelf);
     for (bool done = false; !done;) {
         for (int descriptor = 0; descriptor < 3; descriptor++) {
-            struct stat info;
-            if (!(argument & 1 << descriptor)) continue;
-            if (fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode)) _exit(WAS_WRONG);
-            dprintf(descriptor, "a line of the log\n");
+            if (argument & 1 << descriptor && write(descriptor, "log\n", 4) > 0) _exit(WAS_WRONG);
         }
         assert_ok(stow_shelf_test(shelf, &done));
     }
@@ -355,6 +351,7 @@ static void assert_grows_less(double (*cost)(int), int few, int many, double fac
 }
 
 SHELF_TEST(the_cost_of_an_attribute_or_an_attach_does_not_grow_with_the_others) {
+    if (is_sanitized()) return; /* their allocator has costs of its own */
     assert_grows_less(time_attributes, 20, 320, 3 * 16);
     assert_grows_less(time_attaching, 200, 4000, 3);
 }
