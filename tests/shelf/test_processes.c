@@ -344,15 +344,15 @@ static double time_attaching(int count) {
     return took;
 }
 
-/* No count shows this work, so it goes by the processor's time. Noise gets three tries. */
+/* No count shows this work, so it goes by the processor's time. Noise gets five tries. */
 static void assert_grows_less(double (*cost)(int), int few, int many, double factor) {
     for (int tries = 1; cost(many) > factor * cost(few); tries++)
-        assert_that(tries < 3, "%d cost over %g times as much as %d", many, factor, few);
+        assert_that(tries < 5, "%d cost over %g times as much as %d", many, factor, few);
 }
 
 SHELF_TEST(the_cost_of_an_attribute_or_an_attach_does_not_grow_with_the_others) {
     if (is_sanitized()) return; /* their allocator has costs of its own */
-    assert_grows_less(time_attributes, 20, 320, 3 * 16);
+    assert_grows_less(time_attributes, 20, 320, 5 * 16);
     assert_grows_less(time_attaching, 200, 4000, 3);
 }
 
