@@ -1,9 +1,11 @@
-/* Preloaded into stowage-heat, it spoils background commits as STOW_TEST_MEDDLE says:
+/* Preloaded into a program, it spoils commits as STOW_TEST_MEDDLE says:
+ *     quota     the first write beyond a file's first MiB meets a full quota
  *     sync      every fsync off the main thread fails
  *     threads   Stowage gets no threads, though MPI does */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +25,16 @@ int fsync(int descriptor) {
     if (!meddles_with("sync") || syscall(SYS_gettid) == getpid())
         return (int)syscall(SYS_fsync, descriptor);
     errno = EIO;
+    return -1;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t offset) {
+    static atomic_flag has_failed = ATOMIC_FLAG_INIT;
+    if (!meddles_with("quota") || offset < 1 << 20 || bytes < 1 << 16 ||
+        atomic_flag_test_and_set(&has_failed))
+        return syscall(SYS_pwrite64, descriptor, data, bytes, offset);
+    errno = EDQUOT;
     return -1;
 }
 

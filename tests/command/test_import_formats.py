@@ -15,6 +15,7 @@ import netCDF4
 import numpy as np
 import pytest
 from command import as_json, by_name, complaint, lines, stowage
+from programs import BUILD
 from shelves import DTYPES, assert_all_same, commit, newest, noise
 
 CLASSIC = ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"]
@@ -134,6 +135,26 @@ def test_a_damaged_npz_is_refused_and_leaves_no_shelf():
         Path("a.npz").write_bytes(contents)
         assert cause in stowage("import", "s", "a.npz", status=1).stderr
         assert not os.path.exists("s")
+
+
+@pytest.mark.parametrize("file", ["a.npz", "deflated.npz", "u.npy", "a.nc", "a.h5"])
+def test_a_commit_that_starts_over_after_a_full_quota_stores_the_same(file):
+    u = noise("f8", (600, 700))
+    np.savez("a.npz", u=u)
+    np.savez_compressed("deflated.npz", u=np.asfortranarray(u.T))
+    np.save("u.npy", u)
+    for path, version in ("a.nc", CLASSIC[0]), ("a.h5", "NETCDF4"):
+        with netCDF4.Dataset(path, "w", format=version) as made:
+            axes = [made.createDimension(*axis).name for axis in zip("yx", u.shape)]
+            made.createVariable("u", "f8", axes)[:] = u
+    commit("s", {"u": np.zeros_like(u)}, keep=2, times=2)
+    meddling = {
+        "LD_PRELOAD": f"{BUILD}/tests/bin/libcommand_meddler.so",
+        "STOW_TEST_MEDDLE": "quota",
+        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
+    }
+    assert "short of room" in stowage("import", "s", file, env=os.environ | meddling).stderr
+    assert_all_same(newest("s"), {"u": u})
 
 
 def test_matlabs_empty_arrays_text_and_objects():

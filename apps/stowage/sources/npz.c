@@ -61,9 +61,16 @@ static bool finish_stream(member *m) {
     return got == 0;
 }
 
+static bool is_first_box(const stow_view *box) {
+    for (int a = 0; a < box->ndim; a++)
+        if (box->start[a] != 0) return false;
+    return true;
+}
+
+/* A commit that is tried again starts over, wherever the stream has got to. */
 static stow_status read_cells(void *context, const stow_view *to) {
     member *m = context;
-    if (!m->stream) {
+    if (is_first_box(to)) {
         if (!open_stream(m) || !read_stream(m, m->archive->header, m->header.offset))
             return STOW_ERR_IO;
         m->unread = m->bytes;
