@@ -144,6 +144,8 @@ static stow_status import(stow_array *array, const char *path, const char *datas
     STOW_H5_TRY(h5, stow_array_check_idle(array));
     stow_status ready = h5->status = agree_on_source(array->team, h5->status, path, dataset,
                                                      hash_options(options, array->spec.ndim));
+    if (ready == STOW_OK && array->team->rank == 0)
+        stow_warn_of_ignored(&im.recaster.meaning, path, dataset);
     STOW_H5_TRY(h5, read_cells(&input, &im));
     stow_recaster_free(&im.recaster);
     stow_status status = stow_input_close(&input);

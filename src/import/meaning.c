@@ -1,10 +1,12 @@
 #include "import/meaning.h"
 
+#include "core/base/hash.h"
 #include "core/numerics/dtype.h"
 #include "import/conventions.h"
 #include "import/peek.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -22,13 +24,6 @@ static double as_double(stow_dtype dtype, const void *element) {
 
 static const char *element_at(const stow_peeked_numbers *numbers, int i) {
     return (const char *)numbers->packed + i * stow_dtype_size(numbers->dtype);
-}
-
-/* Those of the dataset's own dtype are unsigned if the dataset is. */
-static stow_peeked_numbers peek(const interpreter *in, const char *key) {
-    stow_peeked_numbers numbers = stow_peek_numbers(in->h5, in->dataset, key);
-    if (numbers.dtype == in->in_file) numbers.dtype = in->meaning->stored;
-    return numbers;
 }
 
 static stow_status unusable(const char *key) {
@@ -56,61 +51,77 @@ static stow_status read_packing(const interpreter *in) {
     return stow_dtype_is_real(m->stored) ? STOW_OK : unusable(keys[m->scale == 1]);
 }
 
-/* A marker that the dtype cannot hold marks nothing. */
-static void add_markers(stow_meaning *m, const stow_peeked_numbers *given) {
-    int64_t itemsize = stow_dtype_size(m->stored);
-    for (int i = 0; i < given->count; i++) {
-        uint64_t *marker = &m->marker[m->markers];
-        double value = as_double(given->dtype, element_at(given, i));
-        if (given->dtype == m->stored) memcpy(marker, element_at(given, i), (size_t)itemsize);
-        m->markers += given->dtype == m->stored || stow_from_double(m->stored, value, marker);
+/* False unless the dataset's dtype holds the number exactly. */
+static bool cast(stow_dtype to, stow_dtype from, const char *number, uint64_t *element) {
+    *element = 0;
+    if (to == from || (stow_dtype_is_wide(to) && stow_dtype_is_wide(from))) {
+        memcpy(element, number, (size_t)stow_dtype_size(to));
+        return to == from || *element >> 63 == 0;
     }
+    const double value = as_double(from, number);
+    return stow_from_double(to, value, element) &&
+           (as_double(to, element) == value || isnan(value));
+}
+
+/* Gives how many elements of the dataset's dtype an attribute has. As in netCDF4, one that cannot
+ * be cast has none, and _Unsigned applies only after the cast. `wanted` is 0 for any count. */
+static int read_elements(const interpreter *in, const char *key, int wanted, uint64_t *elements) {
+    if (!stow_peek_has(in->dataset, key)) return 0;
+    const stow_peeked_numbers given = stow_peek_numbers(in->h5, in->dataset, key);
+    const char *flaw = NULL;
+    if (wanted && given.count != wanted)
+        flaw = wanted == 1 ? "it is not one number" : "it is not two numbers";
+    for (int i = 0; i < given.count && !flaw; i++)
+        if (!cast(in->in_file, given.dtype, element_at(&given, i), &elements[i]))
+            flaw = "the dataset's dtype cannot hold it exactly";
+    if (!flaw) return given.count;
+    in->meaning->ignored[in->meaning->ignored_count++] = (stow_ignored){key, flaw};
+    return 0;
+}
+
+/* Bytes have few values to spare, so they have none if filling was turned off. */
+static bool has_default_fill(const interpreter *in) {
+    if (in->meaning->stored != in->in_file || !stow_netcdf_is_variable(in->input, in->in_file))
+        return false;
+    H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+    stow_h5_ok(in->h5, H5Pfill_value_defined(in->input->dataset.options, &kind));
+    return stow_dtype_size(in->in_file) > 1 || kind == H5D_FILL_VALUE_USER_DEFINED;
+}
+
+static stow_status check_markers(const interpreter *in, const char *key, int most) {
+    const int count = stow_peek_numbers(in->h5, in->dataset, key).count;
+    STOW_TRY(in->h5->status);
+    return stow_peek_has(in->dataset, key) && (count == 0 || count > most) ? unusable(key)
+                                                                           : STOW_OK;
 }
 
 static stow_status read_markers(const interpreter *in) {
     stow_meaning *m = in->meaning;
-    stow_peeked_numbers fill = peek(in, "_FillValue"), others = peek(in, "missing_value");
-    STOW_TRY(in->h5->status);
-    if (fill.count != stow_peek_has(in->dataset, "_FillValue")) return unusable("_FillValue");
-    if (others.count == 0 && stow_peek_has(in->dataset, "missing_value"))
-        return unusable("missing_value");
-    /* Bytes have too few values to spare one unasked. */
-    if (fill.count == 0 && stow_dtype_size(m->stored) > 1 && m->stored == in->in_file &&
-        stow_netcdf_is_variable(in->input, in->in_file))
+    STOW_TRY(check_markers(in, "_FillValue", 1));
+    STOW_TRY(check_markers(in, "missing_value", STOW_MOST_MARKERS));
+    m->markers = read_elements(in, "_FillValue", 1, m->marker);
+    if (m->markers == 0 && has_default_fill(in))
         m->markers = stow_netcdf_default_fill(m->stored, m->marker);
-    add_markers(m, &fill);
-    add_markers(m, &others);
+    m->markers += read_elements(in, "missing_value", 0, m->marker + m->markers);
     return STOW_OK;
 }
 
-/* Packed integers may state their range in the unpacked dtype. */
-static void set_bound(stow_meaning *m, int side, const stow_peeked_numbers *given, int i) {
-    double bound = as_double(given->dtype, element_at(given, i));
-    bool is_unpacked =
-        m->is_packed && stow_dtype_is_integer(m->stored) && !stow_dtype_is_integer(given->dtype);
-    if ((is_unpacked ? m->meant : m->stored) == STOW_F32) bound = (float)bound;
-    (is_unpacked ? m->valid_unpacked : m->valid)[side] = bound;
-    m->may_be_missing = true;
-}
-
 static void read_range(const interpreter *in) {
-    stow_peeked_numbers range = peek(in, "valid_range");
+    stow_meaning *m = in->meaning;
+    uint64_t bounds[2];
+    const bool has_range = read_elements(in, "valid_range", 2, bounds) > 0;
     for (int side = 0; side < 2; side++) {
-        stow_peeked_numbers bound = peek(in, side ? "valid_max" : "valid_min");
-        if (range.count == 2)
-            set_bound(in->meaning, side, &range, side);
-        else if (bound.count == 1)
-            set_bound(in->meaning, side, &bound, 0);
+        if (!has_range && !read_elements(in, side ? "valid_max" : "valid_min", 1, &bounds[side]))
+            continue;
+        m->valid[side] = as_double(m->stored, &bounds[side]);
+        m->may_be_missing = true;
     }
 }
 
 stow_status stow_read_meaning(stow_input *input, bool as_stored, stow_meaning *out) {
     interpreter in = {input, &input->h5, input->dataset.handle, input->spec.dtype, out};
-    *out = (stow_meaning){.stored = in.in_file,
-                          .meant = in.in_file,
-                          .scale = 1,
-                          .valid = {-INFINITY, INFINITY},
-                          .valid_unpacked = {-INFINITY, INFINITY}};
+    *out = (stow_meaning){
+        .stored = in.in_file, .meant = in.in_file, .scale = 1, .valid = {-INFINITY, INFINITY}};
     if (as_stored || input->npy_file.is_open) return STOW_OK;
     if (stow_dtype_is_signed(in.in_file) &&
         strcasecmp(stow_peek_text(in.h5, in.dataset, "_Unsigned").text, "true") == 0)
@@ -121,6 +132,22 @@ stow_status stow_read_meaning(stow_input *input, bool as_stored, stow_meaning *o
     read_range(&in);
     out->may_be_missing |= out->markers > 0;
     return in.h5->status;
+}
+
+/* A run may import a record at every step, so what was said lately is not said again. */
+void stow_warn_of_ignored(const stow_meaning *m, const char *path, const char *dataset) {
+    enum { REMEMBERED = 256 };
+    static uint64_t said[REMEMBERED], count;
+    if (m->ignored_count == 0) return;
+    uint64_t hash = stow_hash(dataset, strlen(dataset), stow_hash_text(path));
+    for (int i = 0; i < m->ignored_count; i++)
+        hash = stow_hash(m->ignored[i].key, strlen(m->ignored[i].key), hash);
+    for (int i = 0; i < REMEMBERED; i++)
+        if (said[i] == hash) return;
+    said[count++ % REMEMBERED] = hash;
+    for (int i = 0; i < m->ignored_count; i++)
+        fprintf(stderr, "stowage: warning: attribute %s of %s:%s is ignored, since %s\n",
+                m->ignored[i].key, path, dataset, m->ignored[i].reason);
 }
 
 static void unpack(const stow_meaning *m, int64_t count, double *values) {
@@ -149,9 +176,6 @@ int64_t stow_decode(const stow_meaning *m, const void *elements, int64_t count, 
     }
     if (m->is_packed) unpack(m, count, values);
     int64_t missing = 0;
-    for (int64_t i = 0; i < count; i++) {
-        is_missing[i] |= (values[i] < m->valid_unpacked[0]) | (values[i] > m->valid_unpacked[1]);
-        missing += is_missing[i];
-    }
+    for (int64_t i = 0; i < count; i++) missing += is_missing[i];
     return missing;
 }

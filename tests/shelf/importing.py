@@ -97,8 +97,9 @@ def read_outcome(file, job):
     return outcome
 
 
-def import_all(jobs, ranks=0, **options):
-    """With no ranks, on the NULL team. The library must print nothing."""
+def import_all(jobs, ranks=0, warnings=None, **options):
+    """With no ranks, on the NULL team. The library must print nothing, but into a list of
+    `warnings`."""
     words = [word for job in jobs for word in job.words()]
     with tempfile.TemporaryDirectory() as directory:
         output = Path(directory) / "outcomes"
@@ -106,7 +107,9 @@ def import_all(jobs, ranks=0, **options):
             result = launch(ranks, IMPORTER, output, *words, **options)
         else:
             result = run(IMPORTER, "--alone", output, *words, **options)
-        assert result.stdout + result.stderr == ""
+        if warnings is not None:
+            warnings += result.stderr.splitlines()
+        assert result.stdout == "" and (result.stderr == "" or warnings)
         with open(output, "rb") as file:
             return [read_outcome(file, job) for job in jobs]
 

@@ -68,13 +68,59 @@ def with_attributes(path, values, **attributes):
     return path
 
 
-def test_attributes_of_another_dtype_than_the_dataset(tmp_path):
-    path = with_attributes(tmp_path / "a.h5", F32([1e20, 0.1]), missing_value=1e20, valid_max=0.1)
-    import_one(path, "u").assert_equals(F32([np.nan, 0.1]))
-    with_attributes(path, np.int16([1, 200]), scale_factor=0.5, valid_range=[1.0, 150.0])
-    import_one(path, "u").assert_equals([np.nan, 100])
-    with_attributes(path, np.int16([-32767, 7]), _FillValue=1e20)
-    import_one(path, "u", "float64").assert_equals([-32767.0, 7.0])
+PACKED = {"scale_factor": F32(0.1), "add_offset": F32(273)}
+UNSIGNED = {"_Unsigned": "true"}
+CASTS = [  # dtype, stored numbers, attributes, and those that are ignored
+    ("i2", [0, 50, 100, 101], PACKED | {"valid_range": F32([0, 100])}, []),
+    ("i2", [0, 50], PACKED | {"valid_range": F32([273.5, 280]), "valid_min": 1}, ["valid_range"]),
+    ("u1", [1, 255], {"scale_factor": F32(0.5)}, []),
+    ("u1", [1, 255], {}, []),
+    ("i1", [1, -127], {}, []),
+    ("u1", [1, 255], {"_FillValue": False}, []),
+    ("i2", [1, -32767], {"_FillValue": False}, []),
+    ("f4", [0, 0.1, 0.2], {"valid_max": 0.1}, ["valid_max"]),
+    ("f4", [0, 0.5, 0.6], {"valid_max": 0.5}, []),
+    ("f4", [1, -99.9], {"missing_value": -99.9}, ["missing_value"]),
+    ("f4", [1, 2, -99.9], {"missing_value": [2, -99.9]}, ["missing_value"]),
+    ("f4", [1, 2, np.nan], {"missing_value": [2, np.nan]}, []),
+    ("f4", [1, 2, 3], {"valid_range": F32([2, 2, 2]), "valid_max": 2}, ["valid_range"]),
+    ("f4", [1, 2], {"valid_max": "one"}, ["valid_max"]),
+    ("i1", [1, -1], UNSIGNED | {"missing_value": np.int16(-1)}, []),
+    ("i1", [1, -1], UNSIGNED | {"missing_value": np.int16(255)}, ["missing_value"]),
+    ("i1", [1, -2, -1], UNSIGNED | {"valid_range": np.int16([0, 254])}, ["valid_range"]),
+    ("i1", [1, -2, -1, -127], UNSIGNED | {"valid_max": np.int16(-2)}, []),
+    ("u8", [1, 2**62 + 1], {"missing_value": np.int64(2**62 + 1)}, []),
+    ("u4", [1, 2**32 - 2], {"missing_value": np.int32(-2)}, ["missing_value"]),
+]
+
+
+@TEAMS
+@pytest.mark.filterwarnings("ignore")
+def test_attributes_of_another_dtype_than_the_dataset(tmp_path, ranks):
+    path, said = tmp_path / "a.nc", []
+    with netCDF4.Dataset(path, "w") as file:
+        for i, (dtype, stored, attributes, _) in enumerate(CASTS):
+            axis = file.createDimension(f"x{i}", len(stored)).name
+            fill = attributes.get("_FillValue")
+            made = file.createVariable(f"v{i}", dtype, axis, fill_value=fill)
+            made[:] = np.array(stored, dtype)
+            made.setncatts({k: v for k, v in attributes.items() if k != "_FillValue"})
+    jobs = [Job(path, f"v{i}", dtype) for i in range(len(CASTS)) for dtype in (None, "float64")]
+    with netCDF4.Dataset(path) as file:
+        for job, outcome in zip(jobs, import_all(jobs, ranks, said)):
+            print(job)
+            outcome.assert_equals(as_netcdf4_reads(file[job.dataset], job.dtype))
+    assert [line.split(", since")[0] for line in said] == [
+        f"stowage: warning: attribute {key} of {path}:v{i} is ignored"
+        for i, (*_, ignored) in enumerate(CASTS)
+        for key in ignored
+    ]
+
+
+def test_a_fill_value_that_the_dtype_cannot_hold_marks_nothing(tmp_path):
+    path, said = with_attributes(tmp_path / "a.h5", np.int16([-32767, 7]), _FillValue=1e20), []
+    import_one(path, "u", "float64", warnings=said).assert_equals([-32767.0, 7.0])
+    assert "_FillValue" in said[0]
 
 
 @pytest.mark.parametrize(
