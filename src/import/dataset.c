@@ -66,7 +66,8 @@ static stow_status survey(const char *name, const char *path, const char *datase
     stow_input input;
     stow_input_open(&input, path, dataset);
     stow_input_check(&input);
-    const stow_description *stored = input.stored ? input.stored->description : NULL;
+    const stow_description *stored =
+        input.exported.stored ? input.exported.stored->description : NULL;
     STOW_H5_TRY(&input.h5, stored ? stow_attributes_apply_all(&list, &stored->attributes)
                                   : stow_input_attributes(&input, &list, skipped, context));
     STOW_H5_TRY(&input.h5, stow_puts_add(puts, name, stored ? &stored->spec : &input.spec, &list,

@@ -2,7 +2,6 @@
 
 #include "array/handle/spec.h"
 #include "import/conventions.h"
-#include "import/exported.h"
 #include "import/virtual.h"
 
 #include <string.h>
@@ -28,7 +27,8 @@ static stow_status open_hdf5(stow_input *input, hid_t file, const char *name) {
                          element.description);
     stow_netcdf_pad_records(input, &spec);
     STOW_TRY(h5->status);
-    return stow_spec_resolve(&spec, &input->spec);
+    STOW_TRY(stow_spec_resolve(&spec, &input->spec));
+    return stow_exported_open(h5, &member, dataset, &input->exported);
 }
 
 static stow_status open_npy(stow_input *input, const char *name) {
@@ -48,8 +48,7 @@ stow_status stow_input_open(stow_input *input, const char *path, const char *nam
     if (!path || !*path) return h5->status = STOW_FAIL(STOW_ERR_ARGUMENT, "it needs a path");
     hid_t file = stow_open_foreign_file(h5, path, &input->npy_file);
     if (input->npy_file.is_open) return STOW_H5_TRY(h5, open_npy(input, name));
-    STOW_H5_TRY(h5, open_hdf5(input, file, name));
-    return STOW_H5_TRY(h5, stow_exported_open(input, file, path, name));
+    return STOW_H5_TRY(h5, open_hdf5(input, file, name));
 }
 
 stow_status stow_input_check(stow_input *input) {
@@ -59,7 +58,7 @@ stow_status stow_input_check(stow_input *input) {
 
 stow_status stow_input_close(stow_input *input) {
     stow_file_drop(&input->npy_file);
-    stow_shelf_discard(input->own_shelf);
+    stow_exported_close(&input->exported);
     return stow_h5_end(&input->h5);
 }
 

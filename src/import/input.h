@@ -2,9 +2,9 @@
 #ifndef STOW_IMPORT_INPUT_H
 #define STOW_IMPORT_INPUT_H
 
+#include "import/exported.h"
 #include "import/npy.h"
 #include "import/storage.h"
-#include "shelf/catalog/catalog.h"
 
 typedef struct stow_input {
     stow_h5 h5;     /* has the status, for either kind */
@@ -16,9 +16,7 @@ typedef struct stow_input {
     uint64_t padding[2];
     stow_file npy_file; /* open if it is that kind */
     stow_npy_header npy;
-    const stow_dataset
-        *stored; /* if Stowage wrote it; on `shelf`, which is its own or a held one */
-    stow_shelf *shelf, *own_shelf;
+    stow_exported exported;
 } stow_input;
 
 /* Close the input whatever the status. */

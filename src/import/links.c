@@ -75,6 +75,10 @@ static stow_status hop(follower *f, const H5L_info_t *link) {
     char *value = calloc(bytes + 1, 1);
     if (!value) return STOW_NO_MEMORY();
     stow_h5_ok(f->h5, H5Lget_val(f->at.group, f->at.name.text, value, bytes, H5P_DEFAULT));
+    if (link->type == H5L_TYPE_EXTERNAL) {
+        f->at.group_of_last_link = f->at.group;
+        f->at.last_link = f->at.name;
+    }
     strcpy(f->at.name.text, ".");
     STOW_H5_TRY(f->h5,
                 link->type == H5L_TYPE_SOFT ? follow(f, value) : follow_external(f, value, bytes));
@@ -111,7 +115,7 @@ static stow_status follow(follower *f, const char *path) {
 }
 
 stow_member stow_follow_links(stow_h5 *h5, hid_t start, const char *name) {
-    follower f = {h5, {start, {"."}}, 0};
+    follower f = {h5, {.group = start, .name = {"."}}, 0};
     STOW_H5_TRY(h5, follow(&f, name));
     return f.at;
 }

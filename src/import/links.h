@@ -15,6 +15,9 @@ stow_status stow_find_linked_file(const char *parent, const char *name, const ch
 typedef struct stow_member {
     hid_t group;
     stow_path name;
+    /* The last external link on the way to it; the name is empty if there was none. */
+    hid_t group_of_last_link;
+    stow_path last_link;
 } stow_member;
 
 /* Where the path `name` leads from a file or a group, through soft and external links. */

@@ -1,6 +1,6 @@
 /* Reading a source in slabs that suit its layout. */
 #include "core/copy/view.h"
-#include "import/exported.h"
+#include "import/input.h"
 #include "import/virtual.h"
 
 #include <stdlib.h>
@@ -115,9 +115,9 @@ static stow_status read_slab(scanner *s, const stow_box *box) {
     memcpy(slab.start, box->lo, sizeof slab.start);
     stow_packed_strides(slab.ndim, slab.shape, slab.itemsize, s->input->npy.form.order,
                         slab.strides);
-    STOW_TRY(s->input->npy_file.is_open ? read_npy(s->input, &slab)
-             : s->input->stored         ? stow_exported_read(s->input, &slab)
-                                        : read_hdf5(s->input, &slab));
+    STOW_TRY(s->input->npy_file.is_open  ? read_npy(s->input, &slab)
+             : s->input->exported.stored ? stow_exported_read(&s->input->exported, &slab)
+                                         : read_hdf5(s->input, &slab));
     return s->take(s->context, &slab);
 }
 

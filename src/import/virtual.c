@@ -2,6 +2,7 @@
 
 #include "import/caps.h"
 #include "import/endless.h"
+#include "import/exported.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static stow_status misfit(void) {
 
 /* `in_virtual` is the mapping's, or one block of it. */
 static stow_status read_source(reader *r, const request *wanted, const mapping *m, hid_t in_virtual,
-                               const stow_h5_dataset *source) {
+                               const stow_member *member, const stow_h5_dataset *source) {
     stow_h5 *h5 = r->h5;
     hid_t in_source = stow_h5_own(h5, H5Dget_space(source->handle));
     if (H5Sget_select_type(m->in_source) != H5S_SEL_ALL) {
@@ -88,6 +89,7 @@ static stow_status read_source(reader *r, const request *wanted, const mapping *
         inner.in_memory = project(h5, wanted->in_file, wanted->in_memory, in_virtual);
         if (H5Sget_select_npoints(inner.in_memory) <= 0) return h5->status;
         inner.in_file = project(h5, in_virtual, in_source, wanted->in_file);
+        STOW_TRY(stow_exported_verify(h5, member, source->handle, inner.in_file));
     }
     r->depth++;
     STOW_H5_TRY(h5, serve(r, &inner));
@@ -119,7 +121,7 @@ static stow_status visit_source(reader *r, const request *wanted, const mapping 
                      : stow_open_foreign_file(h5, path.text, NULL);
     stow_member member = stow_follow_links(h5, root, name.text);
     stow_h5_dataset source = stow_open_dataset(h5, &member);
-    STOW_H5_TRY(h5, read_source(r, wanted, m, in_virtual, &source));
+    STOW_H5_TRY(h5, read_source(r, wanted, m, in_virtual, &member, &source));
     return stow_explain(h5->status, "its source %s:%s", path.text, name.text);
 }
 
