@@ -118,6 +118,8 @@ static const struct verb {
 int main(int argc, char **argv) {
     need(argc >= 4, "usage");
     stow_shelf_options opening = {.keep = integer(argv[2]), .generation = integer(argv[3])};
+    if (opening.generation < 0)
+        opening = (stow_shelf_options){.keep = opening.keep, .afresh = true};
     STOW_CHECK(stow_shelf_open(NULL, argv[1], &opening, &shelf));
     for (int at = 4; at < argc;) {
         const struct verb *verb = verbs;

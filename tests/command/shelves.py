@@ -12,6 +12,7 @@ from programs import BUILD, TIMEOUT, run
 
 SHELVER = BUILD / "tests/bin/command_shelver"
 KEEP_ALL = -1
+AFRESH = -1  # as a parent
 BLOCK = 262144
 DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()]
 

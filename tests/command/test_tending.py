@@ -1,8 +1,12 @@
 """stowage prune, pin and rm"""
 
+import shutil
+
 import numpy as np
+import pytest
 from command import as_json, complaint, lines, stowage
 from shelves import (
+    AFRESH,
     Array,
     assert_all_same,
     commit,
@@ -96,3 +100,37 @@ def test_the_number_of_a_deleted_newest_generation_is_not_used_again():
     commit("s", {"u": np.ones(4)}, times=2)
     stowage("rm", "s@2")
     assert lines("rm", "s", "u")[-1] == "committed s@3"
+
+
+@pytest.mark.parametrize("harm", ["cells", "record", "file"])
+def test_an_earlier_run_is_no_reason_to_delete_this_ones_last_whole_generation(harm):
+    commit("s", {"u": np.ones(4)}, times=2)
+    commit("s", {"u": np.zeros(4)}, parent=AFRESH, times=2)
+    if harm == "cells":
+        damage_array("s", 4, "u", 0)
+    elif harm == "record":
+        damage_metadata("s", 4)
+    else:
+        file_of("s", 4).unlink()
+    assert "s@3 is the only whole generation of this run" in complaint("rm", "s@3")
+    for dispensable in 1, 4, 2:
+        stowage("rm", f"s@{dispensable}")
+    assert_all_same(newest("s"), {"u": np.zeros(4)})
+
+
+def test_a_branch_is_no_reason_to_delete_the_lines_last_whole_generation():
+    commit("s", {"u": np.ones(4)}, times=2)
+    commit("s", {"u": np.zeros(4)}, parent=1)
+    damage_array("s", 1, "u", 0)
+    assert "s@3 is the only whole generation of this run" in complaint("rm", "s@3")
+    stowage("rm", "s@2")
+
+
+def test_rm_of_a_lost_name_continues_the_line_and_not_a_branch():
+    commit("s", {"u": np.full(4, 1), "mesh": Array(np.ones(20000), steady=True)})
+    commit("s", {"u": np.full(4, 2)})
+    commit("s", {"u": np.full(4, 3)}, parent=1)
+    stowage("rm", "s@3")
+    shutil.rmtree("s/linked")
+    stowage("rm", "s", "mesh")
+    assert_all_same(newest("s"), {"u": np.full(4, 1)})

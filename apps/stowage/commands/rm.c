@@ -1,13 +1,27 @@
 /* stowage rm: drops arrays from a shelf, or deletes a generation. */
 #include "arguments/place.h"
+#include "base/text.h"
 #include "commands/commands.h"
 #include "output/progress.h"
 #include "output/say.h"
 
-typedef struct survey {
-    int64_t deleted;
-    bool has_others, has_intact; /* among the other generations */
-} survey;
+#include <stdlib.h>
+
+typedef struct numbers {
+    int64_t *items, count, room;
+} numbers;
+
+static void add_number(void *context, int64_t generation) {
+    numbers *list = context;
+    list->items = with_room(list->items, list->count, &list->room, sizeof *list->items);
+    list->items[list->count++] = generation;
+}
+
+static bool has_number(const numbers *list, int64_t generation) {
+    for (int64_t i = 0; i < list->count; i++)
+        if (list->items[i] == generation) return true;
+    return false;
+}
 
 static stow_status verify_all(const place *where) {
     stow_shelf *shelf = NULL;
@@ -19,25 +33,53 @@ static stow_status verify_all(const place *where) {
     return status;
 }
 
-static bool look_for_intact(void *context, const place *generation) {
-    survey *s = context;
-    if (generation->generation == s->deleted || s->has_intact) return true;
-    s->has_others = true;
-    s->has_intact = verify_all(generation) == STOW_OK;
+static bool note_generation(void *list, const place *generation) {
+    add_number(list, generation->generation);
     return true;
 }
 
+static bool has_other_intact(const place *where, const numbers *among) {
+    for (int64_t i = 0; i < among->count; i++)
+        if (among->items[i] != where->generation &&
+            verify_all(&(place){where->path, .generation = among->items[i]}) == STOW_OK)
+            return true;
+    return false;
+}
+
+/* Which generations can stand in for this one: those of the run's line if it is, or may be, part
+ * of that, and otherwise all. Both lists have the newest first. */
+static const numbers *find_stand_ins(const place *where, const numbers *all, numbers *line) {
+    stow_status own =
+        stow_generation_describe(where->path, where->generation, &(stow_generation_info){0});
+    if (own == STOW_ERR_NOT_FOUND || own == STOW_ERR_DAMAGED) return all;
+    stow_status status = stow_generations_line(where->path, 0, add_number, line);
+    if (own != STOW_OK) return line;
+    /* The tip is lost, so the newest that can be followed is the best that is left. */
+    for (int64_t i = 0; status != STOW_OK && i < all->count; i++)
+        status = stow_generations_line(where->path, all->items[i], add_number, line);
+    return has_number(line, where->generation) ? line : all;
+}
+
+/* What keeps a generation from being deleted, or NULL. */
+static const char *find_role(const place *where, const numbers *all, numbers *line) {
+    if (all->count == 1) return "the only generation";
+    const numbers *stand_ins = find_stand_ins(where, all, line);
+    if (has_other_intact(where, stand_ins)) return NULL;
+    stow_status status = verify_all(where);
+    if (status == STOW_ERR_DAMAGED) return NULL;
+    if (status != STOW_OK)
+        return "unreadable but may be whole, and no other generation of this run is";
+    return stand_ins->count == all->count ? "the only whole generation"
+                                          : "the only whole generation of this run";
+}
+
 static bool check_dispensable(const place *where) {
-    survey s = {.deleted = where->generation};
-    if (!visit_generations(where->path, NEWEST_FIRST, look_for_intact, &s)) return false;
-    if (s.has_intact) return true;
-    const char *role = "the only generation";
-    if (s.has_others) {
-        stow_status status = verify_all(where);
-        if (status == STOW_ERR_DAMAGED) return true;
-        role = status == STOW_OK ? "the only whole generation"
-                                 : "unreadable but may be whole, and no other generation is";
-    }
+    numbers all = {0}, line = {0};
+    const bool is_listed = visit_generations(where->path, NEWEST_FIRST, note_generation, &all);
+    const char *role = is_listed ? find_role(where, &all, &line) : NULL;
+    free(all.items);
+    free(line.items);
+    if (!role) return is_listed;
     return fail("%s@%" PRId64 " is %s; --force deletes it all the same", where->path,
                 where->generation, role);
 }
@@ -52,8 +94,10 @@ static int delete_generation(const place *where, bool is_forced) {
 
 static bool remove_names(const place *where, stow_shelf *shelf, char *const *names, int count) {
     stow_shelf_info info;
-    for (int i = 0; i < count; i++)
-        if (!succeeded(stow_shelf_describe(shelf, names[i], &info))) return false;
+    for (int i = 0; i < count; i++) /* one that is lost is there, but cannot be described */
+        if (!stow_shelf_has(shelf, names[i]) &&
+            !succeeded(stow_shelf_describe(shelf, names[i], &info)))
+            return false;
     for (int i = 0; i < count; i++) /* a name may be given twice */
         if (stow_shelf_has(shelf, names[i]) && !succeeded(stow_shelf_remove(shelf, names[i])))
             return false;
@@ -64,19 +108,20 @@ static bool remove_names(const place *where, stow_shelf *shelf, char *const *nam
     return true;
 }
 
-static bool note_newest(void *newest, const place *generation) {
-    ((place *)newest)->generation = generation->generation;
-    return true;
+static void note_tip(void *context, int64_t generation) {
+    place *tip = context;
+    if (tip->generation == 0) tip->generation = generation;
 }
 
 /* A name whose linked files are gone spoils every generation, until it is removed. */
 static stow_shelf *open_for_removing(const place *where) {
     stow_shelf *shelf = NULL;
-    place newest = *where;
+    place tip = {.path = where->path};
     stow_status status = try_writing(where, false, &shelf);
-    if (status == STOW_ERR_DAMAGED &&
-        visit_generations(where->path, OLDEST_FIRST, note_newest, &newest))
-        status = try_writing(&newest, false, &shelf);
+    if (status == STOW_ERR_DAMAGED) {
+        status = stow_generations_line(where->path, 0, note_tip, &tip);
+        if (status == STOW_OK) status = try_writing(&tip, false, &shelf);
+    }
     return succeeded(status) ? shelf : NULL;
 }
 
@@ -105,8 +150,8 @@ const command rm_command = {
         "With names, commits a generation without them; older ones hold them until they are "
         "pruned.\n"
         "With @N, deletes that generation for good, intact or damaged, unless it is pinned. Its\n"
-        "number is not used again. The only intact generation, and the last of all, go only with\n"
-        "--force. Both are refused while a job is, or may be, writing to the shelf.\n",
+        "number is not used again. The run's only intact generation, and the last of all, go only\n"
+        "with --force. Both are refused while a job is, or may be, writing to the shelf.\n",
     .examples = "  stowage rm run.shelf scratch fields/old\n"
                 "  stowage rm run.shelf@41\n",
     .flags = {{"force", AS_SWITCH,
