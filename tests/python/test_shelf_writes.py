@@ -1,16 +1,18 @@
 """A write into a shelf is stored by the next commit, or raises."""
 
 import builtins
+import os
 import resource
 import signal
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 import stowage
-from common import assert_same, python, store, stored
-from programs import SEED
+from common import assert_same, needs_mpi4py, python, store, stored
+from programs import BUILD, SEED, launch, run
 from stowage import Shelf
 
 SHAPES = [(3,), (2, 3), (9000,), (90, 100)]
@@ -131,6 +133,55 @@ def test_closing_loses_no_change_silently(path, change):
 
 def test_an_exit_warns_too(path):
     assert "uncommitted" in python("s = stowage.Shelf(sys.argv[1]); s['u'] = 1", path).stderr
+
+
+def test_a_shelf_that_did_not_open_draws_no_warning(path):
+    code = "try: stowage.Shelf(sys.argv[1], read_only=True)\nexcept stowage.Error: print('no')"
+    result = python(code, path)
+    assert (result.stdout, result.stderr) == ("no\n", "")
+
+
+NEVER_CLOSES = """
+import sys, stowage
+path, ending, has_team = sys.argv[1:]
+team = None
+if has_team:
+    from mpi4py import MPI
+    team = stowage.Team(MPI.COMM_WORLD)
+shelf = stowage.Shelf(path, team=team)
+shelf.add("u", stowage.Array(90_000, team=team))
+shelf.commit(asynchronous=True)
+sys.stdout.write("returned\\n")
+sys.stdout.flush()
+exec(ending)
+"""
+ENDINGS = ["pass", "del shelf; stowage.Array(4, team=team)"]
+
+
+def never_closing(fails, *arguments):
+    """The command. If it `fails`, then so does every fsync in the background."""
+    meddler = BUILD / "tests/bin/libcommand_meddler.so"
+    if not meddler.exists():
+        pytest.skip("the command's tests were not built")
+    preload = f"LD_PRELOAD={os.environ.get('LD_PRELOAD', '')}:{meddler}"
+    meddling = f"STOW_TEST_MEDDLE={'sync' if fails else ''}"
+    return "env", preload, meddling, sys.executable, "-c", NEVER_CLOSES, *arguments
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_exit_status_tells_of_a_last_commit_that_nobody_waited_for(path, ending, fails):
+    result = run(*never_closing(fails, path, ending, ""), status=int(fails))
+    assert result.stdout == "returned\n" and "Traceback" not in result.stderr
+    assert ("failed" in result.stderr) == fails != (path / "latest.h5").exists()
+
+
+@needs_mpi4py
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_so_does_that_of_every_rank(path, ending):
+    command = never_closing(True, path, ending, "team")
+    result = launch(2, "sh", "-c", '"$@"; echo $?', "sh", *command)
+    assert sorted(result.stdout.split()) == ["1", "1", "returned", "returned"], result.stderr
 
 
 def test_what_no_commit_will_see_is_read_only(path):

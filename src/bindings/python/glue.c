@@ -2,7 +2,9 @@
 
 #include "team/profile.h"
 
+#include <stdlib.h>
 #include <stowage/generations.h>
+#include <unistd.h>
 
 /* A second copy of the same MPI may have the same handles, but nobody has initialised it. */
 bool glue_is_our_mpi(uintptr_t world, size_t handle_bytes) {
@@ -16,6 +18,18 @@ stow_status glue_team_create(uintptr_t comm, const stow_team_options *options, s
 }
 
 void glue_team_end_profile(stow_team *team) { stow_profile_finish(team); }
+
+static pid_t failed_process; /* a forked child inherits the handler, but not the failure */
+
+/* Called again, glibc's exit() runs the remaining handlers and gives the new status. */
+static void at_exit(int status, void *unused) {
+    (void)unused;
+    if (status == EXIT_SUCCESS && failed_process == getpid()) exit(EXIT_FAILURE);
+}
+
+void glue_fail_at_exit(void) {
+    if (failed_process || on_exit(at_exit, NULL) == 0) failed_process = getpid();
+}
 
 /* A callback into Python would swallow a KeyboardInterrupt. */
 static void note(void *context, int64_t generation) {

@@ -15,6 +15,9 @@ stow_status glue_team_create(uintptr_t comm, const stow_team_options *options, s
 /* Collective. Prints the profile, as destroying the team would. */
 void glue_team_end_profile(stow_team *team);
 
+/* Has this process exit with 1 where it would exit with 0. Python's own handlers cannot do that. */
+void glue_fail_at_exit(void);
+
 /* It counts them all, and stores as many as there is room for. */
 typedef struct glue_numbers {
     int64_t *items;

@@ -29,11 +29,16 @@ def _recall_in_child() -> None:
 os.register_at_fork(after_in_child=_recall_in_child)
 
 
+def _discard_dropped(pointer: Any) -> None:
+    if lib.stow_shelf_discard(pointer) != lib.STOW_OK:  # it has said why
+        lib.glue_fail_at_exit()
+
+
 class ShelfCore:
     def __init__(self, team_core: TeamCore, path: str, options: Any) -> None:
         self.team_core, self.path = team_core, path
         self.read_only, self._is_trusting = bool(options.read_only), bool(options.trusting)
-        self.claim: Claim | None = team_core.claim("shelf", lib.stow_shelf_discard)
+        self.claim: Claim | None = team_core.claim("shelf", _discard_dropped)
         self.contents: dict[str, Contents] = {}
         self.declared: dict[str, tuple[Any, ...]] = {}  # an Array, and its core to keep it alive
         self.is_committing = False
@@ -229,7 +234,8 @@ class ShelfCore:
         """Local. Leaves the closing to the team."""
         lost = ""
         try:
-            if aloud and self.claim is not None and self._process == os.getpid():
+            was_opened = self.claim is not None and self.claim.cell[0] != ffi.NULL
+            if aloud and was_opened and self._process == os.getpid():
                 lost = self._lost()
         finally:
             for name in list(self.contents):
@@ -247,5 +253,9 @@ class ShelfCore:
         if self.is_committing and self.team_core.size > 1:  # waiting would be collective
             written = sorted(name for name, held in self.contents.items() if held.may_be_written())
             return f"shelf {self.path} has uncommitted changes to {written}" if written else ""
-        self.enter_to_read()
+        try:
+            self.enter_to_read()
+        except Error as error:  # no caller is left to catch it, and a job script must see it
+            lib.glue_fail_at_exit()
+            return f"{error}; the shelf was never closed"
         return self._uncommitted()
