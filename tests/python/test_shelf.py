@@ -131,8 +131,7 @@ def test_a_restore_that_falls_back_takes_the_whole_mapping_along(path):
     store(path, u=LARGE + 1, step=2)
     damage(path, LARGE + 1)
     with Shelf(path) as shelf:
-        assert shelf["step"] == 2
-        shelf["note"][0] = 5
+        shelf["note"] = [5]
         shelf.add("u", u := stowage.Array(LARGE.shape))
         assert shelf.restore() and shelf["step"] == 1 and shelf["u"] is u
         assert_same(u.local, LARGE)

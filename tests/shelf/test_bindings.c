@@ -328,6 +328,20 @@ static void run_without_particles(void) {
     finish(shelf, u);
 }
 
+SHELF_TEST(a_grid_whose_blocks_have_moved_is_refused_after_its_particles) {
+    if (world.size < 4) return;
+    field_splay = (stow_splay){.grid = {2, 2}};
+    run_with_particles();
+    stow_shelf *shelf = open_shelf();
+    stow_spec spec = plane(8, 8), rows = ragged(0, 1);
+    stow_array *p = attach(shelf, "p", &rows), *u = NULL;
+    spec.splay = (stow_splay){.grid = {2, 2}, .parts = (const int[]){1, 2, 3, 0}};
+    assert_refused(stow_shelf_attach(shelf, "u", &spec, &u, NULL), STOW_ERR_STATE, "restored first");
+    spec.splay = field_splay;
+    u = attach(shelf, "u", &spec);
+    finish(shelf, u, p);
+}
+
 SHELF_TEST(particles_and_state_follow_their_blocks) {
     if (world.size < 4) return;
     static const int owners[][4] = {{1, 2, 3, 0}, {3, 0, 2, 1}, {2, 3, 1, 0}};
@@ -553,6 +567,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_shape_that_reads_the_same_backwards_needs_reversed_axes),
         cmocka_unit_test(a_refusal_names_its_real_cause),
         cmocka_unit_test(ghosts_are_up_to_date_however_an_array_comes_back),
+        cmocka_unit_test(a_grid_whose_blocks_have_moved_is_refused_after_its_particles),
         cmocka_unit_test(particles_and_state_follow_their_blocks),
         cmocka_unit_test(state_is_refused_where_other_nodes_give_the_ranks_other_blocks),
         cmocka_unit_test(cuts_and_custom_and_derived_splays_come_back_as_they_were),

@@ -78,8 +78,8 @@ stow_status stow_shelf_set_kind(stow_shelf *shelf, const char *name, const char 
 
 stow_status stow_shelf_remove_attr(stow_shelf *shelf, const char *name, const char *key) {
     STOW_SHELF_ENTER(shelf);
-    stow_attr present;
-    stow_status status = stow_shelf_attr(shelf, name, key, &present);
+    stow_attribute *present = NULL;
+    stow_status status = stow_shelf_find_attr(shelf, name, key, STOW_BY_KEY, &present);
     STOW_TRY(stow_agree(shelf->io.team, status));
     return stow_shelf_put_attr(shelf, name, &(stow_attr){key, STOW_NO_DTYPE, 0, NULL}, STOW_OK);
 }

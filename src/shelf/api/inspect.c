@@ -49,35 +49,35 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     return STOW_OK;
 }
 
-/* By key or, if that is NULL, by position. */
-static stow_status find_attr(const stow_shelf *shelf, const char *name, const char *key,
-                             int64_t position, stow_attr *attr) {
+stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, const char *key, int64_t position, stow_attribute **found) {
     stow_entry *entry = NULL;
+    if (position == STOW_BY_KEY) STOW_TRY(stow_check_key(key));
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
     const stow_attributes *list = stow_entry_attributes(entry);
-    stow_attribute *found = key ? STOW_FIND(list, key) : stow_callers_at(list, position);
-    if (found) {
-        found->is_shown = true;
-        *attr = stow_attribute_as_attr(found);
-        return STOW_OK;
-    }
+    if ((*found = key ? STOW_FIND(list, key) : stow_callers_at(list, position))) return STOW_OK;
     if (key) return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no attribute \"%s\"", key);
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no attribute at position %" PRId64, position);
+}
+
+static stow_status show_attr(const stow_shelf *shelf, const char *name, const char *key, int64_t position, stow_attr *attr) {
+    stow_attribute *found = NULL;
+    const stow_status status = stow_shelf_find_attr(shelf, name, key, position, &found);
+    if (status != STOW_OK) return stow_shelf_explain(status, shelf, "get an attribute of", name);
+    found->is_shown = true;
+    *attr = stow_attribute_as_attr(found);
+    return STOW_OK;
 }
 
 stow_status stow_shelf_attr(const stow_shelf *shelf, const char *name, const char *key,
                             stow_attr *attr) {
     STOW_NEED(shelf);
     STOW_NEED(attr);
-    stow_status status = stow_check_key(key);
-    if (status == STOW_OK) status = find_attr(shelf, name, key, 0, attr);
-    return stow_shelf_explain(status, shelf, "get an attribute of", name);
+    return show_attr(shelf, name, key, STOW_BY_KEY, attr);
 }
 
 stow_status stow_shelf_attr_at(const stow_shelf *shelf, const char *name, int64_t position,
                                stow_attr *attr) {
     STOW_NEED(shelf);
     STOW_NEED(attr);
-    return stow_shelf_explain(find_attr(shelf, name, NULL, position, attr), shelf,
-                              "get an attribute of", name);
+    return show_attr(shelf, name, NULL, position, attr);
 }

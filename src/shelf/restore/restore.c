@@ -94,7 +94,7 @@ static stow_status load_current_generation(restoring *r) {
 /* The ghosts are part of what a program sees, if it updates them at the end of each step. */
 static stow_status complete_arrays(const restoring *r) {
     for (int64_t i = 0; i < count_of(r); i++) {
-        const stow_entry *entry = entry_at(r, i);
+        stow_entry *entry = entry_at(r, i);
         if (!entry->stored || !is_wanted(r, entry)) continue;
         STOW_TRY(stow_follow_blocks(r->shelf, entry));
         if (entry->binding.array->ghosts) STOW_TRY(stow_ghosts_update(entry->binding.array));

@@ -25,6 +25,7 @@ typedef struct stow_binding {
     bool is_optional, is_steady, is_restored;
     bool
         is_as_stored; /* it was made from the stored spec, in the order that the caller asked for */
+    int rows_of;      /* the rank whose rows this one was restored with */
     bool is_derived;  /* and was cut as a derived splay had cut it */
 } stow_binding;
 
@@ -32,6 +33,7 @@ typedef struct stow_entry {
     const char *name;
     stow_entry_state state;
     stow_dataset *stored;  /* the current catalog's, or NULL */
+    bool was_followed;     /* by rows that were restored before it was declared */
     bool is_this_runs;     /* what is stored was committed by this run */
     stow_binding binding;  /* from STOW_DECLARED on */
     stow_description *put; /* this and the next: for STOW_PUT. Only rank 0 has the source. */

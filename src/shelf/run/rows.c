@@ -38,11 +38,12 @@ static stow_status find_move(const stow_shelf *shelf, const stow_entry *entry, s
     const stow_team *team = shelf->io.team;
     const stow_attributes *list = &entry->stored->description->attributes;
     const char *name = stow_find_text(list, STOW_FOLLOWS_KEY);
-    const stow_entry *leader = name ? STOW_FIND(&shelf->entries, name) : NULL;
+    stow_entry *leader = name ? STOW_FIND(&shelf->entries, name) : NULL;
     int64_t ranks = 0;
     const int64_t *then = stow_find_numbers(list, STOW_BLOCKS_KEY, &ranks);
     *m = (stow_block_move){.from = team->rank, .to = team->rank};
     if (!leader || ranks != team->size) return STOW_OK;
+    leader->was_followed |= !leader->binding.array;
     if (leader->binding.array)
         return stow_match_blocks(team, &leader->binding.array->partition, then, m);
     if (!stow_entry_description(leader)) return STOW_OK;
@@ -76,10 +77,24 @@ stow_status stow_check_declarable(const stow_shelf *shelf, const stow_spec *stor
         stow_tuple_text(spec->ndim, spec->shape).text);
 }
 
+/* Rows that were restored first went by the cut that their leader had when it was stored. */
+static stow_status check_followers(const stow_shelf *shelf) {
+    STOW_FOR_EACH(each, shelf->entries) {
+        const stow_entry *entry = *each;
+        stow_block_move m;
+        if (!entry->binding.is_restored || entry->is_this_runs || !stow_entry_is_ragged(entry)) continue;
+        STOW_TRY(find_move(shelf, entry, &m));
+        if (!m.is_impossible && m.from != entry->binding.rows_of)
+            return STOW_FAIL(STOW_ERR_STATE, "its blocks have gone to other ranks, but \"%s\", whose rows belong to them, was restored first; declare this array before that", entry->name);
+    }
+    return STOW_OK;
+}
+
 stow_status stow_check_restorable(const stow_shelf *shelf, const stow_entry *entry) {
     const stow_binding *b = &entry->binding;
     const stow_description *stored = entry->stored->description;
     STOW_TRY(stow_check_declarable(shelf, &stored->spec, &b->array->spec, b->is_as_stored));
+    if (entry->was_followed) STOW_TRY(check_followers(shelf));
     if (!b->value || !stow_entry_is_ragged(entry)) return STOW_OK;
     int64_t ranks = 0;
     stow_block_move m;
@@ -123,11 +138,12 @@ stow_status stow_fit_rows(const stow_entry *entry) {
                         entry->name);
 }
 
-stow_status stow_follow_blocks(const stow_shelf *shelf, const stow_entry *entry) {
+stow_status stow_follow_blocks(const stow_shelf *shelf, stow_entry *entry) {
     if (!stow_entry_is_ragged(entry)) return STOW_OK;
     stow_array *array = entry->binding.array;
     stow_block_move m;
     STOW_TRY(stow_agree(array->team, find_move(shelf, entry, &m)));
+    entry->binding.rows_of = m.from;
     if (!m.is_needed) return STOW_OK;
     const int64_t rows = array->local.shape[stow_row_axis(&array->spec)];
     int *destinations = malloc((size_t)rows * sizeof *destinations + 1);

@@ -21,7 +21,7 @@ stow_status stow_check_restorable(const stow_shelf *shelf, const stow_entry *ent
 /* Collective. The first gives a declared ragged array the rows that it is about to be loaded with,
  * and the second then sends them after their blocks. */
 stow_status stow_fit_rows(const stow_entry *entry);
-stow_status stow_follow_blocks(const stow_shelf *shelf, const stow_entry *entry);
+stow_status stow_follow_blocks(const stow_shelf *shelf, stow_entry *entry);
 
 /* Between a value or per-rank state and its hidden array. Staging is collective. */
 stow_status stow_stage_value(const stow_entry *entry);
