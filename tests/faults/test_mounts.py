@@ -53,7 +53,7 @@ def test_commits_fail_cleanly_until_there_is_room(way, disk, template, shelf, jo
         assert shutil.disk_usage(disk).free == room
         assert shelves.assert_whole(reader, shelf) == OLD
     job.do("close")
-    assert room > 2 * 8 * job.cells
+    assert room > 8 * job.cells  # the field; the mesh goes without its spare
     assert shelves.assert_whole(reader, shelf) == NEW
     shelves.assert_tidy(shelf, [OLD - 1, NEW])
 

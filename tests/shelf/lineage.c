@@ -136,6 +136,9 @@ static bool is_ambiguous(void) {
     const int top = top_of(d);
     for (int n = 1; n < NUMBERS; n++)
         if (is_stranger(n) || (d->latest != top && d->files[n].harm == UNREADABLE)) return true;
+    /* With a gap after what latest.h5 names, the newest may as well have been copied in. */
+    for (int n = d->latest + 1; d->latest && n < top; n++)
+        if (!d->files[n].state) return true;
     return false;
 }
 
