@@ -91,7 +91,7 @@ static _Noreturn void report(const stow_checks *c, const extremes *calls) {
                      c->agreed + 1, name_ranks(a).text, a->text, name_ranks(b).text,
                      strcmp(a->text, b->text) != 0 ? b->text : "it with other arguments");
     if (c->team->rank != a->first_rank)
-        sleep(c->team->rank == b->first_rank ? 1 : ECHO_DELAY_SECONDS);
+        stow_sleep_through_signals(c->team->rank == b->first_rank ? 1 : ECHO_DELAY_SECONDS);
     stow_abort(NULL, 0);
 }
 
@@ -138,6 +138,7 @@ void stow_checks_announce(const stow_team *team, const stow_call *call) {
     stow_checks *c = team->checks;
     comparison *next = calloc(1, sizeof *next);
     insist(next ? STOW_OK : STOW_NO_MEMORY());
+    if (!next) return;
     party *mine = &next->calls.least;
     *mine = (party){hash_call(call), team->rank, 1, ""};
     stow_call_describe(call, mine->text, sizeof mine->text);

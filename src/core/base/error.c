@@ -1,10 +1,12 @@
 #include "core/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define STRING(x) #x
@@ -50,10 +52,15 @@ void stow_mark_message_as_echo(void) { message_is_echo = true; }
 
 void stow_set_abort_hook(void (*hook)(void)) { abort_hook = hook; }
 
+void stow_sleep_through_signals(int seconds) {
+    struct timespec left = {.tv_sec = seconds};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR) continue;
+}
+
 void stow_abort(const char *file, int line) {
     fflush(stdout);
     /* Normally the rank that speaks for all ends the job during this wait. */
-    if (message_is_echo) sleep(ECHO_DELAY_SECONDS);
+    if (message_is_echo) stow_sleep_through_signals(ECHO_DELAY_SECONDS);
     char number[16] = "";
     if (line > 0) snprintf(number, sizeof number, ":%d", line);
     if (file)

@@ -45,6 +45,10 @@ void stow_mark_message_as_echo(void);
 /* How stow_abort() ends the other ranks; this layer knows nothing of MPI. */
 void stow_set_abort_hook(void (*hook)(void));
 
+/* For a rank that waits while another prints a failure and ends the job. The launcher's TERM would
+ * cut a plain sleep short wherever it is caught. */
+void stow_sleep_through_signals(int seconds);
+
 stow_status stow_check_reserved(const int64_t *reserved, size_t bytes, const char *what);
 
 /* A short string returned by value, to use within one expression. */
