@@ -10,25 +10,45 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <stowage/settings.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Slurm's own commands give its controller ten seconds for each try. */
 #define PATIENCE_SECONDS 15.0
+#define DAY_SECONDS 86400.0
+
+/* The environment without the user's defaults for squeue, which would filter its answer, and with
+ * moments as seconds since 1970. */
+static char **make_environment(void) {
+    size_t count = 0, kept = 0;
+    while (environ && environ[count]) count++;
+    char **variables = calloc(count + 2, sizeof *variables);
+    if (!variables) return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], "SQUEUE_", 7) != 0 &&
+            strncmp(environ[i], "SLURM_TIME_FORMAT=", 18) != 0)
+            variables[kept++] = environ[i];
+    variables[kept] = "SLURM_TIME_FORMAT=%s";
+    return variables;
+}
 
 /* Only running jobs, and with their numbers, since the number of an array stands for all of it. */
 static bool start_squeue(const char *job, int output, pid_t *child) {
-    char *words[] = {"squeue", "-h", "-t", "running", "-o", "%A %L", "-j", (char *)job, NULL};
+    char *words[] = {"squeue", "-h", "-t", "running", "-o", "%A %L %e", "-j", (char *)job, NULL};
     posix_spawn_file_actions_t files;
     if (posix_spawn_file_actions_init(&files) != 0) return false;
+    char **variables = make_environment();
     bool started =
-        posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO) == 0 &&
+        variables && posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO) == 0 &&
         posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0 &&
         posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
-        posix_spawnp(child, words[0], &files, NULL, words, environ) == 0;
+        posix_spawnp(child, words[0], &files, NULL, words, variables) == 0;
     posix_spawn_file_actions_destroy(&files);
+    free(variables);
     return started;
 }
 
@@ -46,16 +66,27 @@ static bool read_line(int input, double give_up, stow_text *line) {
     return true;
 }
 
+/* The time left is INVALID both past the limit and more than a year before it. Only then is the end
+ * needed, which depends on this host's clock. */
+static bool read_times(char *times, double *seconds) {
+    const char *left = strsep(&times, " "), *end = times ? times : "";
+    if (strcmp(left, "UNLIMITED") == 0) {
+        *seconds = INFINITY;
+    } else if (strcmp(left, "INVALID") == 0) {
+        const double until_end = strtod(end, NULL) - (double)time(NULL);
+        *seconds = until_end > DAY_SECONDS ? until_end : 0;
+    } else {
+        return stow_duration_parse("the time left", left, seconds) == STOW_OK;
+    }
+    return true;
+}
+
 static bool find_time(int input, const char *job, double *seconds) {
     const double give_up = stow_seconds() + PATIENCE_SECONDS;
     const size_t length = strlen(job);
     for (stow_text line; read_line(input, give_up, &line);)
-        if (strncmp(line.text, job, length) == 0 && line.text[length] == ' ') {
-            const char *left = line.text + length + 1;
-            *seconds = strcmp(left, "UNLIMITED") == 0 ? INFINITY : 0; /* INVALID: past its limit */
-            return isinf(*seconds) || strcmp(left, "INVALID") == 0 ||
-                   stow_duration_parse("the time left", left, seconds) == STOW_OK;
-        }
+        if (strncmp(line.text, job, length) == 0 && line.text[length] == ' ')
+            return read_times(line.text + length + 1, seconds);
     return false;
 }
 

@@ -119,11 +119,14 @@ JOB_TEST(what_squeue_may_say) {
     static const struct {
         const char *script;
         double seconds;
-    } answers[] = {{"[ \"$*\" = '-h -t running -o %A %L -j 47' ] && echo 47 1:00", 60},
+    } answers[] = {{"[ \"$*\" = '-h -t running -o %A %L %e -j 47' ] && echo 47 1:00", 60},
                    {"printf '48 0:01\\n470 0:02\\n47 0:03\\n4 0:04\\n'", 3},
                    {"printf '%05000d\\n47 0:05\\n' 0", 5},
                    {"echo 47 0:06; while echo 48 0:01; do :; done", 6},
                    {"echo 47 INVALID", 0},
+                   {"echo 47 INVALID 1000000000", 0},
+                   {"echo 47 0:07 1000000000", 7},
+                   {"echo 47 0:0$SQUEUE_PARTITION${SLURM_TIME_FORMAT#%s}8", 8},
                    {"echo 47 UNLIMITED", NONE},
                    {"echo 47 NOT_SET", NONE},
                    {"echo 48 1:00", NONE},
@@ -134,8 +137,12 @@ JOB_TEST(what_squeue_may_say) {
                    {"", NONE},
                    {NULL, NONE}};
     set("SLURM_JOB_ID", "47");
+    set("SQUEUE_PARTITION", "another");
+    set("SLURM_TIME_FORMAT", "relative");
     for (int i = 0; i < COUNT_OF(answers); i++)
         assert_left(answers[i].script, 0, answers[i].seconds);
+    start_with("echo 47 INVALID 9000000000", (stow_job_options){0});
+    assert_true(report().has_deadline && report().seconds_left > 1e9);
 }
 
 JOB_TEST(a_squeue_that_hangs_is_ended) {
