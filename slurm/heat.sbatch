@@ -1,7 +1,8 @@
 #!/bin/bash
-# A job that requeues itself until it is done. From the checkout, after building:
+# A job that outlives failures and requeues itself until it is done. From the checkout, after
+# building:
 #
-#   sbatch slurm/heat.sbatch --size 512,512,512 --steps 1000000 --shelf run.shelf --every-seconds 600
+#   sbatch slurm/heat.sbatch --size 512,512,512 --steps 1000000 --shelf run.shelf --mtbf 24h
 #
 # Options before the script's name override those below: sbatch --nodes=8 --time=4:00:00 slurm/...
 #
@@ -13,8 +14,13 @@
 # The program reads the limit from Slurm and stops in time, so it needs no --signal.
 #SBATCH --time=1:00:00
 #SBATCH --requeue
+# When a node dies the job keeps the others, and the wrapper launches again on those.
+#SBATCH --no-kill
 #SBATCH --open-mode=append
 #SBATCH --output=heat-%j.log
+
+# A signal that comes before the wrapper runs would otherwise end the job.
+trap 'export STOW_SIGNALLED=1' USR1 USR2 TERM
 
 # Load the modules that you built with here. An installed Stowage needs only its bin/ on the PATH.
 PATH=${STOWAGE_BIN:-$PWD/build/bin}:$PATH

@@ -20,7 +20,7 @@ PATH=${STOWAGE_BIN:-$PWD/build/bin}:$PATH
 
 all=$SLURM_JOB_NUM_NODES
 for ((nodes = 1; ; nodes = 2 * nodes < all ? 2 * nodes : all)); do
-    stowage-run --launcher srun --with --nodes=$nodes \
+    stowage-run --launcher srun --max-restarts 0 --max-relaunches 0 --with --nodes=$nodes \
         --with --ntasks=$((nodes * SLURM_NTASKS_PER_NODE)) \
         stowage-bench --json "$@" >>"scaling-$SLURM_JOB_ID.jsonl"
     ((nodes < all)) || break

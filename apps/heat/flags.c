@@ -9,6 +9,7 @@ static const char usage[] =
     "usage: stowage-heat (--size N[,N[,N]] | --init FILE[:DATASET]) --steps S\n"
     "                    [--shelf DIR] [--every K] [--every-seconds T] [--time-limit T] [--async]\n"
     "                    [--keep N|all] [--grain rank|node] [--devices] [--publish NAME]\n"
+    "                    [--mtbf T]\n"
     "\n"
     "Periodic diffusion in 1 to 3 dimensions, which can stop and resume on any number of ranks.\n"
     "\n"
@@ -19,6 +20,7 @@ static const char usage[] =
     "  --shelf DIR          commit /u and /step there at the end; resume from there if possible\n"
     "  --every K            also commit every K steps\n"
     "  --every-seconds T    also commit T after the last commit\n"
+    "  --mtbf T             also commit as often as pays if the job fails once in T on average\n"
     "  --time-limit T       commit and stop within T, or within Slurm's limit\n"
     "  --async              go on computing while a commit is written\n"
     "  --keep N|all         how many generations stay (default: as before, or 2)\n"
@@ -41,6 +43,7 @@ static const flag table[MOST_FLAGS] = {
     {"shelf", AS_TYPED, .needs = "a directory"},
     {"every", AS_COUNT, .needs = "a positive whole number", .least = 1},
     {"every-seconds", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
+    {"mtbf", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
     {"time-limit", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
     {"async", .kind = AS_SWITCH},
     {"keep", AS_KEEP, .needs = "a positive whole number or all", .least = 1},
@@ -61,6 +64,7 @@ static const char *check_together(const heat_flags *flags) {
     if (flags->steps < 0) return "--steps is required";
     if (flags->every > 0 && !flags->shelf) return "--every needs --shelf";
     if (flags->every_seconds > 0 && !flags->shelf) return "--every-seconds needs --shelf";
+    if (flags->mtbf > 0 && !flags->shelf) return "--mtbf needs --shelf";
     if (flags->time_limit > 0 && !flags->shelf) return "--time-limit needs --shelf";
     if (flags->asynchronous && !flags->shelf) return "--async needs --shelf";
     if (flags->keep != 0 && !flags->shelf) return "--keep needs --shelf";
@@ -78,6 +82,7 @@ static bool take_flags(command_line *line, heat_flags *flags) {
                      .steps = flag_whole(line, "steps", -1),
                      .every = flag_whole(line, "every", 0),
                      .every_seconds = flag_real(line, "every-seconds", 0),
+                     .mtbf = flag_real(line, "mtbf", 0),
                      .time_limit = flag_real(line, "time-limit", 0),
                      .keep = flag_whole(line, "keep", 0),
                      .asynchronous = flag_text(line, "async") != NULL,

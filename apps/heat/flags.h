@@ -17,6 +17,7 @@ typedef struct heat_flags {
     int64_t steps;
     int64_t every;                    /* 0: only at the end */
     double every_seconds, time_limit; /* 0: none */
+    double mtbf;                      /* the same */
     int64_t keep;                     /* 0: the shelf's default */
     bool asynchronous, on_devices;
     stow_grain grain;

@@ -6,7 +6,6 @@
 #include "stencil.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -91,24 +90,13 @@ static bool create_arrays(heat *h) {
     return !h->flags.on_devices || all_succeeded(h, build_kernels(&h->kernels, h->u, &why), &why);
 }
 
-static volatile sig_atomic_t early_signal;
-
-static void note_signal(int number) { early_signal = number; }
-
-/* For the time before the job, and after it, when a signal must not spoil the exit status. */
-static void note_signals(void) {
-    signal(SIGUSR1, note_signal);
-    signal(SIGUSR2, note_signal);
-    signal(SIGTERM, note_signal);
-}
-
 static bool start_job(heat *h) {
     stow_job_options options = {.catches_signals = true,
                                 .every_steps = h->flags.every,
                                 .every_seconds = (double)h->flags.every_seconds,
-                                .time_limit = (double)h->flags.time_limit};
+                                .time_limit = (double)h->flags.time_limit,
+                                .mtbf = h->flags.mtbf};
     TRY(h, stow_job_create(h->shelf, &options, &h->job));
-    if (early_signal) raise(early_signal);
     return true;
 }
 
@@ -147,7 +135,7 @@ static bool make_first_field(heat *h) {
 }
 
 static bool start(heat *h) {
-    if (h->flags.shelf) note_signals();
+    if (h->flags.shelf) stow_job_defer_signals();
     TRY(h, stow_team_create(MPI_COMM_WORLD, NULL, &h->team));
     if (!create_arrays(h)) return false;
     /* Before the field is read, which may take longer than a viewer waits for the name. */

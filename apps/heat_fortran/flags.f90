@@ -10,14 +10,14 @@ module heat_flags
     type, public :: flags_type
         integer, allocatable :: extents(:)  ! the reverse of --size
         integer :: steps = -1, every = 0, grain = STOW_GRAIN_RANK
-        real(real64) :: time_limit = 0
+        real(real64) :: time_limit = 0, mtbf = 0
         character(:), allocatable :: shelf
         logical :: in_background = .false.
     end type flags_type
 
     character(*), parameter :: USAGE(*) = [character(88) :: &
         "usage: stowage-heat-fortran --size N[,N[,N]] --steps S [--shelf DIR] [--every K]", &
-        "                            [--time-limit T] [--async] [--grain rank|node]", &
+        "                            [--time-limit T] [--mtbf T] [--async] [--grain rank|node]", &
         "", &
         "stowage-heat in Fortran. The options mean the same, so each resumes the other's run.", &
         "The last number of --size is the contiguous axis, which is Fortran's first."]
@@ -58,6 +58,7 @@ contains
         character(*), intent(in) :: option, text
         type(flags_type), intent(inout) :: flags
         character(:), allocatable, intent(inout) :: problem
+        real(real64) :: seconds
         logical :: ok
         select case (option)
         case ("--size")
@@ -69,10 +70,12 @@ contains
         case ("--every")
             flags%every = whole_number(text)
             ok = flags%every > 0
-        case ("--time-limit")
-            flags%time_limit = duration(option, text)
-            ok = flags%time_limit > 0
-            if (flags%time_limit < 0) then
+        case ("--time-limit", "--mtbf")
+            seconds = duration(option, text)
+            if (option == "--time-limit") flags%time_limit = seconds
+            if (option == "--mtbf") flags%mtbf = seconds
+            ok = seconds > 0
+            if (seconds < 0) then
                 problem = last_complaint()
                 return
             end if
@@ -96,6 +99,7 @@ contains
         if (.not. allocated(flags%shelf) .and. &
             (flags%every > 0 .or. flags%time_limit > 0 .or. flags%in_background)) &
             problem = "--every, --time-limit and --async need --shelf"
+        if (.not. allocated(flags%shelf) .and. flags%mtbf > 0) problem = "--mtbf needs --shelf"
         if (.not. allocated(flags%extents) .or. flags%steps < 0) &
             problem = "--size and --steps are required"
     end function missing

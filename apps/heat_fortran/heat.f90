@@ -44,10 +44,10 @@ contains
         call initialise(u)
         if (.not. allocated(flags%shelf)) return
 
-        call stow_job_ignore_signals()
+        call stow_job_defer_signals()
         call stow_shelf_open(team, flags%shelf, shelf, reversed_axes=.true.) ! as C stores it
         call stow_job_create(shelf, job, catches_signals=.true., every_steps=flags%every, &
-                             time_limit=flags%time_limit)
+                             time_limit=flags%time_limit, mtbf=flags%mtbf)
         call stow_shelf_add(shelf, "u", u)
         call stow_shelf_value(shelf, "step", step)
         call stow_shelf_restore(shelf, resumed)

@@ -6,7 +6,7 @@
 #include <stowage/shelf.h>
 
 /* The exit status of a program that has stopped early with its state on the shelf. stowage-run
- * requeues the job on it. */
+ * requeues the job on it, unless the stop was asked for or no run could have any time. */
 #define STOW_EXIT_RESUME 75
 
 typedef struct stow_job stow_job;
@@ -30,12 +30,25 @@ typedef struct stow_job_options {
     /* Seconds to spare beyond the room for steps and commits. Default: $STOW_MARGIN, or else a
      * tenth of the time until the deadline, but at most 30. */
     double margin;
-    int64_t reserved[11];
+    /* The mean time between failures of the whole job, in seconds. The job then picks the interval
+     * that loses the least time, from what its commits have cost. Default: $STOW_MTBF, or none.
+     * `every_steps` and `every_seconds` still hold. */
+    double mtbf;
+    /* For teams that are coupled, each with a shelf and a job: a team of all their ranks. Those
+     * jobs give the same advice at the same step. Their calls are then collective over this team,
+     * and they need the same options and steps. */
+    stow_team *coupled;
+    int64_t reserved[9];
 } stow_job_options;
+
+/* Local, and needs no MPI. From now on SIGUSR1, SIGUSR2 and SIGTERM do not end the process. One
+ * that comes while no job catches signals is kept for the next that does. Call it first in main().
+ */
+STOW_API void stow_job_defer_signals(void);
 
 /* Collective. Watches over a shelf that is open for writing, and must stay open until the job has
  * been destroyed. `options` may be NULL. Make it before the restore, so that no signal comes too
- * early. In a Slurm job rank 0 may run `squeue`, once. */
+ * early. In a Slurm job rank 0 may run `squeue`, once, and warns if it finds no deadline. */
 STOW_CHECKED stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options,
                                          stow_job **out);
 
@@ -68,7 +81,8 @@ typedef struct stow_job_info {
     bool has_deadline;
     double seconds_left;   /* until the deadline, if there is one */
     double seconds_needed; /* by this rank's measurements, to stop in time; with the margin */
-    int64_t reserved[11];
+    double interval;       /* between commits, from `every_seconds` or `mtbf`; 0 if there is none */
+    int64_t reserved[10];
 } stow_job_info;
 
 /* Local. */
@@ -84,7 +98,8 @@ typedef struct stow_job_answer {
 } stow_job_answer;
 
 /* Local, and needs no MPI. Asks the job that is writing to the shelf at `path` to commit, or to
- * commit and stop. The request is for that run alone. With a `timeout` above 0, in seconds, it
+ * commit and stop. The request is for that run alone, and after a stop stowage-run starts no other.
+ * With a `timeout` above 0, in seconds, it
  * waits until the job has a new generation and, if it was to stop, has closed the shelf. That may
  * be one whose commit was under way when the job saw the request. `answer` may be NULL.
  *

@@ -5,6 +5,7 @@
 #include "core/os/system.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -58,14 +59,28 @@ static double seconds_since_1970(void) {
 }
 
 /* An end that has passed may have been put off since, or be that of the job that submitted this. */
-static double slurm_deadline(void) {
+static double slurm_deadline(bool is_the_only_one) {
     const char *job = getenv("SLURM_JOB_ID"), *end = getenv("SLURM_JOB_END_TIME");
     double seconds = 0;
     if (!job || !*job) return INFINITY;
     bool has_end = end && read_seconds(end, &seconds) && seconds > 0;
     double left = has_end ? seconds - seconds_since_1970() : INFINITY;
-    if ((!has_end || left <= 0) && stow_slurm_time_left(job, &seconds)) left = seconds;
+    if ((!has_end || left <= 0) && stow_slurm_time_left(job, &seconds))
+        left = seconds;
+    else if (!has_end && is_the_only_one)
+        fprintf(stderr,
+                "stowage: warning: squeue did not give the time limit of Slurm job %s, so this run "
+                "has no deadline; launch it with stowage-run, or set STOW_TIME_LIMIT\n",
+                stow_printable(job).text);
     return stow_seconds() + left;
+}
+
+static double slurm_limit(void) {
+    const char *start = getenv("SLURM_JOB_START_TIME"), *end = getenv("SLURM_JOB_END_TIME");
+    double from = 0, to = 0;
+    bool is_known = stow_setting("SLURM_JOB_ID") && start && end && read_seconds(start, &from) &&
+                    read_seconds(end, &to) && to > from;
+    return is_known ? to - from : INFINITY;
 }
 
 stow_status stow_deadline_find(const stow_job_options *options, double now,
@@ -77,7 +92,9 @@ stow_status stow_deadline_find(const stow_job_options *options, double now,
     if (options->time_limit > 0) limit = fmin(limit, options->time_limit);
     if (options->margin > 0) margin = options->margin;
     double by_clock = stow_seconds() + end - seconds_since_1970();
-    deadline->time = fmin(fmin(now + limit, by_clock), slurm_deadline());
+    const double own = fmin(now + limit, by_clock);
+    deadline->time = fmin(own, slurm_deadline(isinf(own)));
+    deadline->best_time = fmax(deadline->time, fmin(own, now + slurm_limit()));
     deadline->margin =
         margin >= 0 ? margin : fmin(fmax(deadline->time - now, 0) / 10, LARGEST_DEFAULT_MARGIN);
     return STOW_OK;

@@ -9,10 +9,12 @@
 typedef struct stow_job_deadline {
     double time; /* infinite if there is none */
     double margin;
+    /* The same if this run had a whole allocation to itself, as the next one would at best. */
+    double best_time;
 } stow_job_deadline;
 
 /* From the options, the environment and Slurm. A setting that cannot be read is an error, but a
- * Slurm that does not answer only gives no deadline. */
+ * Slurm that does not answer only gives no deadline, and a warning. */
 stow_status stow_deadline_find(const stow_job_options *options, double now,
                                stow_job_deadline *deadline);
 

@@ -2,8 +2,10 @@
  *
  * A vote is read a fixed number of calls after it was cast, and its result sets that number for the
  * next. Every rank watches the deadline, since one that is behind the others is later than they
- * know. Rank 0 alone watches the interval and the requests. */
+ * know. The first voter alone watches the interval, and the first rank of a shelf its requests. */
 #include "core/base/hash.h"
+#include "job/notes.h"
+#include "job/options.h"
 #include "job/requests.h"
 #include "job/signals.h"
 #include "job/timekeeper.h"
@@ -17,7 +19,7 @@
 
 #define VOTE_SECONDS 0.05
 #define SECONDS_BETWEEN_LOOKS 0.5
-#define LONGEST_TIME_LIMIT 1e12
+#define SECONDS_BETWEEN_HEARTBEATS 4.0
 
 /* Few, so that the advice is not long in coming if the steps suddenly slow down. */
 enum { MOST_STEPS_PER_VOTE = 16 };
@@ -25,11 +27,12 @@ enum { MOST_STEPS_PER_VOTE = 16 };
 struct stow_job {
     stow_handle_label label;
     stow_shelf *shelf;
-    stow_team *team;
+    stow_team *team; /* that votes: the shelf's, or all that are coupled */
     int64_t every_steps, last_step, history;
     stow_listener listener;
     stow_timekeeper keeper;
     double last_look; /* for requests */
+    double last_heartbeat;
     stow_vote vote;
     int64_t steps_per_vote; /* 0 alone, and until the first vote: the ranks then wait for it */
 
@@ -38,71 +41,53 @@ struct stow_job {
     int signal;
 };
 
-static stow_status check_options(const stow_shelf *shelf, const stow_job_options *o) {
-    if (shelf->io.options.read_only) return STOW_FAIL(STOW_ERR_STATE, "the shelf is read-only");
-    if (o->every_steps < 0 || !(o->every_seconds >= 0 && o->time_limit >= 0 && o->margin >= 0))
-        return STOW_FAIL(STOW_ERR_ARGUMENT,
-                         "an interval, the time limit or the margin is negative or not a number");
-    if (isinf(o->margin)) return STOW_FAIL(STOW_ERR_ARGUMENT, "the margin is infinite");
-    return STOW_CHECK_RESERVED(o, "the job's options");
-}
+static bool is_coupled(const stow_job *job) { return job->team != job->shelf->io.team; }
 
-/* Ranks that subtract the time used from a limit get different ones. */
-static stow_status find_shortest_limit(const stow_team *team, double *limit) {
-    bool has_one = *limit > 0 && *limit < LONGEST_TIME_LIMIT;
-    int64_t microseconds = has_one ? (int64_t)ceil(1e6 * *limit) : INT64_MAX;
-    STOW_TRY(stow_team_reduce(team, &microseconds, 1, MPI_MIN));
-    *limit = microseconds == INT64_MAX ? 0 : (double)microseconds / 1e6;
-    return STOW_OK;
-}
+static bool leads_shelf(const stow_job *job) { return job->shelf->io.team->rank == 0; }
 
-/* The hosts' clocks differ, so what is shared is the time that is left. */
-static stow_status share_deadline(stow_job *job, stow_job_options options) {
-    stow_job_deadline *deadline = &job->keeper.deadline;
-    bool finds = job->team->rank == 0;
-    STOW_TRY(find_shortest_limit(job->team, &options.time_limit));
-    if (finds) stow_requests_drop_stale(&job->shelf->io.directory);
-    STOW_TRY(stow_agree(job->team, finds ? stow_deadline_find(&options, job->keeper.began, deadline)
-                                         : STOW_OK));
-    deadline->time -= stow_seconds();
-    STOW_TRY(stow_team_broadcast(job->team, deadline, sizeof *deadline, 0));
-    deadline->time += stow_seconds();
-    return STOW_OK;
-}
-
-static stow_job *make_job(stow_shelf *shelf, const stow_job_options *options) {
+static stow_job *make_job(stow_shelf *shelf, stow_team *voters, const stow_job_options *options) {
     stow_job *job = calloc(1, sizeof *job);
     if (!job) return NULL;
     if (options->catches_signals) stow_listener_start(&job->listener);
     job->shelf = shelf;
-    job->team = shelf->io.team;
+    job->team = voters;
     job->every_steps = options->every_steps;
-    job->last_look = stow_seconds();
-    job->keeper.every_seconds = options->every_seconds;
+    job->last_look = job->last_heartbeat = stow_seconds();
     stow_timekeeper_start(&job->keeper, shelf, job->last_look);
-    stow_vote_init(&job->vote, job->team);
-    stow_label_init(&job->label, job->team, "job", shelf->label.serial);
+    stow_vote_init(&job->vote, voters);
+    /* The shelves of coupled teams have different serials. */
+    stow_label_init(&job->label, voters, "job", is_coupled(job) ? 0 : shelf->label.serial);
     return job;
+}
+
+static stow_status create(stow_shelf *shelf, const stow_job_options *options, stow_job **out) {
+    stow_team *voters = NULL;
+    STOW_TRY(stow_job_find_voters(shelf->io.team, options->coupled, &voters));
+    stow_job *job = make_job(shelf, voters, options);
+    stow_status status = job ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
+    const stow_status agreed = stow_job_check_options(voters, shelf, options, status);
+    if (agreed != STOW_OK) status = agreed;
+    if (status == STOW_OK && leads_shelf(job)) {
+        stow_requests_drop_stale(&shelf->io.directory);
+        stow_note_shelf(&shelf->io.directory);
+    }
+    if (status == STOW_OK) status = stow_job_share_times(voters, *options, &job->keeper);
+    if (status == STOW_OK)
+        *out = job;
+    else
+        stow_job_destroy(job);
+    return status;
 }
 
 stow_status stow_job_create(stow_shelf *shelf, const stow_job_options *options, stow_job **out) {
     static const stow_job_options defaults;
     if (out) *out = NULL;
     STOW_NEED(shelf);
-    STOW_SHELF_COLLECTIVE(shelf);
     if (!options) options = &defaults;
-    stow_job *job = make_job(shelf, options);
-    stow_status status = job ? STOW_CHECK_OUT(out) : STOW_NO_MEMORY();
-    if (status == STOW_OK) status = check_options(shelf, options);
-    const double times[] = {options->every_seconds, options->margin};
-    stow_digest digests[] = {{"the options", STOW_HASH(times, (uint64_t)options->every_steps)}};
-    status = STOW_AGREE_ON(shelf->io.team, status, digests);
-    if (status == STOW_OK) status = share_deadline(job, *options);
-    if (status == STOW_OK)
-        *out = job;
-    else
-        stow_job_destroy(job);
-    return stow_explain(status, "cannot start a job on shelf %s", shelf->io.directory.path.text);
+    STOW_SHELF_COLLECTIVE(shelf);
+    STOW_CHECK_ALIVE(options->coupled);
+    return stow_explain(create(shelf, options, out), "cannot start a job on shelf %s",
+                        shelf->io.directory.path.text);
 }
 
 void stow_job_destroy(stow_job *job) {
@@ -123,28 +108,40 @@ static int64_t steps_ahead(const stow_job *job) {
     return stow_max64(job->steps_per_vote, 1) + vote_length(job, job->keeper.recent_step);
 }
 
-static void watch_interval_and_requests(stow_job *job, stow_ballot *ballot, double now) {
-    ballot->commit_cause = stow_timekeeper_call(&job->keeper, now, job->steps_per_vote);
+static void watch_requests(stow_job *job, stow_ballot *ballot, double now) {
     if (now - job->last_look < SECONDS_BETWEEN_LOOKS) return;
     job->last_look = now;
     stow_advice asked = stow_requests_take(&job->shelf->io.directory);
     if (asked == STOW_COMMIT_NOW) ballot->commit_cause = STOW_CAUSE_REQUEST;
-    if (asked == STOW_COMMIT_AND_STOP) ballot->stop_cause = STOW_CAUSE_REQUEST;
+    if (asked != STOW_COMMIT_AND_STOP) return;
+    ballot->stop_cause = STOW_CAUSE_REQUEST;
+    ballot->ending = STOW_ENDS_ON_REQUEST;
 }
 
 static stow_ballot fill_ballot(stow_job *job, int64_t step) {
     const stow_timekeeper *keeper = &job->keeper;
     const double now = stow_seconds();
+    const stow_cost cost = stow_timekeeper_cost(keeper);
     stow_ballot ballot = {.signal = stow_listener_signal(&job->listener),
                           .step_microseconds = (int64_t)(1e6 * keeper->recent_step),
                           .commit_microseconds =
                               (int64_t)(1e6 * stow_shelf_longest_commit(job->shelf)),
+                          .stall_microseconds = (int64_t)(1e6 * cost.stall),
+                          .drain_microseconds = (int64_t)(1e6 * cost.drain),
                           .step = step,
                           .negated_step = ~step,
                           .history = job->history,
                           .negated_history = ~job->history};
     job->history = 0;
-    if (job->team->rank == 0) watch_interval_and_requests(job, &ballot, now);
+    if (job->team->rank == 0)
+        ballot.commit_cause = stow_timekeeper_call(&job->keeper, now, job->steps_per_vote);
+    if (keeper->steps == 1 && now + keeper->deadline.margin >= keeper->deadline.best_time)
+        ballot.ending = STOW_ENDS_WITHOUT_TIME;
+    if (leads_shelf(job)) watch_requests(job, &ballot, now);
+    if (job->team->rank == 0 && now - job->last_heartbeat >= SECONDS_BETWEEN_HEARTBEATS) {
+        job->last_heartbeat = now;
+        stow_note_heartbeat();
+    }
     if (now + stow_timekeeper_need(keeper, steps_ahead(job)) >= keeper->deadline.time)
         ballot.stop_cause = STOW_CAUSE_DEADLINE;
     if (ballot.signal) ballot.stop_cause = STOW_CAUSE_SIGNAL;
@@ -162,6 +159,10 @@ static stow_status count_ballots(stow_job *job) {
                          result->step);
     job->steps_per_vote = vote_length(job, 1e-6 * (double)result->step_microseconds);
     job->keeper.longest_commit = 1e-6 * (double)result->commit_microseconds;
+    job->keeper.voted_cost = (stow_cost){1e-6 * (double)result->stall_microseconds,
+                                         1e-6 * (double)result->drain_microseconds};
+    if (result->ending && leads_shelf(job))
+        (void)stow_note_ending(&job->shelf->io.directory, (stow_ending)result->ending);
     job->cause = (stow_cause)(result->stop_cause ? result->stop_cause : result->commit_cause);
     job->signal = (int)result->signal;
     job->advice = result->stop_cause ? STOW_COMMIT_AND_STOP
@@ -196,10 +197,13 @@ static bool passes_multiple(const stow_job *job, int64_t step) {
 
 static stow_status advise(stow_job *job, int64_t step) {
     const int64_t steps[] = {step};
+    const bool was_advised = job->advice == STOW_COMMIT_NOW;
+    const bool has_committed = stow_timekeeper_end_step(&job->keeper, stow_seconds());
     job->advice = STOW_GO_ON;
     job->cause = STOW_CAUSE_NONE;
     job->history = (int64_t)STOW_HASH(steps, (uint64_t)job->history);
-    STOW_TRY(vote(job, step, stow_timekeeper_end_step(&job->keeper, stow_seconds())));
+    /* One coupled team cannot know of a commit that another has made unasked. */
+    STOW_TRY(vote(job, step, is_coupled(job) ? was_advised : has_committed));
     if (job->advice == STOW_GO_ON && passes_multiple(job, step)) {
         job->advice = STOW_COMMIT_NOW;
         job->cause = STOW_CAUSE_INTERVAL;
@@ -231,11 +235,13 @@ stow_status stow_job_describe(const stow_job *job, stow_job_info *info) {
     STOW_NEED(info);
     STOW_CHECK_ALIVE(job);
     const double deadline = job->keeper.deadline.time;
+    const double interval = stow_timekeeper_interval(&job->keeper);
     *info = (stow_job_info){.cause = job->cause,
                             .signal = job->cause == STOW_CAUSE_SIGNAL ? job->signal : 0,
                             .why = why(job),
                             .has_deadline = isfinite(deadline),
                             .seconds_left = deadline - stow_seconds(),
-                            .seconds_needed = stow_timekeeper_need(&job->keeper, steps_ahead(job))};
+                            .seconds_needed = stow_timekeeper_need(&job->keeper, steps_ahead(job)),
+                            .interval = isfinite(interval) ? interval : 0};
     return STOW_OK;
 }

@@ -1,5 +1,6 @@
 #include "job/requests.h"
 
+#include "job/notes.h"
 #include "shelf/storage/listing.h"
 #include "shelf/storage/lock.h"
 #include "shm/segment/deadline.h"
@@ -19,15 +20,18 @@ static bool is_earlier(struct timespec a, struct timespec b) {
 }
 
 /* Both times come from the file system's clock, whatever the hosts' clocks say. */
+static void drop_if_stale(const stow_directory *directory, const char *name) {
+    struct stat request, lock;
+    if (fstatat(directory->descriptor, name, &request, 0) == 0 &&
+        (fstatat(directory->descriptor, STOW_LOCK_NAME, &lock, 0) != 0 ||
+         is_earlier(request.st_mtim, lock.st_mtim)))
+        unlinkat(directory->descriptor, name, 0);
+}
+
 void stow_requests_drop_stale(const stow_directory *directory) {
-    for (stow_advice advice = STOW_COMMIT_NOW; advice <= STOW_COMMIT_AND_STOP; advice++) {
-        const char *name = request_name(advice);
-        struct stat request, lock;
-        if (fstatat(directory->descriptor, name, &request, 0) == 0 &&
-            (fstatat(directory->descriptor, STOW_LOCK_NAME, &lock, 0) != 0 ||
-             is_earlier(request.st_mtim, lock.st_mtim)))
-            unlinkat(directory->descriptor, name, 0);
-    }
+    drop_if_stale(directory, request_name(STOW_COMMIT_NOW));
+    drop_if_stale(directory, request_name(STOW_COMMIT_AND_STOP));
+    drop_if_stale(directory, STOW_ENDING_NAME);
 }
 
 /* Looking first spares a parallel file system the lock on the directory that deleting takes. */
@@ -35,7 +39,9 @@ stow_advice stow_requests_take(const stow_directory *directory) {
     stow_advice most = STOW_GO_ON;
     for (stow_advice advice = STOW_COMMIT_NOW; advice <= STOW_COMMIT_AND_STOP; advice++) {
         const char *name = request_name(advice);
-        if (!stow_member_is_absent(directory, name) && unlinkat(directory->descriptor, name, 0) == 0) most = advice;
+        if (!stow_member_is_absent(directory, name) &&
+            unlinkat(directory->descriptor, name, 0) == 0)
+            most = advice;
     }
     return most;
 }
@@ -43,7 +49,8 @@ stow_advice stow_requests_take(const stow_directory *directory) {
 /* Truncating renews the time of one that an earlier run left. */
 static stow_status leave_request(const stow_directory *directory, stow_advice advice) {
     stow_file file;
-    STOW_TRY(stow_member_open(directory, request_name(advice), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, &file));
+    STOW_TRY(stow_member_open(directory, request_name(advice),
+                              O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, &file));
     return stow_file_close(&file, STOW_OK);
 }
 
@@ -84,8 +91,8 @@ static stow_status await(const stow_directory *directory, stow_advice advice, do
     }
 }
 
-static stow_status ask(const char *path, stow_directory *directory, stow_advice advice, double timeout,
-                       stow_job_answer *answer) {
+static stow_status ask(const char *path, stow_directory *directory, stow_advice advice,
+                       double timeout, stow_job_answer *answer) {
     if (advice != STOW_COMMIT_NOW && advice != STOW_COMMIT_AND_STOP)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a job can be asked to commit, or to commit and stop");
     STOW_TRY(stow_check_timeout(timeout));
@@ -98,6 +105,8 @@ static stow_status ask(const char *path, stow_directory *directory, stow_advice 
              writer.text);
     answer->is_seen_alive = holder == STOW_HOLDER_ALIVE;
     STOW_TRY(stow_find_newest(directory, &answer->generation));
+    /* The job may die, or stop for another cause, before it sees the request. */
+    if (advice == STOW_COMMIT_AND_STOP) STOW_TRY(stow_note_ending(directory, STOW_ENDS_ON_REQUEST));
     STOW_TRY(leave_request(directory, advice));
     return timeout > 0 ? await(directory, advice, timeout, answer) : STOW_OK;
 }

@@ -6,7 +6,7 @@
 
 #include <stowage/job.h>
 
-/* Deletes those that were meant for an earlier run. */
+/* Deletes those that were meant for an earlier run, and that run's ending. */
 void stow_requests_drop_stale(const stow_directory *directory);
 
 /* Deletes them, and gives the most that they ask for. */

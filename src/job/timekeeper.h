@@ -3,17 +3,21 @@
 #define STOW_JOB_TIMEKEEPER_H
 
 #include "job/deadline.h"
+#include "job/intervals.h"
 
 typedef struct stow_timekeeper {
     const stow_shelf *shelf;
     stow_job_deadline deadline;
-    double every_seconds;
+    double every_seconds, mtbf; /* 0: none */
     double began, last_step_end, last_commit;
     double stalled;     /* the shelf's total at `last_step_end` */
     int64_t generation; /* and its latest commit's */
     int64_t steps;
     double recent_step, longest_step;
     double longest_commit; /* as of the last vote: only rank 0 sees one in the background end */
+    int64_t commits;
+    double recent_stall;  /* of this rank's commits */
+    stow_cost voted_cost; /* the greatest of any rank, as of the last vote */
     bool has_tried;
 } stow_timekeeper;
 
@@ -25,6 +29,12 @@ bool stow_timekeeper_end_step(stow_timekeeper *keeper, double now);
 /* How long before the deadline it must call for a stop, if its next chance to do so would take
  * effect in `steps_ahead`. */
 double stow_timekeeper_need(const stow_timekeeper *keeper, int64_t steps_ahead);
+
+/* What a commit costs, as this rank has measured it. */
+stow_cost stow_timekeeper_cost(const stow_timekeeper *keeper);
+
+/* Seconds between commits; infinite if the clock calls for none. */
+double stow_timekeeper_interval(const stow_timekeeper *keeper);
 
 /* Calls, once each, for the commits that are due in `delay` steps. */
 stow_cause stow_timekeeper_call(stow_timekeeper *keeper, double now, int64_t delay);

@@ -4,10 +4,13 @@
 
 #include "team/team.h"
 
+#include <sys/queue.h>
+
 /* The ranks' ballots combine as the greatest of each field. */
 typedef struct stow_ballot {
     int64_t signal, stop_cause, commit_cause;
-    int64_t step_microseconds, commit_microseconds;
+    int64_t ending; /* a stow_ending */
+    int64_t step_microseconds, commit_microseconds, stall_microseconds, drain_microseconds;
     int64_t step, negated_step;
     int64_t history, negated_history; /* a hash of the steps since the last ballot */
 } stow_ballot;
@@ -17,7 +20,7 @@ typedef struct stow_vote {
     stow_ballot ballot; /* MPI's while the vote is open, and then the result */
     int64_t calls_left; /* until it is read; 0 while none is open */
     MPI_Request request;
-    int key; /* of the attribute through which MPI_Finalize() ends it */
+    LIST_ENTRY(stow_vote) neighbours;
 } stow_vote;
 
 /* It holds the team, and must not move until it is freed. */

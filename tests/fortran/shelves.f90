@@ -196,6 +196,7 @@ contains
         type(stow_shelf) :: shelf
         type(stow_job) :: job
         integer :: step, advice, cause
+        real(real64) :: interval
         call stow_shelf_open(team, "job.shelf", shelf)
         call stow_job_create(shelf, job, every_steps=3)
         do step = 1, 6
@@ -211,6 +212,10 @@ contains
         end do
         call stow_job_describe(job, cause)
         call check(advice == STOW_COMMIT_AND_STOP .and. cause == STOW_CAUSE_DEADLINE, "a deadline")
+        call stow_job_destroy(job)
+        call stow_job_create(shelf, job, mtbf=5000.0_real64, coupled=team)
+        call stow_job_describe(job, interval=interval)
+        call check(abs(interval - 50) < 1e-9_real64, "an interval of its own")
         call stow_job_destroy(job)
         call stow_shelf_close(shelf)
     end subroutine jobs

@@ -16,8 +16,9 @@ void meet(void) {
 }
 
 void set_up(void) {
-    static const char *const settings[] = {"STOW_TIME_LIMIT", "STOW_DEADLINE", "STOW_MARGIN",
-                                           "SLURM_JOB_ID", "SLURM_JOB_END_TIME"};
+    static const char *const settings[] = {
+        "STOW_TIME_LIMIT",      "STOW_DEADLINE", "STOW_MARGIN",       "STOW_MTBF",
+        "SLURM_JOB_START_TIME", "SLURM_JOB_ID",  "SLURM_JOB_END_TIME"};
     for (int i = 0; i < COUNT_OF(settings); i++) unsetenv(settings[i]);
     snprintf(scratch, sizeof scratch, "%s", world.team ? make_scratch() : "scratch.XXXXXX");
     if (!world.team) assert_non_null(mkdtemp(scratch));

@@ -7,8 +7,8 @@
 enum { MOST_TESTS = 64 };
 
 int main(int argc, char **argv) {
-    const suite suites[] = {interval_tests, refusal_tests, signal_tests, deadline_tests,
-                            room_tests,     request_tests, vote_tests};
+    const suite suites[] = {interval_tests, refusal_tests, signal_tests,  deadline_tests,
+                            room_tests,     request_tests, coupled_tests, vote_tests};
     struct CMUnitTest tests[MOST_TESTS];
     int count = 0, failures = 0, is_initialised = 0;
     for (int s = 0; s < COUNT_OF(suites); s++)

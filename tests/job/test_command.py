@@ -116,7 +116,7 @@ def test_a_lock_from_another_host_may_be_alive():
     result = stowage("stop", "s")
     assert "process 7 (solver) on host elsewhere" in result.stdout
     assert "may have ended" in result.stderr
-    assert "scancel" in result.stderr
+    assert Path("s/.stopped").read_text() == "request\n"
 
 
 @both
@@ -150,6 +150,7 @@ def test_a_stale_request_is_not_for_the_next_run(verb, end):
     until(clock_has_moved)
     with puppet() as job:
         assert job.do("check") == "go on"
+        assert not Path("s/.stopped").exists()
         stowage(verb, "s")
         assert job.do("check") == ADVICE[verb]
 

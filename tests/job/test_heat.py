@@ -89,6 +89,21 @@ def test_a_run_that_is_told_to_stop_at_its_last_step_has_finished():
     assert printed.startswith("step=1 sum=")
 
 
+def test_it_picks_its_own_interval():
+    with started(*ALONE, *ENDLESS, "--mtbf", 0.1) as job:
+        until(lambda: len(list(Path("s").glob("0*.h5"))) > 1, job)
+        lines("stop", "s")
+        assert outcome(job)[0] == RESUME
+
+
+def test_it_says_when_slurm_gives_it_no_deadline():
+    Path("squeue").write_text("#!/bin/sh\nexit 1\n")
+    Path("squeue").chmod(0o755)
+    slurm = "env", "SLURM_JOB_ID=47", f"PATH={Path.cwd()}:{os.environ['PATH']}"
+    said = launch(2, *slurm, *HEAT, "--shelf", "s", "--steps", 1).stderr
+    assert said.count("Slurm job 47, so this run has no deadline") == 1
+
+
 def test_a_bad_setting_is_one_message():
     result = launch(2, "env", "STOW_TIME_LIMIT=soon", *ENDLESS, status=1)
     assert result.stderr.count('STOW_TIME_LIMIT is "soon"') == 1

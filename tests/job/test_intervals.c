@@ -2,6 +2,7 @@
 #include "job/fixture.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 JOB_TEST(by_default_it_goes_on) {
     assert_ok(stow_job_create(shelf, NULL, &job));
@@ -70,9 +71,55 @@ JOB_TEST(advice_that_is_ignored_comes_again) {
     for (int round = 0; round < 3; round++) assert_interval(60, SLOW);
 }
 
+static void assert_picks(double interval) {
+    const double began = elapsed();
+    assert_int_equal(await_advice(SLOW, 2000), STOW_COMMIT_NOW);
+    assert_int_equal(report().cause, STOW_CAUSE_INTERVAL);
+    assert_that(fabs(report().interval - interval) < 1, "%g s, not %g s", report().interval,
+                interval);
+    assert_true(fabs(elapsed() - began - interval) <= SLOW);
+}
+
+JOB_TEST(the_mean_time_between_failures_and_the_commits_set_the_interval) {
+    start((stow_job_options){.mtbf = 10000});
+    assert_picks(100);
+    commit_for(50);
+    assert_picks(967);
+    commit_for(2); /* the first is forgotten */
+    assert_picks(199);
+    commit_for(26); /* later ones count for a quarter */
+    assert_picks(395);
+}
+
+JOB_TEST(commits_in_the_background_cost_their_stall_but_do_not_overlap) {
+    static const double cases[][2] = {{40, 199}, {502, 500}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        reopen();
+        start((stow_job_options){.mtbf = 10000});
+        hold_next_thread_until(cases[i][0]);
+        pass_in_next_call(2);
+        assert_ok(stow_shelf_commit_with(shelf, &(stow_commit_options){.asynchronous = true}));
+        pass(cases[i][0] - 2);
+        assert_ok(stow_shelf_wait(shelf));
+        take_step(0);
+        assert_true(fabs(report().interval - cases[i][1]) < 1);
+    }
+}
+
+JOB_TEST(the_setting_stands_in_for_the_option_and_the_shorter_interval_counts) {
+    if (world.rank == 0) setenv("STOW_MTBF", "2h", 1);
+    start((stow_job_options){.every_seconds = 500});
+    assert_picks(72);
+    start((stow_job_options){.mtbf = 1e6, .every_seconds = 500});
+    assert_picks(500);
+}
+
 SUITE(interval_tests, cmocka_unit_test(by_default_it_goes_on),
       cmocka_unit_test(steps_count_from_the_first_run),
       cmocka_unit_test(a_skipped_multiple_counts_once),
       cmocka_unit_test(seconds_count_from_the_end_of_a_commit),
       cmocka_unit_test(any_commit_starts_the_seconds_again),
-      cmocka_unit_test(advice_that_is_ignored_comes_again));
+      cmocka_unit_test(advice_that_is_ignored_comes_again),
+      cmocka_unit_test(the_mean_time_between_failures_and_the_commits_set_the_interval),
+      cmocka_unit_test(commits_in_the_background_cost_their_stall_but_do_not_overlap),
+      cmocka_unit_test(the_setting_stands_in_for_the_option_and_the_shorter_interval_counts));

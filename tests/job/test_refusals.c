@@ -6,9 +6,9 @@
 
 JOB_TEST(bad_options) {
     static const stow_job_options bad[] = {
-        {.every_steps = -1}, {.every_seconds = -1}, {.every_seconds = NAN},
-        {.time_limit = -1},  {.time_limit = NAN},   {.margin = -1},
-        {.margin = NAN},     {.margin = INFINITY},  {.reserved[10] = 1}};
+        {.every_steps = -1}, {.every_seconds = -1}, {.every_seconds = NAN}, {.time_limit = -1},
+        {.time_limit = NAN}, {.margin = -1},        {.margin = NAN},        {.margin = INFINITY},
+        {.mtbf = -1},        {.mtbf = NAN},         {.reserved[8] = 1}};
     for (int i = 0; i < COUNT_OF(bad); i++) {
         stow_job *made = (stow_job *)&made;
         assert_refused(stow_job_create(shelf, is_last() ? &bad[i] : NULL, &made), STOW_ERR_ARGUMENT,
@@ -18,7 +18,8 @@ JOB_TEST(bad_options) {
 }
 
 JOB_TEST(options_that_differ) {
-    static const stow_job_options odd[] = {{.every_steps = 2}, {.every_seconds = 2}, {.margin = 2}};
+    static const stow_job_options odd[] = {
+        {.every_steps = 2}, {.every_seconds = 2}, {.margin = 2}, {.mtbf = 2}};
     for (int i = 0; i < COUNT_OF(odd) && world.size > 1; i++)
         assert_refused(stow_job_create(shelf, is_last() ? &odd[i] : NULL, &job), STOW_ERR_MISMATCH,
                        "the options");
@@ -31,7 +32,8 @@ static void assert_bad_setting(const char *name, const char *text) {
 }
 
 JOB_TEST(bad_settings) {
-    static const char *const names[] = {"STOW_TIME_LIMIT", "STOW_MARGIN", "STOW_DEADLINE"};
+    static const char *const names[] = {"STOW_TIME_LIMIT", "STOW_MARGIN", "STOW_MTBF",
+                                        "STOW_DEADLINE"};
     static const char *const texts[] = {"soon",
                                         "-5",
                                         "1e3",

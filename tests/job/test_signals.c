@@ -122,9 +122,27 @@ JOB_TEST(jobs_share_the_handlers_and_may_end_in_any_order) {
     }
 }
 
+JOB_TEST(a_deferred_signal_stops_the_next_job_that_catches_signals) {
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        if (i == 0) start(catching);
+        stow_job_defer_signals();
+        start((stow_job_options){0});
+        if (is_last()) raise(numbers[i]);
+        assert_int_equal(take_step(QUICK), STOW_GO_ON);
+        start(catching);
+        assert_int_equal(take_step(QUICK), STOW_COMMIT_AND_STOP);
+        assert_int_equal(report().signal, numbers[i]);
+        start(catching);
+        assert_int_equal(take_step(QUICK), STOW_GO_ON);
+        end_job();
+        install_own();
+    }
+}
+
 SUITE(signal_tests, cmocka_unit_test(each_signal_to_each_rank_stops_all),
       cmocka_unit_test(a_signal_during_the_restore_stops_the_first_step),
       cmocka_unit_test(slow_steps_and_commits_get_their_answer_in_two_steps),
       cmocka_unit_test(handlers_come_only_when_asked_for),
       cmocka_unit_test(the_earlier_handlers_come_back),
-      cmocka_unit_test(jobs_share_the_handlers_and_may_end_in_any_order));
+      cmocka_unit_test(jobs_share_the_handlers_and_may_end_in_any_order),
+      cmocka_unit_test(a_deferred_signal_stops_the_next_job_that_catches_signals));

@@ -87,7 +87,8 @@ def test_the_wrapper_trims_its_settings(tmp_path):
 def test_the_page_lists_every_variable():
     sources = [*(SOURCE / "src").rglob("*.c"), *(SOURCE / "apps").rglob("*.c")]
     read = {n for f in sources for n in re.findall(r'"(STOW_[A-Z_]+)"', f.read_text("utf-8"))}
-    read |= set(re.findall(r"\$\{(STOW_\w+)", (SOURCE / "slurm/stowage-run").read_text()))
+    scripts = SOURCE / "slurm/stowage-run", *(SOURCE / "slurm/run").iterdir()
+    read |= {n for f in scripts for n in re.findall(r"\$\{(STOW_\w+)", f.read_text())}
     read -= {"STOW_AT", "STOW_ROW", "STOW_COLUMN", "STOW_MEMORY_PRIVATE"}  # C names in messages
     page = (SOURCE / "docs/settings.md").read_text("utf-8")
     assert read <= set(re.findall(r"^\| `(STOW_\w+)`", page, re.MULTILINE))

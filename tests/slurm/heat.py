@@ -33,6 +33,17 @@ class Heat:
         """All ranks have their handlers once it has answered a request."""
         job.wait_for(lambda _: self.ask_to_commit("--wait", 100))
 
+    def wait_for_relaunch(self, job, count):
+        job.wait_for(lambda _: job.log.count("resumed step=") >= count)
+        assert f"stowage-run: relaunch {count}, " in job.log
+        self.wait_until_stepping(job)
+
+    def stop_for_good(self, job, restarts=0):
+        run(BIN / "stowage", "stop", self.shelf)
+        job.assert_ended("FAILED", restarts, status=75)
+        self.assert_stopped(job, "a request")
+        assert "was asked to stop" in job.log
+
     @property
     def step(self):
         return int(committed(self.shelf)[0])

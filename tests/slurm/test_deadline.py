@@ -3,8 +3,15 @@
 from pathlib import Path
 
 from heat import ENDLESS, Heat
-from jobs import sbatch
+from jobs import sbatch, submit
 from programs import BUILD, SOURCE
+
+
+def test_a_limit_of_over_a_year_and_the_users_filters_do_not_mislead():
+    start = "unset SLURM_JOB_END_TIME; SQUEUE_PARTITION=urgent exec srun --mpi=pmix"
+    job = submit(f"{start} stowage-heat --size 9 --steps 99 --shelf s", "--time=400-0")
+    job.assert_ended("COMPLETED")
+    assert "warning" not in job.log
 
 
 def test_with_plain_srun_and_through_the_batch_script(monkeypatch):

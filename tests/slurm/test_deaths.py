@@ -1,25 +1,11 @@
 """Ranks that die."""
 
-import os
 import resource
-from pathlib import Path
 
 import pytest
 from heat import BIN, Heat
+from hosts import ranks_on
 from programs import run
-
-
-def ranks_on(node):
-    """The nodes share the sandbox's process ids, but each has its own host name."""
-    keeper = int(Path(os.environ["CLUSTER_DIR"], "pid", node).read_text())
-    wanted = os.readlink(f"/proc/{keeper}/ns/uts")
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            is_rank = (process / "comm").read_text() == "stowage-heat\n"
-            if is_rank and os.readlink(process / "ns/uts") == wanted:
-                yield int(process.name)
-        except (FileNotFoundError, ProcessLookupError):
-            continue
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
@@ -31,16 +17,27 @@ def test_one_nodes_ranks_die_during_a_commit(launcher):
     before = heat.generations()
 
     # The kernel now kills them at their next write to a file, which is in the next commit.
-    victims = list(ranks_on("node2"))
+    victims = ranks_on("node2")
     assert len(victims) == 2
     for victim in victims:
         resource.prlimit(victim, resource.RLIMIT_CORE, (0, 0))
         resource.prlimit(victim, resource.RLIMIT_FSIZE, (0, 0))
     assert heat.ask_to_commit()
-    job.assert_ended("FAILED")
+    heat.wait_for_relaunch(job, 1)
     assert "File size limit exceeded" in job.log
-    assert heat.generations() == before
+    assert f"resumed step={before[-1]['step']}\n" in job.log
+    assert heat.newest() == (job.number, 0, 4)
 
+    heat.stop_for_good(job)
     heat.set_end()
     heat.assert_finished(heat.submit(start=start))
     run(BIN / "stowage", "verify", heat.shelf)
+
+
+def test_a_term_that_reaches_mpirun_does_not_lose_the_requeue():
+    heat = Heat()
+    job = heat.submit(start="exec stowage-run --launcher mpirun")
+    heat.wait_until_stepping(job)
+    job.cancel("--signal=TERM", "--full")
+    job.assert_requeued()
+    heat.finish(job)

@@ -23,6 +23,8 @@ def slurm(monkeypatch):
         (["--with"], "--with needs a value"),
         (["--max-restarts", "-1", "true"], "'-1' is not a number of restarts"),
         (["--max-restarts=", "true"], "'' is not a number of restarts"),
+        (["--max-relaunches=x", "true"], "'x' is not a number of relaunches"),
+        (["--signal=KILL", "true"], "'KILL' is not USR1, USR2 or TERM"),
         (["--max-restarts=many", "true"], "'many' is not a number of restarts"),
     ],
 )

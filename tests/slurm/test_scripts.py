@@ -32,18 +32,26 @@ def test_heat_from_a_checkout_resumes_on_the_nodes_that_are_free():
             job.wait_for(lambda _: "*" not in run("sinfo", "-h", "-o", "%t").stdout)  # it answers
             job.release()
         heat.wait_until_stepping(job)
-        if restarts:
-            run(BIN / "stowage", "stop", heat.shelf)
+        if restarts == 2:
+            heat.stop_for_good(job, restarts)
         else:
             job.cancel("--batch", "--signal=USR1")
-        job.assert_requeued(restarts + 1)
-        heat.assert_stopped(job, "a request" if restarts else "SIGUSR2")
+            job.assert_requeued(restarts + 1)
+            heat.assert_stopped(job, "SIGUSR2")
         assert heat.newest() == (job.number, restarts, ranks)
 
     # The script's steps are fixed, so another job brings the run to an end.
-    job.cancel()
     heat.set_end()
     heat.assert_finished(submit(heat.last_step))
+
+
+def test_a_signal_while_the_script_loads_its_modules_requeues_it():
+    Path("build").symlink_to(BUILD)
+    script = (SOURCE / "slurm/heat.sbatch").read_text()
+    Path("mine").write_text(script.replace("\n# Load the modules", "\nkill -USR1 $$ #"))
+    job = sbatch("mine", "--size", 1, "--steps", 3, "--shelf", "s", log="heat-{}.log")
+    job.assert_requeued()
+    assert not Path("s").exists()
 
 
 def test_scaling_from_another_build_folder(monkeypatch):

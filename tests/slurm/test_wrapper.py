@@ -100,7 +100,7 @@ def test_it_requeues_while_slurm_is_still_delivering_a_signal():
 
 def test_it_says_when_it_cannot_requeue():
     Path("bin").mkdir()
-    for program in ("stowage-run", "srun", "setsid", "readlink", "date", "sleep", "sh"):
+    for program in "stowage-run srun setsid readlink date sleep sh tee grep mktemp rm".split():
         Path("bin", program).symlink_to(shutil.which(program))
     jobs = {
         "cannot requeue": submit(exits(75), "--no-requeue"),
@@ -119,6 +119,28 @@ def test_a_signal_before_the_launch_requeues_without_a_run():
     job = submit(f"export WRAPPER=$$ PATH=$PWD/bin:$PATH; {wrap('--shelf=none', 'touch', 'ran')}")
     job.assert_requeued()
     assert not Path("ran").exists()
+
+
+def test_a_signal_that_kills_ranks_with_no_job_yet_requeues():
+    jobs = [
+        submit(wrap("--launcher", launcher, "--shelf=none", "sh", "-c", f"kill -{name} $$"))
+        for launcher, name in (("srun", "USR1"), ("srun", "TERM"), ("mpirun", "USR2"))
+    ]
+    for job in jobs:
+        job.assert_requeued()
+        assert "relaunch" not in job.log
+
+
+def test_a_job_that_is_cancelled_just_before_its_requeue_stays_cancelled():
+    Path("bin").mkdir()
+    Path("bin/scontrol").write_text(
+        '#!/bin/sh\n[ "$1" != requeue ] || scancel $SLURM_JOB_ID\n'
+        f'exec {shutil.which("scontrol")} "$@"\n'
+    )
+    os.chmod("bin/scontrol", 0o755)
+    job = submit(f"PATH=$PWD/bin:$PATH; {exits(75)}")
+    job.assert_ended("CANCELLED")
+    assert "not requeueing: the job was cancelled" in job.log
 
 
 def test_a_job_is_not_taken_for_the_one_that_submitted_it():

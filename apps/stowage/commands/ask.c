@@ -3,8 +3,6 @@
 #include "commands/commands.h"
 #include "output/say.h"
 
-#include <string.h>
-
 static int ask(const arguments *given, stow_advice advice) {
     const bool stops = advice == STOW_COMMIT_AND_STOP;
     place where;
@@ -18,8 +16,6 @@ static int ask(const arguments *given, stow_advice advice) {
         say("asked %s to commit%s", answer.writer, stops ? " and stop" : "");
     if (timeout == 0 && !answer.is_seen_alive)
         note("its lock does not show on this host, so it may have ended; --wait finds out");
-    if (stops && strstr(answer.writer, "Slurm job"))
-        note("stowage-run requeues a job that stops; scancel ends it for good");
     return EXIT_SUCCESS;
 }
 
@@ -50,7 +46,7 @@ const command stop_command = {
     .description =
         "Asks the job that is writing to the shelf to commit within a few steps, and to stop.\n"
         "It works from any host that sees the shelf, with programs that call stow_job_check().\n"
-        "Under stowage-run the job is then requeued; scancel ends it for good.\n",
+        "The job ends for good: stowage-run neither launches it again nor requeues it.\n",
     .examples = "  stowage stop run.shelf\n"
                 "  stowage stop run.shelf --wait 600\n",
     .flags = {{"wait", AS_DURATION, "TIME",

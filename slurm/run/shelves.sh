@@ -1,0 +1,58 @@
+# What the shelves show: progress, and stops that are for good.
+
+# By shelf: its newest generation, and its files .local and .stopped, as they were last seen.
+declare -A generation_was=() local_was=() stopped_was=()
+has_progressed='' ending=''
+
+newest_generation() {
+    local file number newest=0
+    for file in "$1"/*.h5; do
+        number=${file##*/} number=${number%.h5}
+        [[ $number =~ ^[0-9]{8,18}$ ]] && ((10#$number > newest)) && newest=$((10#$number))
+    done
+    echo $newest
+}
+
+# Reading the file first makes NFS fetch its attributes anew.
+fingerprint() { [[ ! -f $1 ]] || { cksum <"$1" && stat -c '%i %y' -- "$1"; }; }
+
+watch_shelf() {
+    generation_was[$1]=$(newest_generation "$1")
+    local_was[$1]=$(fingerprint "$1/.local") stopped_was[$1]=$(fingerprint "$1/.stopped")
+}
+
+# A job notes its shelf as it starts, when it has signed .lock and removed an earlier .stopped.
+read_notes() {
+    local note path
+    [[ -f $notes ]] || return 0
+    while IFS= read -r -d '' note; do
+        path=${note#* }
+        [[ -z ${generation_was[$path]-} && ! $path -ef $shelf ]] || continue
+        watch_shelf "$path"
+        generation_was[$path]=${note%% *} stopped_was[$path]=''
+        [[ ! -e $path/.lock || ! $path/.local -nt $path/.lock ]] || local_was[$path]=''
+    done <"$notes"
+}
+
+# Succeeds if there has been a commit, to either tier, since the last look.
+look_at_shelves() {
+    local path generation mark is_new=''
+    read_notes
+    for path in "${!generation_was[@]}"; do
+        generation=$(newest_generation "$path") mark=$(fingerprint "$path/.local")
+        ((generation <= ${generation_was[$path]})) || is_new=1
+        [[ -z $mark || $mark == "${local_was[$path]}" ]] || is_new=1
+        generation_was[$path]=$generation local_was[$path]=$mark
+        mark=$(fingerprint "$path/.stopped")
+        if [[ -z $mark || $mark == "${stopped_was[$path]}" ]]; then
+            continue
+        elif [[ $(<"$path/.stopped") != "no time" ]]; then
+            ending="the job on $path was asked to stop"
+        elif ((relaunches == 0)); then # a later run has only the rest of the allocation
+            ending="the deadline leaves no time; see STOW_DEADLINE, STOW_TIME_LIMIT and STOW_MARGIN"
+        fi
+    done
+    [[ $is_new ]] && has_progressed=1
+}
+
+has_shelves() { ((${#generation_was[@]} > 0)); }
