@@ -1,7 +1,7 @@
 # A folder uses only those before it in this list.
 set(folders core shm device)
 if(STOWAGE_MPI)
-    list(APPEND folders team exchange array hdf5 shelf import job)
+    list(APPEND folders team exchange array local hdf5 shelf import job)
 endif()
 list(TRANSFORM folders APPEND /*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})

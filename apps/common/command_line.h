@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { EXIT_USAGE = 2, MOST_FLAGS = 12 };
+enum { EXIT_USAGE = 2, MOST_FLAGS = 16 };
 
 typedef enum flag_kind {
     AS_TYPED,     /* a path or a name, in which blanks and quotes count */

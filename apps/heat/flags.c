@@ -8,6 +8,7 @@
 static const char usage[] =
     "usage: stowage-heat (--size N[,N[,N]] | --init FILE[:DATASET]) --steps S\n"
     "                    [--shelf DIR] [--every K] [--every-seconds T] [--time-limit T] [--async]\n"
+    "                    [--local DIR] [--local-every K]\n"
     "                    [--keep N|all] [--grain rank|node] [--devices] [--publish NAME]\n"
     "\n"
     "Periodic diffusion in 1 to 3 dimensions, which can stop and resume on any number of ranks.\n"
@@ -21,6 +22,8 @@ static const char usage[] =
     "  --every-seconds T    also commit T after the last commit\n"
     "  --time-limit T       commit and stop within T, or within Slurm's limit\n"
     "  --async              go on computing while a commit is written\n"
+    "  --local DIR          a directory that each host has for itself, such as /dev/shm\n"
+    "  --local-every K      commit there every K steps; that survives the loss of a host\n"
     "  --keep N|all         how many generations stay (default: as before, or 2)\n"
     "  --grain rank|node    one tile for each rank (default) or for each node\n"
     "  --devices            compute on the accelerators; STOW_BACKEND may say cuda or opencl\n"
@@ -42,6 +45,8 @@ static const flag table[MOST_FLAGS] = {
     {"every", AS_COUNT, .needs = "a positive whole number", .least = 1},
     {"every-seconds", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
     {"time-limit", AS_DURATION, .needs = "a duration above 0", .least = DBL_MIN},
+    {"local", AS_TYPED, .needs = "a directory"},
+    {"local-every", AS_COUNT, .needs = "a positive whole number", .least = 1},
     {"async", .kind = AS_SWITCH},
     {"keep", AS_KEEP, .needs = "a positive whole number or all", .least = 1},
     {"grain", AS_CHOICE, .needs = "rank or node", .choices = "rank|node"},
@@ -63,6 +68,8 @@ static const char *check_together(const heat_flags *flags) {
     if (flags->every_seconds > 0 && !flags->shelf) return "--every-seconds needs --shelf";
     if (flags->time_limit > 0 && !flags->shelf) return "--time-limit needs --shelf";
     if (flags->asynchronous && !flags->shelf) return "--async needs --shelf";
+    if (flags->local && !flags->shelf) return "--local needs --shelf";
+    if (flags->local_every > 0 && !flags->local) return "--local-every needs --local";
     if (flags->keep != 0 && !flags->shelf) return "--keep needs --shelf";
     if (flags->on_devices && flags->grain == STOW_GRAIN_NODE) return "--devices needs --grain rank";
     return NULL;
@@ -74,6 +81,8 @@ static bool take_flags(command_line *line, heat_flags *flags) {
         (heat_flags){.init_file = init,
                      .init_dataset = init ? split_dataset(init) : NULL,
                      .shelf = flag_text(line, "shelf"),
+                     .local = flag_text(line, "local"),
+                     .local_every = flag_whole(line, "local-every", 0),
                      .publish = flag_text(line, "publish"),
                      .steps = flag_whole(line, "steps", -1),
                      .every = flag_whole(line, "every", 0),

@@ -30,7 +30,7 @@ typedef struct heat {
     stow_publisher *publisher;
     int64_t step;
     int64_t shelved_step; /* -1 if the shelf has none */
-    bool told_of_no_room;
+    bool has_resumed, told_of_no_room;
     int early_status; /* to exit with, if it does not reach the last step */
 } heat;
 
@@ -114,7 +114,9 @@ static bool start_job(heat *h) {
 
 static bool resume(heat *h) {
     bool resumed = false;
-    stow_shelf_options options = {.keep = h->flags.keep, .reversed_axes = true}; /* for Fortran's */
+    stow_shelf_options options = {.keep = h->flags.keep,
+                                  .local = h->flags.local,
+                                  .reversed_axes = true /* for Fortran's */};
     TRY(h, stow_shelf_open(h->team, h->flags.shelf, &options, &h->shelf));
     if (!start_job(h)) return false;
     TRY(h, stow_shelf_add(h->shelf, "u", h->u));
@@ -129,7 +131,10 @@ static bool resume(heat *h) {
                  h->flags.shelf, h->step, h->flags.steps);
         return complain(h, problem);
     }
-    h->shelved_step = h->step;
+    stow_shelf_info stored;
+    TRY(h, stow_shelf_describe(h->shelf, "u", &stored));
+    h->has_resumed = true;
+    h->shelved_step = stored.is_local ? -1 : h->step;
     if (h->speaks) printf("resumed step=%" PRId64 "\n", h->step);
     fflush(stdout);
     return true;
@@ -154,21 +159,26 @@ static bool start(heat *h) {
     if (h->flags.publish)
         TRY(h, stow_publisher_create(h->u, h->flags.publish, NULL, &h->publisher));
     if (h->flags.shelf && !resume(h)) return false;
-    return h->shelved_step >= 0 || make_first_field(h);
+    return h->has_resumed || make_first_field(h);
 }
 
-static bool commit(heat *h) {
+static bool commit(heat *h, bool locally) {
     if (!h->shelf || h->shelved_step == h->step) return true;
-    stow_commit_options options = {.step = &h->step, .asynchronous = h->flags.asynchronous};
+    stow_commit_options options = {.step = &h->step, .asynchronous = h->flags.asynchronous, .local = locally};
     stow_commit_info report;
     TRY(h, stow_shelf_commit_with(h->shelf, &options));
     TRY(h, stow_shelf_describe_commit(h->shelf, &report));
-    h->shelved_step = h->step;
+    if (report.way != STOW_COMMIT_LOCAL) h->shelved_step = h->step;
     if (report.way == STOW_COMMIT_NO_ROOM && !h->told_of_no_room) {
         complain(h, "no room for a snapshot or a thread, so a commit was made in the foreground");
         h->told_of_no_room = true;
     }
     return true;
+}
+
+static bool is_local_step(const heat *h) {
+    const int64_t every = h->flags.local_every;
+    return every > 0 && h->step % every == 0 && h->step < h->flags.steps;
 }
 
 static bool step_on_host(heat *h) {
@@ -218,11 +228,12 @@ static bool simulate(heat *h) {
         progress_show(&h->progress, ++h->step);
         if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
         if (h->job) TRY(h, stow_job_check(h->job, h->step, &advice));
-        if (advice == STOW_COMMIT_NOW && !commit(h)) return false;
+        if (advice == STOW_COMMIT_NOW && !commit(h, false)) return false;
+        if (advice == STOW_GO_ON && is_local_step(h) && !commit(h, true)) return false;
     }
     progress_clear(&h->progress);
     if (h->flags.on_devices) TRY(h, stow_team_finish(h->team));
-    if (!commit(h)) return false;
+    if (!commit(h, false)) return false;
     if (h->shelf) TRY(h, stow_shelf_wait(h->shelf)); /* the last line says that all is durable */
     if (h->step < h->flags.steps) return stop_early(h);
     double sum = 0;

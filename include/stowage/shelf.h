@@ -56,7 +56,11 @@ typedef struct stow_shelf_options {
     /* For a tool that must not disturb a job: also refuse a shelf whose writer may be alive where
      * no lock shows it. */
     bool only_if_idle;
-    int64_t reserved[10];
+    /* For local commits: a directory that each host has for itself, in memory or on a disk. It is
+     * created, but not its parents. It may differ between hosts. A writer resumes from a local
+     * commit even without it, by the directory that the commit named. */
+    const char *local;
+    int64_t reserved[9];
 } stow_shelf_options;
 
 /* Collective. Opens the directory `path`, creating it (but not its parents) if needed, and reads
@@ -212,7 +216,8 @@ STOW_CHECKED stow_status stow_shelf_set_reader(stow_shelf *shelf, const char *na
                                                const stow_form *form, stow_cell_reader *read,
                                                void *context);
 
-/* Undeclares `name`. Later generations have what was last committed under it, if anything was. */
+/* Undeclares `name`. Later generations have what was last committed under it, if anything was.
+ * STOW_ERR_STATE: that was a local commit. */
 STOW_CHECKED stow_status stow_shelf_release(stow_shelf *shelf, const char *name);
 
 /* Leaves `name` out of later generations, and undeclares it. */
@@ -236,6 +241,7 @@ typedef struct stow_shelf_info {
     bool is_restored; /* and has loaded it */
     bool is_linked;   /* what is stored lies in a file that the generation links */
     bool has_geometry;
+    bool is_local; /* what is stored is a local commit's, which only a restore can read */
     uint64_t
         copy; /* equal in generations that share the very bytes that are stored; 0 if none are */
     int64_t reserved[7];

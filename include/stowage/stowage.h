@@ -45,6 +45,7 @@
 #include <stowage/ghosts.h>
 #include <stowage/import.h>
 #include <stowage/job.h>
+#include <stowage/local.h>
 #include <stowage/multi_array.h>
 #include <stowage/named.h>
 #include <stowage/on_devices.h>

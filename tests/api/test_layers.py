@@ -14,9 +14,9 @@ LAYERS = {
         device/kernels device/backend device/affinity device
         team exchange/exchange.h exchange/device exchange
         array/handle array/access array array/reduce
-        hdf5
+        local hdf5
         shelf/storage shelf/catalog shelf/format shelf/history shelf/io shelf/inventory shelf/prune
-        shelf/run shelf/read shelf/restore shelf/commit shelf/api
+        shelf/run shelf/local shelf/read shelf/restore shelf/commit shelf/api
         import job bindings""".split(),
     "apps/stowage": """
         base output arguments cells drawing export sources sharing hosts doctor commands""".split(),

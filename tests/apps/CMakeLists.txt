@@ -2,7 +2,7 @@ if(NOT STOWAGE_APPS)
     return()
 endif()
 
-foreach(topic heat heat_messages mg minimal adopt loader deposit bench install)
+foreach(topic heat heat_local heat_messages mg minimal adopt loader deposit bench install)
     stowage_pytest(apps.${topic} test_${topic}.py ENV
         PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTEST_ADDOPTS=--tb=short
         STOW_TEST_CMAKE=${CMAKE_COMMAND} STOW_TEST_CC=${CMAKE_C_COMPILER})

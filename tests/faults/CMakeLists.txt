@@ -18,6 +18,7 @@ faults_test(ranks)
 faults_test(file_systems)
 faults_test(mounts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_mounts)
 faults_test(room COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_mounts)
+faults_test(local)
 faults_test(writers)
 faults_test(readers)
 faults_test(kill TIMEOUT 1200) # STOW_TEST_CASES=200 takes minutes

@@ -1,4 +1,4 @@
-! Opening a generation by its step, in a program that never starts MPI.
+! Opening a generation by its step, and a local commit, in a program that never starts MPI.
 program steps
     use, intrinsic :: iso_fortran_env, only: int64
     use stowage
@@ -28,4 +28,19 @@ program steps
     end do
     call stow_shelf_open(team, PATH, shelf, step=5_int64, stat=stat, errmsg=errmsg)
     call refused(STOW_ERR_NOT_FOUND, "step 5")
+
+    call stow_shelf_open(team, PATH, shelf, local="steps.local")
+    call stow_shelf_value(shelf, "counter", counter)
+    call stow_shelf_restore(shelf)
+    step = stow_shelf_generation(shelf)
+    counter = 99
+    call stow_shelf_commit(shelf, local=.true.)
+    call check(stow_shelf_generation(shelf) == step, "a local commit makes no generation")
+    call stow_shelf_close(shelf)
+    counter = 0
+    call stow_shelf_open(team, PATH, shelf, local="steps.local")
+    call stow_shelf_value(shelf, "counter", counter)
+    call stow_shelf_restore(shelf)
+    call check(counter == 99, "the local commit")
+    call stow_shelf_close(shelf)
 end program steps

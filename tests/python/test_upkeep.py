@@ -493,3 +493,25 @@ def test_ignoring_the_result_of_a_close_draws_a_warning(tmp_path):
     includes = f"-I{SOURCE}/include", f"-I{BUILD}/include"
     said = run(os.environ["STOW_TEST_MPICC"], *includes, "-c", source, cwd=tmp_path).stderr
     assert "ignoring.c:2:" in said and "unused-result" in said and "ignoring.c:3:" not in said
+
+
+# ---- Local commits
+
+
+def test_a_local_commit_comes_back_with_its_step(path, tmp_path):
+    u = stowage.Array((6, 5), "f8")
+    with stowage.Shelf(path, local=tmp_path / "local") as shelf:
+        shelf.add("u", u)
+        for step in 1, 2:
+            u.local[...] = step + 0.5
+            shelf.commit(step=step, local=step == 2)
+    assert numbers(path) == [1] and "local commit of step 2" in command("ls", path).stdout
+    assert "1 of its 1 piece" in command("verify", path).stdout
+    u.local[...] = 0
+    with stowage.Shelf(path) as shelf:
+        shelf.add("u", u)
+        assert shelf.restore() and shelf.step == 2
+    assert_same(u.local, np.full((6, 5), 2.5))
+    (piece,) = tmp_path.glob("local/*/*")
+    os.truncate(piece, 100)
+    assert "truncated" in command("verify", path, status=1).stdout

@@ -40,7 +40,7 @@ SHELF_TEST(opening_creates_the_directory_but_not_its_parents) {
 }
 
 SHELF_TEST(bad_paths_and_options_are_refused) {
-    stow_shelf_options negative = {.keep = -2}, reserved = {.reserved = {[9] = 1}};
+    stow_shelf_options negative = {.keep = -2}, reserved = {.reserved = {[8] = 1}};
     stow_team *team = world.team;
     stow_shelf *shelf = NULL;
     assert_refused(stow_shelf_open(team, NULL, NULL, &shelf), STOW_ERR_ARGUMENT, "path");

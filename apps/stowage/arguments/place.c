@@ -64,6 +64,13 @@ static bool list_generations(const char *path, numbers *list) {
     return list->count > 0;
 }
 
+bool has_generations(const char *path) {
+    numbers list = {0};
+    const stow_status status = stow_generations_list(path, add_number, &list);
+    free(list.items);
+    return status != STOW_OK || list.count > 0;
+}
+
 bool check_place(place *where) {
     numbers list = {0};
     if (where->has_step &&

@@ -33,6 +33,9 @@ bool is_hdf5_name(const char *path);
 /* Fails unless the shelf exists and has a generation, and the one named. */
 bool check_place(place *where);
 
+/* False only for a shelf that is known to have none. */
+bool has_generations(const char *path);
+
 /* Opens it read-only, and says nothing. */
 stow_status try_reading(const place *where, stow_shelf **out);
 

@@ -4,6 +4,7 @@
 #include "cells/item.h"
 #include "commands/commands.h"
 #include "output/json.h"
+#include "output/local.h"
 #include "output/say.h"
 
 #define GENERATION_ROW "%10s  %10s  %12s  %-20s  %5s  %10s  %8s%s"
@@ -166,22 +167,32 @@ static void json_contents(const stow_shelf *shelf) {
     json_end();
 }
 
+static void list_local(const stow_local_info *info, bool json) {
+    if (json) json_begin_object("local");
+    (json ? json_local : print_local)(info);
+    if (json) json_end();
+}
+
 static int run(const arguments *given) {
     place where;
     bool json = given->json;
     if (!read_place(given, 0, &where)) return EXIT_USAGE;
-    if (!check_place(&where)) return EXIT_FAILURE;
+    stow_local_info local;
+    const bool has_local = find_local(where.path, &local);
+    const bool lists = !has_local || names_generation(&where) || has_generations(where.path);
+    if (lists && !check_place(&where)) return EXIT_FAILURE;
     /* Opened first, so that the list includes it whatever a running job commits meanwhile. */
     stow_shelf *shelf = NULL;
-    bool is_open = succeeded(try_reading(&where, &shelf));
+    bool is_open = lists && succeeded(try_reading(&where, &shelf));
     if (json) {
         json_text("shelf", where.path);
         json_begin_list("generations");
-    } else {
+    } else if (lists) {
         say(GENERATION_ROW, "generation", "step", "time", "made", "ranks", "job", "restarts", "");
     }
-    visit_generations(where.path, OLDEST_FIRST, list_generation, &json);
+    if (lists) visit_generations(where.path, OLDEST_FIRST, list_generation, &json);
     if (json) json_end();
+    if (has_local) list_local(&local, json);
     if (is_open) (json ? json_contents : print_contents)(shelf);
     stow_shelf_discard(shelf);
     return EXIT_SUCCESS;
@@ -192,8 +203,9 @@ const command ls_command = {
     .summary = "list the generations, and the arrays of one",
     .usage = "SHELF[@N] [--json]\n",
     .description =
-        "Lists every generation. Then lists the arrays of generation N, or of the newest that can\n"
-        "be read, with their sizes, dtypes, shapes and attributes. It reads no data: see verify.\n",
+        "Lists every generation, and any local commit after them. Then lists the arrays of generation\n"
+        "N, or of the newest that can be read, with their sizes, dtypes, shapes and attributes. It\n"
+        "reads no data: see verify.\n",
     .examples = "  stowage ls run.shelf\n"
                 "  stowage ls run.shelf@41 --json\n",
     .flags = {JSON_FLAG},

@@ -3,6 +3,7 @@
 #include "cells/item.h"
 #include "commands/commands.h"
 #include "output/json.h"
+#include "output/local.h"
 #include "output/progress.h"
 #include "output/say.h"
 
@@ -145,42 +146,68 @@ static bool verify_generation(void *context, const place *where) {
     return true;
 }
 
+/* The pieces of other hosts are out of sight, which is no damage. */
+static bool verify_local(const verifier *v, const char *path, const stow_local_info *info, const char *directory) {
+    stow_local_findings found;
+    const stow_status status = stow_local_verify(path, directory, &found);
+    if (status == STOW_ERR_NOT_FOUND) return true; /* a generation has just superseded it */
+    if (v->json) {
+        json_begin_object("local");
+        json_text("problem", status == STOW_OK ? NULL : stow_error_message());
+        json_local(info);
+        json_integer("pieces", found.pieces);
+        json_integer("parities", found.parities);
+        json_integer("damaged", found.damaged);
+        json_end();
+    } else {
+        if (status != STOW_OK) say("%s", stow_error_message());
+        print_local(info);
+        say("this host has %" PRId64 " of its %" PRId64 " piece%s and %" PRId64 " parity file%s intact, and %" PRId64 " file%s damaged",
+            found.pieces, info->ranks, plural(info->ranks), found.parities, plural(found.parities), found.damaged, plural(found.damaged));
+    }
+    return status == STOW_OK;
+}
+
 static int run(const arguments *given) {
     place where;
     verifier v = {.json = given->json};
     if (!read_place(given, 0, &where)) return EXIT_USAGE;
-    if (!check_place(&where)) return EXIT_FAILURE;
+    stow_local_info local;
+    const bool has_local = !names_generation(&where) && find_local(where.path, &local);
+    const bool lists = !has_local || has_generations(where.path);
+    if (lists && !check_place(&where)) return EXIT_FAILURE;
     if (v.json) {
         json_text("shelf", where.path);
         json_begin_list("generations");
     }
-    if (where.generation == 0)
+    if (lists && where.generation == 0)
         visit_generations(where.path, OLDEST_FIRST, verify_generation, &v);
-    else if (!verify_generation(&v, &where))
+    else if (lists && !verify_generation(&v, &where))
         fail("%s", stow_error_message());
     tdestroy(v.intact, free);
-    if (v.checked == 0) return EXIT_FAILURE;
-    if (v.json) {
-        json_end();
-        json_boolean("whole", v.unsound == 0);
-    } else {
+    if (lists && v.checked == 0) return EXIT_FAILURE;
+    if (v.json) json_end();
+    const bool is_whole = (!has_local || verify_local(&v, where.path, &local, flag_text(&given->line, "local"))) && v.unsound == 0;
+    if (v.json)
+        json_boolean("whole", is_whole);
+    else if (lists)
         say("%s: %" PRId64 " of %" PRId64 " generation%s whole", where.path, v.checked - v.unsound,
             v.checked, plural(v.checked));
-    }
-    return v.unsound == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const command verify_command = {
     .name = "verify",
     .summary = "check every generation, and name what is damaged",
-    .usage = "SHELF[@N] [--json]\n"
+    .usage = "SHELF[@N] [--local DIR] [--json]\n"
              "EXPORT.h5 [--json]\n",
     .description =
         "Reads all of every generation, or of generation N, and compares it with its checksums.\n"
-        "Names each damaged array and block, and its file. Exits with 1 unless all is whole.\n",
+        "Names each damaged array and block, and its file. Exits with 1 unless all is whole.\n"
+        "Of a local commit it reads the files that this host has.\n",
     .examples = "  stowage verify run.shelf\n"
                 "  stowage verify run.shelf@42 --json\n",
-    .flags = {JSON_FLAG},
+    .flags = {{"local", AS_TYPED, "DIR", .help = "the local directory, if this host has another than rank 0 had"}, JSON_FLAG},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

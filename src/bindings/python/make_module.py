@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cffi
 
-WANTED = "channel commit copy generations import named publish reduce stored viewer".split()
+WANTED = "channel commit copy generations import local named publish reduce stored viewer".split()
 NOT_FOR_CFFI = [
     r"/\*.*?\*/",
     r"^#(?:[^\n]*\\\n)*[^\n]*",

@@ -33,6 +33,12 @@ void stow_set_message(const char *format, ...) {
     message_is_echo = false;
 }
 
+stow_message stow_keep_message(void) {
+    stow_message kept;
+    memcpy(kept.text, message, strlen(message) + 1);
+    return kept;
+}
+
 stow_status stow_explain(stow_status status, const char *format, ...) {
     if (status == STOW_OK) return status;
     char context[sizeof message];

@@ -39,6 +39,13 @@ STOW_PRINTF(1) void stow_set_message(const char *format, ...);
 /* Puts "context: " before the message if `status` is a failure, and returns `status`. */
 STOW_PRINTF(2) stow_status stow_explain(stow_status status, const char *format, ...);
 
+/* A copy of the message, for after calls that may replace it. */
+typedef struct stow_message {
+    char text[STOW_MESSAGE_BYTES];
+} stow_message;
+
+stow_message stow_keep_message(void);
+
 /* Says that another rank holds the same message, and will print it if the program aborts. */
 void stow_mark_message_as_echo(void);
 

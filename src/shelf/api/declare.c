@@ -171,6 +171,8 @@ stow_status stow_shelf_release(stow_shelf *shelf, const char *name) {
     STOW_SHELF_ENTER(shelf);
     stow_entry *entry = NULL;
     stow_status status = find_declared(shelf, name, &entry);
+    if (status == STOW_OK && entry && entry->stored && entry->stored->is_local)
+        status = STOW_FAIL(STOW_ERR_STATE, "its last commit was local; commit to the shelf first");
     if (status == STOW_OK && entry) {
         stow_shelf_undeclare(shelf, entry);
         stow_shelf_drop_if_vacant(shelf, entry);

@@ -29,7 +29,7 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     if (status != STOW_OK) return stow_shelf_explain(status, shelf, "describe", name);
     const stow_attributes *list = stow_entry_attributes(entry);
     const stow_description *description = stow_entry_description(entry);
-    const stow_location *location = entry->stored ? entry->stored->copies : NULL;
+    const stow_location *location = entry->stored && !entry->stored->is_local ? entry->stored->copies : NULL;
     const char *kind = stow_find_text(list, STOW_KIND_KEY);
     const bool is_declared = entry->binding.array && !stow_entry_is_lost(entry);
     *info = (stow_shelf_info){
@@ -43,6 +43,7 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
         .is_restored = is_declared && entry->binding.is_restored,
         .is_linked = location && location->file.is_linked,
         .has_geometry = STOW_FIND(list, STOW_ORIGIN_KEY) != NULL,
+        .is_local = entry->stored && !location,
         .copy = location ? stow_hash(entry->name, strlen(entry->name), location->file.identity) : 0,
     };
     info->stored_rows = stow_find_numbers(list, STOW_ROWS_KEY, &info->stored_ranks);

@@ -14,6 +14,7 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
     if (status == STOW_OK) status = stow_open_wanted(shelf, &opened);
     if (status == STOW_OK) status = stow_swap_generation(shelf, &opened);
     if (status == STOW_OK) status = stow_verify_if_suspect(shelf);
+    if (status == STOW_OK) status = stow_local_open(shelf);
     if (status != STOW_OK || !out) stow_shelf_free(shelf);
     if (out) *out = status == STOW_OK ? shelf : NULL;
     return stow_explain(status, "cannot open shelf %s", path ? path : "");
@@ -45,7 +46,7 @@ stow_status stow_shelf_check_committed(const stow_shelf *shelf) {
         if (is_changed(shelf, *entry)) list_name(names, sizeof names, &count, (*entry)->name);
     STOW_FOR_EACH(hidden, shelf->hidden)
         if ((*hidden)->is_removal && !STOW_FIND(&shelf->entries, (*hidden)->name) &&
-            STOW_FIND(&shelf->catalog.datasets, (*hidden)->name))
+            stow_shelf_current(shelf, (*hidden)->name))
             list_name(names, sizeof names, &count, (*hidden)->name);
     if (count == 0) return STOW_OK;
     return STOW_FAIL(STOW_ERR_STATE, "shelf %s has uncommitted changes to %s", shelf->io.directory.path.text, names);
@@ -59,6 +60,7 @@ stow_status stow_shelf_close(stow_shelf *shelf) {
         stow_set_message("%s, which closing has dropped; commit first, or call stow_shelf_discard()", stow_error_message());
         if (shelf->io.team->rank == 0) fprintf(stderr, "stowage: warning: %s\n", stow_error_message());
     }
+    stow_local_close(shelf);
     stow_shelf_free(shelf);
     return status;
 }
@@ -67,6 +69,7 @@ stow_status stow_shelf_discard(stow_shelf *shelf) {
     if (!shelf) return STOW_OK;
     STOW_SHELF_COLLECTIVE(shelf);
     stow_status status = stow_commit_conclude(shelf);
+    stow_local_close(shelf);
     stow_shelf_free(shelf);
     return status;
 }

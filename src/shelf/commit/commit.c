@@ -146,9 +146,19 @@ static stow_status prepare(stow_commit *c, const stow_commit_options *options) {
     return STOW_OK;
 }
 
-stow_status stow_commit_run(stow_shelf *shelf, const stow_commit_options *options, double began) {
-    shelf->report = (stow_commit_info){0};
-    STOW_TRY(stow_commit_check(shelf, options));
+static stow_status commit_locally(stow_shelf *shelf, const stow_commit_options *options, double began) {
+    stow_catalog catalog = {0};
+    stow_status status = stow_agree(shelf->io.team, stow_list_declared(shelf, &catalog));
+    if (status == STOW_OK) status = stow_local_commit(shelf, options, &catalog);
+    stow_catalog_free(&catalog);
+    STOW_TRY(status);
+    stow_commit_info *report = &shelf->report;
+    *report = (stow_commit_info){stow_catalog_number(&shelf->catalog), shelf->local.info.bytes, .way = STOW_COMMIT_LOCAL, .is_finished = true};
+    report->total_seconds = stow_seconds() - began;
+    return stow_team_broadcast(shelf->io.team, &report->total_seconds, sizeof(double), 0);
+}
+
+static stow_status commit_to_shelf(stow_shelf *shelf, const stow_commit_options *options, double began) {
     stow_commit *c = calloc(1, sizeof *c);
     stow_status status = stow_agree(shelf->io.team, c ? STOW_OK : STOW_NO_MEMORY());
     if (status != STOW_OK) {
@@ -160,10 +170,16 @@ stow_status stow_commit_run(stow_shelf *shelf, const stow_commit_options *option
     shelf->commit = c;
     status = prepare(c, options);
     c->has_returned = shelf->report.way == STOW_COMMIT_BACKGROUND;
-    if (c->has_returned)
-        stow_watch_threads(shelf);
-    else
-        STOW_TRY(stow_commit_end(shelf, status));
+    if (!c->has_returned) return stow_commit_end(shelf, status);
+    stow_watch_threads(shelf);
+    return STOW_OK;
+}
+
+stow_status stow_commit_run(stow_shelf *shelf, const stow_commit_options *options, double began) {
+    shelf->report = (stow_commit_info){0};
+    STOW_TRY(stow_commit_check(shelf, options));
+    const bool is_local = options->local && !options->pinned && stow_local_suffices(shelf);
+    STOW_TRY((is_local ? commit_locally : commit_to_shelf)(shelf, options, began));
     shelf->report.stall_seconds = stow_seconds() - began;
     shelf->stalled_seconds += shelf->report.stall_seconds;
     return STOW_OK;

@@ -9,7 +9,7 @@
 #include "core/os/task.h"
 #include "shelf/io/receipts.h"
 #include "shelf/io/writer.h"
-#include "shelf/run/shelf.h"
+#include "shelf/local/local.h"
 #include "shelf/storage/publish.h"
 
 typedef enum stow_origin {
@@ -74,6 +74,9 @@ stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options
 /* Collective. Describes the entries, and decides which are linked and which must be written. */
 stow_status stow_commit_list(stow_commit *commit);
 stow_status stow_commit_link(stow_commit *commit);
+
+/* Describes those that are declared, for a local commit. */
+stow_status stow_list_declared(const stow_shelf *shelf, stow_catalog *catalog);
 
 /* Collective. Creates the files, all but the arrays' data, and deals that out to the aggregators. */
 stow_status stow_draft_create(stow_commit *commit, int64_t buffer_bytes);

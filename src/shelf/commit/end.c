@@ -17,12 +17,11 @@ static stow_status finish_task(const stow_commit *c, stow_task *task) {
 static stow_status finish_tasks(stow_commit *c) {
     const stow_team *team = c->shelf->io.team;
     stow_status written = stow_agree(team, finish_task(c, &c->draining));
-    char cause[STOW_MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", stow_error_message());
+    stow_message cause = stow_keep_message();
     stow_receipts_announce(&c->receipts, written == STOW_OK ? STOW_ALL_DONE : STOW_ABANDONED);
     stow_status published = stow_agree(team, finish_task(c, &c->publishing));
     if (published == STOW_OK || written == STOW_OK) return published;
-    return stow_agree(team, STOW_FAIL(written, "%s", cause));
+    return stow_agree(team, STOW_FAIL(written, "%s", cause.text));
 }
 
 /* A rival that no lock has stopped deletes this draft, which then fails in all sorts of ways. */
@@ -55,11 +54,10 @@ static bool make_room(stow_commit *c, int64_t reach) {
 static bool clean_up(stow_commit *c, stow_status *failure) {
     stow_shelf *shelf = c->shelf;
     const stow_team *team = shelf->io.team;
-    char cause[STOW_MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", stow_error_message());
+    stow_message cause = stow_keep_message();
     bool is_full = *failure == STOW_ERR_IO && shelf->report.generation && stow_failed_for_room();
     const stow_status rivalry = stow_agree(team, team->rank == 0 ? check_for_rival(c) : STOW_OK);
-    if (rivalry != STOW_OK) snprintf(cause, sizeof cause, "%s", stow_error_message());
+    if (rivalry != STOW_OK) cause = stow_keep_message();
     stow_pruning_finish(&c->pruning);
     int64_t facts[] = {is_full && rivalry == STOW_OK, 0};
     for (int64_t i = 0; i <= c->linked.count && team->rank == 0; i++)
@@ -70,7 +68,7 @@ static bool clean_up(stow_commit *c, stow_status *failure) {
     if (is_full) stow_pruning_finish(&shelf->pruning);
     const bool has_room = is_full && (was_pruning || make_room(c, facts[1]));
     shelf->forgoes_spares |= is_full && !has_room && c->writes_spares;
-    *failure = stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause));
+    *failure = stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause.text));
     return has_room && !(c->has_returned && c->has_sources);
 }
 
@@ -85,6 +83,7 @@ static void adopt_generation(stow_commit *c) {
         if (entry->binding.array) entry->state = STOW_CURRENT;
     }
     stow_shelf_forget_hidden(shelf);
+    stow_local_supersede(shelf);
     stow_inventory_remember(inventory, &shelf->catalog);
     shelf->catalog = c->catalog;
     c->catalog = (stow_catalog){0};

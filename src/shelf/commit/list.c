@@ -55,6 +55,17 @@ static stow_status list(stow_commit *c) {
     return STOW_OK;
 }
 
+stow_status stow_list_declared(const stow_shelf *shelf, stow_catalog *catalog) {
+    const stow_entry *leader = stow_find_leader(shelf);
+    STOW_FOR_EACH(entry, shelf->entries) {
+        stow_dataset *dataset = NULL;
+        if (!(*entry)->binding.array) continue;
+        STOW_TRY(stow_catalog_enter(catalog, (*entry)->name, &dataset));
+        STOW_TRY(describe(*entry, leader, &dataset->description));
+    }
+    return STOW_OK;
+}
+
 stow_status stow_commit_list(stow_commit *c) {
     STOW_TRY(stow_agree(c->shelf->io.team, list(c)));
     STOW_TRY(stow_commit_link(c));

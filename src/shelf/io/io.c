@@ -1,5 +1,7 @@
 #include "shelf/io/io.h"
 
+#include "shelf/catalog/encoding.h"
+
 #include <errno.h>
 #include <fcntl.h>
 
@@ -41,4 +43,19 @@ int64_t stow_io_room(const stow_io *io) {
 bool stow_io_rereads(const stow_io *io, int64_t names, int64_t bytes) {
     return io->options.thorough ||
            (!io->options.trusting && names <= MOST_REREAD_NAMES && bytes <= MOST_REREAD_BYTES);
+}
+
+stow_status stow_share_catalog(const stow_team *team, stow_catalog *catalog, stow_status status) {
+    if (team->size == 1) return status;
+    stow_bytes m = {0};
+    const size_t head = sizeof catalog->generation;
+    if (team->rank == 0 && status == STOW_OK) status = stow_bytes_append(&m, &catalog->generation, head);
+    if (team->rank == 0 && status == STOW_OK) status = stow_catalog_encode(catalog, &m);
+    status = STOW_SHARE_LIST(team, &m, status);
+    if (status == STOW_OK) {
+        memcpy(&catalog->generation, m.items, head);
+        status = stow_agree(team, team->rank == 0 ? STOW_OK : stow_catalog_decode(m.items + head, m.items + m.count, catalog));
+    }
+    free(m.items);
+    return status;
 }

@@ -1,6 +1,7 @@
 /* Loading what was declared, all from one generation. */
 #include "shelf/restore/restore.h"
 
+#include "shelf/local/local.h"
 #include "shelf/run/rows.h"
 
 #include <stdio.h>
@@ -68,7 +69,7 @@ static stow_status read_those(restoring *r, role wanted, bool only_verifying) {
     bool has_some = false;
     for (int64_t i = 0; i < count_of(r); i++) {
         const stow_entry *entry = entry_at(r, i);
-        if (role_of(r, entry) != wanted) continue;
+        if (role_of(r, entry) != wanted || entry->stored->is_local) continue;
         has_some = true;
         stow_status fitted = only_verifying ? STOW_OK : stow_fit_rows(entry);
         stow_io_extent extent = {stow_stored_of(entry->stored), .array = entry->binding.array,
@@ -80,6 +81,22 @@ static stow_status read_those(restoring *r, role wanted, bool only_verifying) {
     return status;
 }
 
+static stow_status read_local(const restoring *r) {
+    const stow_catalog *catalog = &r->shelf->local.catalog;
+    if (catalog->datasets.count == 0) return STOW_OK;
+    stow_array **arrays = (stow_array **)calloc((size_t)catalog->datasets.count, sizeof *arrays);
+    stow_status status = stow_agree(r->shelf->io.team, arrays ? STOW_OK : STOW_NO_MEMORY());
+    for (int64_t i = 0; i < count_of(r) && status == STOW_OK; i++) {
+        const stow_entry *entry = entry_at(r, i);
+        if (!entry->stored || !entry->stored->is_local || !is_wanted(r, entry)) continue;
+        arrays[STOW_POSITION(&catalog->datasets, entry->name)] = entry->binding.array;
+        status = stow_fit_rows(entry);
+    }
+    if (status == STOW_OK) status = stow_local_load(r->shelf, arrays);
+    free((void *)arrays);
+    return status;
+}
+
 /* An older generation may lack an optional array, which must then be as the caller left it. So
  * those are touched only when this generation is known to be intact. */
 static stow_status load_current_generation(restoring *r) {
@@ -88,7 +105,8 @@ static stow_status load_current_generation(restoring *r) {
     STOW_TRY(read_those(r, REQUIRED, false));
     STOW_TRY(read_those(r, VERIFIED, true));
     if (!r->shelf->has_loaded && !r->shelf->has_committed) STOW_TRY(read_those(r, OPTIONAL, true));
-    return read_those(r, OPTIONAL, false);
+    STOW_TRY(read_those(r, OPTIONAL, false));
+    return read_local(r);
 }
 
 /* The ghosts are part of what a program sees, if it updates them at the end of each step. */
@@ -111,7 +129,7 @@ static void finish(const restoring *r) {
     for (int64_t i = 0; i < count_of(r); i++) {
         stow_entry *entry = entry_at(r, i);
         const role played = role_of(r, entry);
-        if (played != IGNORED && keeps_findings && !r->used_spare &&
+        if (played != IGNORED && keeps_findings && !r->used_spare && !entry->stored->is_local &&
             stow_dataset_is_linked(entry->stored))
             stow_inventory_find(&shelf->inventory, entry->name, &entry->stored->copies[0].file,
                                 STOW_INTACT);
@@ -159,9 +177,9 @@ static stow_text suspect_name(const stow_catalog *catalog) {
 
 /* Collective. What the program has read already must not be paired with another generation. A writer
  * leaves word for the next one, which then looks before its program can read. */
-static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *first) {
+static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *first, const stow_catalog *local) {
     stow_status status = STOW_OK;
-    STOW_FOR_EACH(dataset, first->datasets)
+    for (int i = 0; i < 2; i++) STOW_FOR_EACH(dataset, (i ? local : first)->datasets)
         if (status == STOW_OK && !shows_the_same(shelf, *dataset))
             status = STOW_FAIL(STOW_ERR_DAMAGED,
                                "generation %" PRId64 " cannot be restored, and \"%s\" was read from "
@@ -180,21 +198,25 @@ static stow_status try_generations(restoring *r, stow_status (*attempt)(restorin
     stow_shelf *shelf = r->shelf;
     const bool had_fallen_back = shelf->has_fallen_back;
     stow_opened first = {0}, other = {0};
+    stow_catalog local = shelf->local.catalog; /* it goes with its generation */
     stow_status status = attempt(r);
     bool has_moved = false;
     for (int chases = 0; find_another(shelf, &status, &chases, has_moved ? &other : &first);) {
+        shelf->local.catalog = (stow_catalog){0};
         status = stow_swap_generation(shelf, has_moved ? &other : &first);
         stow_opened_free(&other);
         has_moved = true;
-        if (status == STOW_OK && (status = check_unmixed(shelf, &first.catalog)) != STOW_OK) break;
+        if (status == STOW_OK && (status = check_unmixed(shelf, &first.catalog, &local)) != STOW_OK) break;
         if (status == STOW_OK) status = attempt(r);
     }
     if (status != STOW_OK && has_moved) {
-        char message[STOW_MESSAGE_BYTES];
-        snprintf(message, sizeof message, "%s", stow_error_message());
+        stow_message message = stow_keep_message();
         shelf->has_fallen_back = had_fallen_back;
+        shelf->local.catalog = local;
         (void)stow_swap_generation(shelf, &first);
-        status = stow_agree(shelf->io.team, STOW_FAIL(status, "%s", message));
+        status = stow_agree(shelf->io.team, STOW_FAIL(status, "%s", message.text));
+    } else if (has_moved) {
+        stow_catalog_free(&local);
     }
     stow_opened_free(&first);
     return status;

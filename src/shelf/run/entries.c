@@ -57,6 +57,8 @@ stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name, 
     STOW_TRY(stow_shelf_check_sound(shelf));
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
     *dataset = entry->stored;
+    if (*dataset && (*dataset)->is_local)
+        return STOW_FAIL(STOW_ERR_STATE, "its last commit was local, and only a restore can read that");
     return *dataset ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "it has not been committed yet");
 }
 
@@ -151,15 +153,25 @@ void stow_shelf_undeclare(stow_shelf *shelf, stow_entry *entry) {
     entry->state = STOW_CARRIED;
 }
 
-stow_status stow_shelf_rebase(stow_shelf *shelf) {
-    stow_status status = STOW_OK;
-    STOW_FOR_EACH(entry, shelf->entries) (*entry)->stored = NULL;
-    STOW_FOR_EACH(dataset, shelf->catalog.datasets) {
+stow_dataset *stow_shelf_current(const stow_shelf *shelf, const char *name) {
+    stow_dataset *local = STOW_FIND(&shelf->local.catalog.datasets, name);
+    return local ? local : STOW_FIND(&shelf->catalog.datasets, name);
+}
+
+static stow_status take_datasets(stow_shelf *shelf, const stow_catalog *catalog) {
+    STOW_FOR_EACH(dataset, catalog->datasets) {
         stow_entry *entry = NULL;
-        if (status != STOW_OK || stow_shelf_hides(shelf, (*dataset)->name)) continue;
-        status = add_entry(shelf, (*dataset)->name, &entry);
-        if (status == STOW_OK) entry->stored = *dataset;
+        if (stow_shelf_hides(shelf, (*dataset)->name)) continue;
+        STOW_TRY(add_entry(shelf, (*dataset)->name, &entry));
+        entry->stored = *dataset;
     }
+    return STOW_OK;
+}
+
+stow_status stow_shelf_rebase(stow_shelf *shelf) {
+    STOW_FOR_EACH(entry, shelf->entries) (*entry)->stored = NULL;
+    stow_status status = take_datasets(shelf, &shelf->catalog);
+    if (status == STOW_OK) status = take_datasets(shelf, &shelf->local.catalog);
     for (int64_t i = shelf->entries.count - 1; i >= 0; i--) {
         stow_entry *entry = shelf->entries.items[i];
         if (entry->edits.count > 0) (void)stow_shelf_read_description(shelf, entry);

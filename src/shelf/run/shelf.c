@@ -34,6 +34,8 @@ static stow_status check_open(const char *path, const stow_shelf_options *option
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf cannot be both trusting and thorough");
     if (options->afresh && options->read_only)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf cannot start afresh");
+    if (options->local && options->read_only)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf has no use for a local directory");
     if (options->step && options->generation)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a generation is chosen by its number or its step, not both");
     STOW_TRY(check_writers(options));
@@ -44,7 +46,7 @@ static uint64_t hash_options(const stow_shelf_options *o) {
     int64_t settings[] = {o->keep,    o->generation,       o->read_only,   o->must_exist,
                           o->afresh,  o->trusting,         o->thorough,    o->max_snapshot_bytes,
                           o->writers, o->writers_per_node, o->stripe_bytes, o->step != NULL,
-                          o->step ? *o->step : 0, o->reversed_axes, o->only_if_idle};
+                          o->step ? *o->step : 0, o->reversed_axes, o->only_if_idle, o->local != NULL};
     return STOW_HASH(settings, 0);
 }
 
@@ -112,6 +114,8 @@ void stow_shelf_free(stow_shelf *shelf) {
     free((void *)shelf->entries.items);
     stow_shelf_forget_hidden(shelf);
     stow_catalog_free(&shelf->catalog);
+    stow_catalog_free(&shelf->local.catalog);
+    stow_tier_free(&shelf->local.tier);
     stow_inventory_free(&shelf->inventory);
     pthread_mutex_destroy(&shelf->mutex);
     stow_team_release(shelf->io.team);
@@ -144,7 +148,7 @@ void stow_shelf_check_invariants(const stow_shelf *shelf) {
         const stow_entry *e = shelf->entries.items[i];
         const bool is_hidden = stow_shelf_hides(shelf, e->name);
         if ((i == 0 || strcmp(shelf->entries.items[i - 1]->name, e->name) < 0) &&
-            e->stored == (is_hidden ? NULL : STOW_FIND(&shelf->catalog.datasets, e->name)) &&
+            e->stored == (is_hidden ? NULL : stow_shelf_current(shelf, e->name)) &&
             (e->state >= STOW_DECLARED) == (e->binding.array != NULL) &&
             (e->state == STOW_PUT) == (e->put != NULL) && (e->state != STOW_CARRIED || e->stored))
             continue;

@@ -2,6 +2,7 @@
 #ifndef STOW_SHELF_RUN_SHELF_H
 #define STOW_SHELF_RUN_SHELF_H
 
+#include "local/tier.h"
 #include "shelf/io/snapshot.h"
 #include "shelf/prune/pruning.h"
 #include "shelf/run/entry.h"
@@ -17,6 +18,17 @@ typedef struct stow_hidden {
     bool is_removal;
 } stow_hidden;
 
+/* The local commit that is current, and where such commits go. */
+typedef struct stow_local {
+    stow_tier tier;       /* it has no team unless there is a local directory */
+    stow_catalog catalog; /* its datasets take the place of the generation's; empty if there is none */
+    stow_local_id id;
+    stow_local_info info;
+    int64_t sequence;  /* the highest that a record has had */
+    unsigned recorded; /* a bit for each slot that has a record */
+    bool is_tidy;      /* no record is of a commit that this run has passed over */
+} stow_local;
+
 struct stow_shelf {
     stow_handle_label label;
     stow_io io;
@@ -24,6 +36,7 @@ struct stow_shelf {
     stow_inventory inventory; /* on rank 0 */
 
     stow_catalog catalog; /* of the current generation */
+    stow_local local;
     STOW_LIST(stow_entry *) entries;
     STOW_LIST(stow_hidden *) hidden; /* since the last commit */
     void *declared;                  /* a tree of the entries' arrays */
@@ -113,6 +126,9 @@ void stow_shelf_disclaim_array(stow_shelf *shelf, const stow_array *array);
 
 /* Lets go of an entry's array. Collective if the array is a hidden one. */
 void stow_shelf_undeclare(stow_shelf *shelf, stow_entry *entry);
+
+/* What the local commit has under a name, or else the generation; NULL if neither has it. */
+stow_dataset *stow_shelf_current(const stow_shelf *shelf, const char *name);
 
 /* Makes the entries fit the catalog, and keeps what this run has declared and changed. */
 stow_status stow_shelf_rebase(stow_shelf *shelf);

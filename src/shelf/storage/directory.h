@@ -8,6 +8,7 @@
 #define STOW_LATEST_NAME "latest.h5"
 #define STOW_LOCK_NAME ".lock"
 #define STOW_LINKED_NAME "linked"
+#define STOW_RECORD_PREFIX "local."
 #define STOW_SUSPECT_SUFFIX ".suspect"
 #define STOW_DRAFT_PREFIX ".draft-"
 #define STOW_VERDICTS_PREFIX ".verdicts-"

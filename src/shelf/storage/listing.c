@@ -106,6 +106,7 @@ bool stow_directory_owns(const stow_directory *directory, const char *path) {
     if (directory->is_one_file) return strcmp(name, directory->renamed_to.text) == 0;
     return stow_number_of(name, ".h5") || stow_number_of(name, ".pin") || read_mark(name, &mark) ||
            strncmp(name, STOW_DRAFT_PREFIX, strlen(STOW_DRAFT_PREFIX)) == 0 ||
+           strncmp(name, STOW_RECORD_PREFIX, strlen(STOW_RECORD_PREFIX)) == 0 ||
            strncmp(name, STOW_VERDICTS_PREFIX, strlen(STOW_VERDICTS_PREFIX)) == 0 ||
            strcmp(name, STOW_LATEST_NAME) == 0 || strcmp(name, STOW_LOCK_NAME) == 0;
 }

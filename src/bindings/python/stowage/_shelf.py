@@ -34,6 +34,7 @@ class Shelf(ShelfMapping):
     afresh: restore nothing, and let an added array replace whatever has its name.
     trusting, thorough: verify less, or more, of the data that this run does not load.
     reversed_axes: let an array of the other order take what is stored, even if it is square.
+    local: a directory that each host has for itself, for local commits.
     writers, writers_per_node, stripe_bytes: suit a parallel file system; 0 is the default.
     """
 
@@ -52,6 +53,7 @@ class Shelf(ShelfMapping):
         trusting: bool = False,
         thorough: bool = False,
         reversed_axes: bool = False,
+        local: Path | None = None,
         writers: int = 0,
         writers_per_node: int = 0,
         stripe_bytes: int = 0,
@@ -71,11 +73,12 @@ class Shelf(ShelfMapping):
         options.writers, options.writers_per_node = writers, writers_per_node
         options.stripe_bytes, options.reversed_axes = stripe_bytes, reversed_axes
         options.step = wanted_step = ffi.NULL if step is None else ffi.new("int64_t *", step)
+        options.local = directory = ffi.NULL if local is None else ffi.new("char[]", c_path(local))
         self._core = core = ShelfCore(team_core, os.path.realpath(path), options)
         weakref.finalize(self, LIBRARY.soon, core.abandon)
         assert core.claim is not None
         check(lib.stow_shelf_open(team_core.pointer, encoded, options, core.claim.cell))
-        del wanted_step  # which the options did not keep alive
+        del wanted_step, directory  # which the options did not keep alive
 
     def _prepare_to_load(self) -> Any:
         """What was written so far must outlive a fall back to another generation."""
@@ -142,14 +145,17 @@ class Shelf(ShelfMapping):
         time: float | None = None,
         pinned: bool = False,
         asynchronous: bool = False,
+        local: bool = False,
     ) -> None:
         """Writes a new generation, atomically, with the step and the time if they are given. A
-        pinned one is never pruned. An asynchronous commit writes added arrays in the background."""
+        pinned one is never pruned. An asynchronous commit writes added arrays in the background.
+        A local one writes them to the local directory, unless something else has changed too."""
         members = {
             "step": ffi.NULL if step is None else ffi.new("int64_t *", step),
             "time": ffi.NULL if time is None else ffi.new("double *", time),
             "pinned": pinned,
             "asynchronous": asynchronous,
+            "local": local,
         }
         self._core.commit(ffi.new("stow_commit_options *", members))
 
@@ -177,18 +183,20 @@ class Shelf(ShelfMapping):
 
     @alone
     def _recorded(self, what: str) -> Any:
-        number = self.generation
+        number, local = self.generation, ffi.new("stow_local_info *")
+        if lib.stow_shelf_describe_local(self._core.pointer(), local) == lib.STOW_OK:
+            return getattr(local, what) if getattr(local, f"has_{what}") else None
         return getattr(describe(c_path(self._core.path), number), what) if number else None
 
     @property
     def step(self) -> int | None:
-        """What the generation's commit was given."""
+        """What the current commit was given."""
         step: int | None = self._recorded("step")
         return step
 
     @property
     def time(self) -> float | None:
-        """What the generation's commit was given."""
+        """What the current commit was given."""
         moment: float | None = self._recorded("time")
         return moment
 
