@@ -102,9 +102,8 @@ static bool start_job(heat *h) {
 
 static bool resume(heat *h) {
     bool resumed = false;
-    stow_shelf_options options = {.keep = h->flags.keep,
-                                  .local = h->flags.local,
-                                  .reversed_axes = true /* for Fortran's */};
+    stow_shelf_options options = {
+        .keep = h->flags.keep, .local = h->flags.local, .reversed_axes = true /* for Fortran's */};
     TRY(h, stow_shelf_open(h->team, h->flags.shelf, &options, &h->shelf));
     if (!start_job(h)) return false;
     TRY(h, stow_shelf_add(h->shelf, "u", h->u));
@@ -152,7 +151,8 @@ static bool start(heat *h) {
 
 static bool commit(heat *h, bool locally) {
     if (!h->shelf || h->shelved_step == h->step) return true;
-    stow_commit_options options = {.step = &h->step, .asynchronous = h->flags.asynchronous, .local = locally};
+    stow_commit_options options = {
+        .step = &h->step, .asynchronous = h->flags.asynchronous, .local = locally};
     stow_commit_info report;
     TRY(h, stow_shelf_commit_with(h->shelf, &options));
     TRY(h, stow_shelf_describe_commit(h->shelf, &report));

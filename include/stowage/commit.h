@@ -11,10 +11,10 @@ typedef struct stow_commit_options {
     /* Return after a snapshot, and write it in the background. The generation is published when it
      * is durable, with no further call. Without room for a snapshot, the call does it all. */
     bool asynchronous;
-    /* Commit to the shelf's local directory, with parity on other hosts: see local.h. That holds the
-     * declared names and continues the newest generation. A commit that must do more goes to the
-     * shelf instead: one that is pinned, follows a roll-back or a fresh start, or has something set,
-     * removed or annotated besides. Only then does `asynchronous` matter. */
+    /* Commit to the shelf's local directory, with parity on other hosts: see local.h. That holds
+     * the declared names and continues the newest generation. A commit that must do more goes to
+     * the shelf instead: one that is pinned, follows a roll-back or a fresh start, or has something
+     * set, removed or annotated besides. Only then does `asynchronous` matter. */
     bool local;
     int64_t reserved[13];
 } stow_commit_options;
@@ -41,7 +41,7 @@ typedef enum stow_commit_way {
     STOW_COMMIT_FOREGROUND = 0, /* as asked */
     STOW_COMMIT_BACKGROUND = 1,
     STOW_COMMIT_NO_ROOM = 2, /* in the foreground, for want of room for a snapshot or a thread */
-    STOW_COMMIT_LOCAL = 3 /* it made no generation; the one that it continues is given */
+    STOW_COMMIT_LOCAL = 3    /* it made no generation; the one that it continues is given */
 } stow_commit_way;
 
 typedef struct stow_commit_info {

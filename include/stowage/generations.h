@@ -19,7 +19,8 @@ STOW_CHECKED stow_status stow_generations_line(const char *path, int64_t generat
                                                stow_generation_visitor *visit, void *context);
 
 /* Finds the newest in the line of the newest that has this step. */
-STOW_CHECKED stow_status stow_generation_of_step(const char *path, int64_t step, int64_t *generation);
+STOW_CHECKED stow_status stow_generation_of_step(const char *path, int64_t step,
+                                                 int64_t *generation);
 
 typedef struct stow_generation_info {
     int64_t number;
@@ -48,10 +49,12 @@ STOW_CHECKED stow_status stow_generation_pin(const char *path, int64_t generatio
  * it has not closed. This says that it has ended. */
 STOW_CHECKED stow_status stow_generations_unlock(const char *path);
 
-/* Deletes a generation, intact or not, and the linked files that only it needs. Its number is never used again.
+/* Deletes a generation, intact or not, and the linked files that only it needs. Its number is never
+ * used again.
  *
  * STOW_ERR_STATE: it is pinned.
- * STOW_ERR_CONFLICT: a job is or may be writing to the shelf, or a program is reading that generation. */
+ * STOW_ERR_CONFLICT: a job is or may be writing to the shelf, or a program is reading that
+ * generation. */
 STOW_CHECKED stow_status stow_generation_delete(const char *path, int64_t generation);
 
 typedef enum stow_fate {

@@ -6,12 +6,12 @@
 #include <stowage/shelf.h>
 
 typedef struct stow_local_info {
-    int64_t generation; /* that it continues, or 0 */
-    int64_t step;       /* if has_step */
-    double time;        /* if has_time */
-    int64_t made;       /* in seconds since 1970 */
+    int64_t generation;   /* that it continues, or 0 */
+    int64_t step;         /* if has_step */
+    double time;          /* if has_time */
+    int64_t made;         /* in seconds since 1970 */
     int64_t ranks, hosts; /* that committed it; each rank wrote one piece */
-    int64_t bytes;      /* of its arrays and values */
+    int64_t bytes;        /* of its arrays and values */
     bool has_step, has_time;
     char directory[4096]; /* the local directory; on the shelf, rank 0's */
     int64_t reserved[16];

@@ -12,8 +12,8 @@ typedef struct stow_mapping stow_mapping;
 
 typedef struct stow_map_options {
     bool copy_on_write; /* the view may be written; the shelf never sees that. Default: read-only */
-    bool verify;        /* read it all once, and refuse damage; the default unless the shelf is trusting */
-    bool unverified;    /* read nothing, so that the time does not depend on the size */
+    bool verify; /* read it all once, and refuse damage; the default unless the shelf is trusting */
+    bool unverified; /* read nothing, so that the time does not depend on the size */
     int64_t reserved[7];
 } stow_map_options;
 

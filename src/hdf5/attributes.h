@@ -11,7 +11,7 @@ typedef struct stow_attribute {
     const char *key;
     int references;
     _Atomic bool is_shown; /* to the caller */
-    stow_dtype dtype; /* among edits, STOW_NO_DTYPE stands for a removal */
+    stow_dtype dtype;      /* among edits, STOW_NO_DTYPE stands for a removal */
     int64_t count;
     _Alignas(16) char data[]; /* and a NUL */
 } stow_attribute;

@@ -7,7 +7,7 @@
 #include "shelf/catalog/catalog.h"
 
 typedef struct stow_exported {
-    stow_dataset *stored;    /* NULL for a dataset like any other */
+    stow_dataset *stored;          /* NULL for a dataset like any other */
     stow_shelf *shelf, *own_shelf; /* the first is the second, or a held file's */
 } stow_exported;
 

@@ -2,7 +2,7 @@
 #ifndef STOW_JOB_INTERVALS_H
 #define STOW_JOB_INTERVALS_H
 
-typedef enum stow_tier { STOW_TIER_SHARED, STOW_TIER_LOCAL, STOW_TIERS } stow_tier;
+enum { STOW_TIER_SHARED, STOW_TIER_LOCAL, STOW_TIERS };
 
 /* Of one commit, in seconds. */
 typedef struct stow_cost {

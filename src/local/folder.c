@@ -13,8 +13,8 @@ stow_status stow_folder_init(stow_folder *folder, const char *root, uint64_t key
     stow_path here = {""};
     if (!*root) return STOW_FAIL(STOW_ERR_ARGUMENT, "the local directory's path is empty");
     if (*root != '/' && !getcwd(here.text, sizeof here.text)) return stow_io_error("find", root);
-    const int length = snprintf(folder->root.text, PATH_MAX, "%s%s%s", here.text,
-                                *root == '/' ? "" : "/", root);
+    const int length =
+        snprintf(folder->root.text, PATH_MAX, "%s%s%s", here.text, *root == '/' ? "" : "/", root);
     if (length > PATH_MAX - ROOM_FOR_NAMES)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "the local directory's path is too long");
     snprintf(folder->path.text, PATH_MAX, "%.3968s/stowage-%u-%016" PRIx64, folder->root.text,
@@ -51,8 +51,8 @@ stow_path stow_piece_path(const stow_folder *folder, int slot, int64_t rank) {
 
 stow_path stow_parity_path(const stow_folder *folder, int slot, int64_t rank, int64_t group) {
     stow_path path;
-    snprintf(path.text, PATH_MAX, "%.4016s/%d.parity.%" PRId64 ".%" PRId64, folder->path.text,
-             slot, rank, group);
+    snprintf(path.text, PATH_MAX, "%.4016s/%d.parity.%" PRId64 ".%" PRId64, folder->path.text, slot,
+             rank, group);
     return path;
 }
 
@@ -62,7 +62,8 @@ static stow_path path_of(const stow_folder *folder, int slot, stow_folder_file f
 }
 
 /* A name counts only if its numbers give it back. */
-static bool read_name(const stow_folder *folder, int slot, const char *name, stow_folder_file *file) {
+static bool read_name(const stow_folder *folder, int slot, const char *name,
+                      stow_folder_file *file) {
     const char *kind = strchr(name, '.'), *numbers = kind ? strchr(kind + 1, '.') : NULL;
     if (!numbers) return false;
     char *rest = NULL;

@@ -1,5 +1,5 @@
-/* From the pieces to the arrays. In each round every rank reads a batch of what it holds, says which
- * cells those are, and sends them to their owners. */
+/* From the pieces to the arrays. In each round every rank reads a batch of what it holds, says
+ * which cells those are, and sends them to their owners. */
 #include "array/route.h"
 #include "local/tier.h"
 #include "team/agree.h"
@@ -55,9 +55,9 @@ static stow_status route_offer(const stow_array *array, const offer *o, int send
     const stow_spec *spec = &array->spec;
     const stow_box box = stow_turn_box(spec->ndim, &o->part.box, spec->order);
     int64_t shape[STOW_MAX_DIMS];
-    stow_route route = {exchange, .to = {.array = array},
-                        .from = {.origin = {buffer, 0, -o->first * spec->itemsize},
-                                 .is_private = true}};
+    stow_route route = {
+        exchange, .to = {.array = array},
+        .from = {.origin = {buffer, 0, -o->first * spec->itemsize}, .is_private = true}};
     stow_box_shape(spec->ndim, &box, shape);
     stow_packed_strides(spec->ndim, shape, spec->itemsize, spec->order, route.from.strides);
     for (int a = 0; a < spec->ndim; a++) route.from.start[a] = box.lo[a];

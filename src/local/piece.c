@@ -188,8 +188,8 @@ stow_status stow_piece_check(const char *path, stow_piece_id id, stow_parts *par
     if (status != STOW_OK) return file.error == ENOENT ? STOW_ERR_NOT_FOUND : status;
     status = read_table(&file, id, parts);
     if (status == STOW_OK)
-        status = (buffer = allocate_batch(parts)) ? read_parts(&file, parts, buffer)
-                                                  : STOW_NO_MEMORY();
+        status =
+            (buffer = allocate_batch(parts)) ? read_parts(&file, parts, buffer) : STOW_NO_MEMORY();
     free(buffer);
     stow_file_drop(&file);
     return status;

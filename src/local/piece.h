@@ -1,4 +1,5 @@
-/* One rank's cells of all the arrays of a local commit, in a file that says which boxes they are. */
+/* One rank's cells of all the arrays of a local commit, in a file that says which boxes they are.
+ */
 #ifndef STOW_LOCAL_PIECE_H
 #define STOW_LOCAL_PIECE_H
 

@@ -92,7 +92,8 @@ stow_status stow_rebuild_run(const stow_tier *tier, const stow_rebuild *r, int t
     stow_recycled piece = {0};
     if (tier->team->rank == r->builder && (b.own = stow_folder_create(&tier->folder)) == STOW_OK)
         b.own = stow_recycled_prepare(
-            &piece, stow_piece_path(&tier->folder, (int)tier->found.slot, r->stripe.ranks[r->lost]).text,
+            &piece,
+            stow_piece_path(&tier->folder, (int)tier->found.slot, r->stripe.ranks[r->lost]).text,
             r->stripe.bytes[r->lost], tier->team->host_size);
     const stow_status status = build(&b, &piece);
     stow_recycled_close(&piece);

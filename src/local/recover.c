@@ -111,9 +111,8 @@ static stow_status plan_rebuild(recovery *r, int64_t lost, int builder) {
                          "%" PRId64 " of its %" PRId64 " pieces are missing or damaged in %s, and "
                          "parity cannot make up for that of rank %" PRId64,
                          r->lost, r->tier->found.ranks, r->tier->folder.path.text, lost);
-    return stow_agree(team, stow_rebuild_involves(&plan, team->rank)
-                                ? STOW_APPEND(&r->rebuilds, plan)
-                                : STOW_OK);
+    return stow_agree(
+        team, stow_rebuild_involves(&plan, team->rank) ? STOW_APPEND(&r->rebuilds, plan) : STOW_OK);
 }
 
 /* Collective. The new pieces are spread evenly over the ranks, and so over the hosts. */

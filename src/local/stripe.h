@@ -8,7 +8,8 @@
 
 enum { STOW_SET_HOSTS = 8, STOW_NO_PIECE = -1 };
 
-/* The set of a host is those from `first` to before `end`. Sets are as even as can be, so a host is alone only if there is no other. */
+/* The set of a host is those from `first` to before `end`. Sets are as even as can be, so a host is
+ * alone only if there is no other. */
 typedef struct stow_host_span {
     int first, end;
 } stow_host_span;
@@ -31,7 +32,8 @@ typedef struct stow_stripe_segment {
 } stow_stripe_segment;
 
 /* What `giver` gives `keeper`. */
-static inline stow_stripe_segment stow_stripe_give(const stow_stripe *s, int64_t giver, int64_t keeper) {
+static inline stow_stripe_segment stow_stripe_give(const stow_stripe *s, int64_t giver,
+                                                   int64_t keeper) {
     int64_t longest = 0;
     for (int i = 0; i < s->members; i++) longest = stow_max64(longest, s->bytes[i]);
     const int64_t full = stow_round_up(stow_divide_up(longest, s->members - 1), 64);

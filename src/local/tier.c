@@ -64,8 +64,9 @@ static stow_status protect(stow_tier *tier, stow_local_id id, int64_t bytes, sto
     stow_slot *slot = &tier->slots[id.slot];
     if (tier->set.hosts == 1) return stow_agree(team, status);
     stow_ints groups = {0};
-    stow_encoding e = {team, stow_team_next_tags(team, 1), &tier->set, 0, id.commit, &slot->piece,
-                       bytes, aligned_alloc(64, 3 * STOW_SLICE_BYTES)};
+    stow_encoding e = {
+        team,  stow_team_next_tags(team, 1),           &tier->set, 0, id.commit, &slot->piece,
+        bytes, aligned_alloc(64, 3 * STOW_SLICE_BYTES)};
     if (status == STOW_OK) status = e.slices ? list_groups(tier, &groups) : STOW_NO_MEMORY();
     while (status == STOW_OK && slot->parities.count < groups.count)
         status = STOW_APPEND(&slot->parities, (stow_recycled){0});
@@ -111,25 +112,30 @@ static stow_status verify_file(const stow_folder *folder, stow_local_id id, stow
     const int slot = (int)id.slot;
     stow_parity_head head;
     if (file.group >= 0)
-        return stow_parity_check(stow_parity_path(folder, slot, file.rank, file.group).text, id.commit, true, &head);
+        return stow_parity_check(stow_parity_path(folder, slot, file.rank, file.group).text,
+                                 id.commit, true, &head);
     stow_parts parts = {0};
-    const stow_status status = stow_piece_check(stow_piece_path(folder, slot, file.rank).text, (stow_piece_id){id.commit, file.rank}, &parts);
+    const stow_status status = stow_piece_check(stow_piece_path(folder, slot, file.rank).text,
+                                                (stow_piece_id){id.commit, file.rank}, &parts);
     free(parts.items);
     return status;
 }
 
-stow_status stow_tier_verify(const stow_tier *tier, stow_local_id id, stow_local_findings *findings) {
+stow_status stow_tier_verify(const stow_tier *tier, stow_local_id id,
+                             stow_local_findings *findings) {
     stow_folder_files files = {0};
     stow_message damage = {""};
     stow_status status = stow_folder_list(&tier->folder, (int)id.slot, &files);
     for (int64_t i = 0; i < files.count && status == STOW_OK; i++) {
         status = verify_file(&tier->folder, id, files.items[i]);
-        if (status == STOW_OK) ++*(files.items[i].group < 0 ? &findings->pieces : &findings->parities);
+        if (status == STOW_OK)
+            ++*(files.items[i].group < 0 ? &findings->pieces : &findings->parities);
         if (status == STOW_ERR_DAMAGED && findings->damaged++ == 0) damage = stow_keep_message();
         if (status == STOW_ERR_DAMAGED || status == STOW_ERR_NOT_FOUND) status = STOW_OK;
     }
     free(files.items);
-    return status == STOW_OK && findings->damaged ? STOW_FAIL(STOW_ERR_DAMAGED, "%s", damage.text) : status;
+    return status == STOW_OK && findings->damaged ? STOW_FAIL(STOW_ERR_DAMAGED, "%s", damage.text)
+                                                  : status;
 }
 
 void stow_tier_forget(stow_tier *tier) {
@@ -138,7 +144,8 @@ void stow_tier_forget(stow_tier *tier) {
 }
 
 void stow_tier_delete(const stow_tier *tier) {
-    if (tier->team && is_first_of_host(tier->team)) stow_folder_clear(&tier->folder, STOW_EVERY_SLOT);
+    if (tier->team && is_first_of_host(tier->team))
+        stow_folder_clear(&tier->folder, STOW_EVERY_SLOT);
 }
 
 void stow_tier_free(stow_tier *tier) {

@@ -3,9 +3,9 @@
 #ifndef STOW_LOCAL_TIER_H
 #define STOW_LOCAL_TIER_H
 
+#include "local/folder.h"
 #include "local/parity.h"
 #include "local/piece.h"
-#include "local/folder.h"
 
 #include <stowage/local.h>
 
@@ -50,7 +50,8 @@ stow_status stow_tier_recover(stow_tier *tier, stow_local_id id);
 stow_status stow_tier_load(const stow_tier *tier, stow_array *const *arrays);
 
 /* Local. Reads all that this host has of a commit. */
-stow_status stow_tier_verify(const stow_tier *tier, stow_local_id id, stow_local_findings *findings);
+stow_status stow_tier_verify(const stow_tier *tier, stow_local_id id,
+                             stow_local_findings *findings);
 
 /* Lets go of what was recovered. */
 void stow_tier_forget(stow_tier *tier);

@@ -30,7 +30,9 @@ for host in $CLUSTER_HOSTS; do $CLUSTER_RSH $host 'ls -A /dev/shm/local 2>/dev/n
 """
 
 
-@pytest.mark.parametrize(("lost", "left"), [("node1", "node2:2,node3:1"), ("node3", "node1:1,node2:2")])
+@pytest.mark.parametrize(
+    ("lost", "left"), [("node1", "node2:2,node3:1"), ("node3", "node1:1,node2:2")]
+)
 def test_a_run_outlives_a_rank_and_a_host(tmp_path, lost, left):
     if subprocess.run([CLUSTER, "1", "--", "true"], capture_output=True, check=False).returncode:
         pytest.skip("several hosts need namespaces, which are not allowed here")
@@ -42,7 +44,10 @@ def test_a_run_outlives_a_rank_and_a_host(tmp_path, lost, left):
     local = json.loads((tmp_path / "listed.json").read_text())["local"]
     verified = json.loads((tmp_path / "verified.json").read_text())
     assert (local["ranks"], local["hosts"], local["step"] % 5) == (6, 3, 0)
-    assert verified["whole"] and (verified["local"]["pieces"], verified["local"]["parities"]) == (2, 2)
+    assert verified["whole"] and (verified["local"]["pieces"], verified["local"]["parities"]) == (
+        2,
+        2,
+    )
     lines = (tmp_path / "resumed.txt").read_text().splitlines()
     last = local["step"] + 12
     unbroken = launch(1, HEAT, "--size", SIZE, "--steps", last, "--shelf", tmp_path / "unbroken")

@@ -58,7 +58,8 @@ static stow_status obey_skip(void) {
     return STOW_OK;
 }
 
-/* open SHELF KEEP GENERATION [read_only] [local]: the local directory is "local" in the shelf, where the saboteur sees it */
+/* open SHELF KEEP GENERATION [read_only] [local]: the local directory is "local" in the shelf,
+ * where the saboteur sees it */
 static stow_status obey_open(void) {
     stow_shelf_options options = {
         .keep = number(2), .generation = number(3), .read_only = has_word("read_only")};
@@ -82,10 +83,12 @@ static stow_status obey_advance(void) {
     return STOW_OK;
 }
 
-/* commit [background] [local] [pinned] [spoil] [leave]: it waits for the commit, unless told to leave it */
+/* commit [background] [local] [pinned] [spoil] [leave]: it waits for the commit, unless told to
+ * leave it */
 static stow_status obey_commit(void) {
     stow_commit_options options = {.asynchronous = has_word("background"),
-                                   .pinned = has_word("pinned"), .local = has_word("local")};
+                                   .pinned = has_word("pinned"),
+                                   .local = has_word("local")};
     stow_status status = stow_shelf_commit_with(run.shelf, &options);
     if (has_word("spoil")) simulation_spoil(&run);
     if (status == STOW_OK && !has_word("leave")) status = stow_shelf_wait(run.shelf);
@@ -93,8 +96,9 @@ static stow_status obey_commit(void) {
     if (status != STOW_OK) return status;
     stow_commit_info report;
     assert_ok(stow_shelf_describe_commit(run.shelf, &report));
-    assert_int_equal(report.way,
-                     options.local ? STOW_COMMIT_LOCAL : options.asynchronous ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_FOREGROUND);
+    assert_int_equal(report.way, options.local          ? STOW_COMMIT_LOCAL
+                                 : options.asynchronous ? STOW_COMMIT_BACKGROUND
+                                                        : STOW_COMMIT_FOREGROUND);
     return tell("generation", report.generation);
 }
 

@@ -96,7 +96,9 @@ def test_every_call_is_the_last(earlier, template, shelf, job, reader):
 def test_a_call_for_parity_fails(earlier, template, tmp_path, reader):
     shelf = tmp_path.resolve() / "run.shelf"
     with Job(3, hosts=3) as job:
-        targets = [each for each in rehearse(job, template, shelf, earlier) if "parity" in each.file]
+        targets = [
+            each for each in rehearse(job, template, shelf, earlier) if "parity" in each.file
+        ]
         outcomes = {
             fail(job, reader, template, shelf, earlier, target, *fault)
             for target in sample(targets, 12)

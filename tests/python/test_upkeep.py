@@ -514,4 +514,4 @@ def test_a_local_commit_comes_back_with_its_step(path, tmp_path):
     assert_same(u.local, np.full((6, 5), 2.5))
     (piece,) = tmp_path.glob("local/*/*")
     os.truncate(piece, 100)
-    assert "truncated" in command("verify", path, status=1).stdout
+    assert "1 file damaged" in command("verify", path, status=1).stdout

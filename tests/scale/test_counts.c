@@ -1,5 +1,5 @@
-/* Shelves with a thousand and with ten thousand names, attributes and generations. It prints the CPU
- * time of one of each, which should be about the same at both sizes. */
+/* Shelves with a thousand and with ten thousand names, attributes and generations. It prints the
+ * CPU time of one of each, which should be about the same at both sizes. */
 #include "shelf/fixture.h"
 
 #include <stdio.h>
@@ -13,7 +13,8 @@ static clock_t began;
 static void lap(const char *what, int count) {
     const clock_t now = clock();
     if (what)
-        printf("%6d %-44s %8.1f µs each\n", count, what, 1e6 * (double)(now - began) / CLOCKS_PER_SEC / count);
+        printf("%6d %-44s %8.1f µs each\n", count, what,
+               1e6 * (double)(now - began) / CLOCKS_PER_SEC / count);
     began = clock();
 }
 
@@ -30,7 +31,8 @@ static void names(int count) {
         stow_shelf *shelf = open_shelf();
         if (run) lap("names: open", count);
         for (int i = 0; i < count; i++) {
-            assert_ok(stow_shelf_attach(shelf, numbered(i), &(stow_spec){STOW_I64, 1, .shape = {64}}, &arrays[i], NULL));
+            assert_ok(stow_shelf_attach(
+                shelf, numbered(i), &(stow_spec){STOW_I64, 1, .shape = {64}}, &arrays[i], NULL));
             int64_t *first = stow_array_local(arrays[i]).data;
             assert_int_equal(*first, run * i);
             *first = i;
@@ -80,7 +82,8 @@ static void generations(int count) {
     assert_ok(stow_shelf_value(shelf, "step", STOW_I64, &step));
     lap(NULL, 0);
     for (step = 0; step < count; step++)
-        assert_ok(stow_shelf_commit_with(shelf, &(stow_commit_options){.step = &step, .pinned = true}));
+        assert_ok(
+            stow_shelf_commit_with(shelf, &(stow_commit_options){.step = &step, .pinned = true}));
     assert_ok(stow_shelf_close(shelf));
     lap("generations: commit, pinned", count);
     for (int number = 1; number <= count; number++) {
@@ -89,7 +92,8 @@ static void generations(int count) {
         assert_ok(stow_shelf_close(shelf));
     }
     lap("generations: open and verify", count);
-    for (int number = 1; number <= count; number++) assert_ok(stow_generation_pin(shelf_path, number, false));
+    for (int number = 1; number <= count; number++)
+        assert_ok(stow_generation_pin(shelf_path, number, false));
     lap(NULL, 0);
     assert_ok(stow_generations_prune(shelf_path, NULL));
     lap("generations: prune", count);

@@ -336,7 +336,8 @@ SHELF_TEST(a_grid_whose_blocks_have_moved_is_refused_after_its_particles) {
     stow_spec spec = plane(8, 8), rows = ragged(0, 1);
     stow_array *p = attach(shelf, "p", &rows), *u = NULL;
     spec.splay = (stow_splay){.grid = {2, 2}, .parts = (const int[]){1, 2, 3, 0}};
-    assert_refused(stow_shelf_attach(shelf, "u", &spec, &u, NULL), STOW_ERR_STATE, "restored first");
+    assert_refused(stow_shelf_attach(shelf, "u", &spec, &u, NULL), STOW_ERR_STATE,
+                   "restored first");
     spec.splay = field_splay;
     u = attach(shelf, "u", &spec);
     finish(shelf, u, p);

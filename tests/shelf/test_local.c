@@ -107,7 +107,7 @@ LOCAL_TEST(the_newest_comes_back_on_any_number_of_ranks) {
 }
 
 LOCAL_TEST(any_one_host_may_be_lost) {
-    for (int lost = 0; lost < hosts; lost += hosts > 4 ? 4 : 1) {
+    for (int lost = 0; lost<hosts; lost += hosts> 4 ? 4 : 1) {
         run_to(3);
         lose_host(lost);
         assert_resumes(hosts > 1 ? 3 : 1);
@@ -116,7 +116,8 @@ LOCAL_TEST(any_one_host_may_be_lost) {
     }
 }
 
-/* Beyond eight hosts there are several sets, and the first and the last host are in different ones. */
+/* Beyond eight hosts there are several sets, and the first and the last host are in different ones.
+ */
 LOCAL_TEST(two_lost_hosts_of_one_set_leave_the_generation) {
     run_to(3);
     lose_host(0);
@@ -124,7 +125,8 @@ LOCAL_TEST(two_lost_hosts_of_one_set_leave_the_generation) {
     start_listening();
     assert_resumes(hosts > 8 ? 3 : 1);
     const char *heard = stop_listening();
-    if (hosts <= 8 && world.rank == 0) assert_non_null(strstr(heard, "passing over the local commit of step 3"));
+    if (hosts <= 8 && world.rank == 0)
+        assert_non_null(strstr(heard, "passing over the local commit of step 3"));
 }
 
 LOCAL_TEST(a_flipped_bit_is_repaired_or_leaves_the_commit_before) {
@@ -134,7 +136,9 @@ LOCAL_TEST(a_flipped_bit_is_repaired_or_leaves_the_commit_before) {
     assert_true(findings.pieces > 0 && (findings.parities > 0) == (hosts > 1));
     barrier();
     flip_bit_in(find_file("1.piece.0"), 5000, 3);
-    if (host == 0) assert_refused(stow_local_verify(shelf_path, root, &findings), STOW_ERR_DAMAGED, "1.piece.0");
+    if (host == 0)
+        assert_refused(stow_local_verify(shelf_path, root, &findings), STOW_ERR_DAMAGED,
+                       "1.piece.0");
     barrier();
     assert_resumes(hosts > 1 ? 3 : 2);
 }
@@ -153,7 +157,8 @@ LOCAL_TEST(a_generation_supersedes_it_and_the_files_go_at_the_end) {
     assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "\"step\"", "locally");
     assert_refused(stow_shelf_release(shelf, "u"), STOW_ERR_STATE, "local");
     assert_refused(stow_shelf_verify(shelf, "u", NULL, NULL), STOW_ERR_STATE, "local");
-    assert_refused(stow_shelf_commit_with(shelf, &(stow_commit_options){.local = true}), STOW_ERR_STATE, "local directory");
+    assert_refused(stow_shelf_commit_with(shelf, &(stow_commit_options){.local = true}),
+                   STOW_ERR_STATE, "local directory");
     assert_ok(stow_shelf_remove(shelf, "step"));
     assert_int_equal(commit(shelf).generation, 2);
     finish(shelf, u);
@@ -186,7 +191,8 @@ LOCAL_TEST(what_another_run_left_is_not_taken) {
 
 LOCAL_TEST(a_commit_that_must_do_more_goes_to_the_shelf) {
     run_to(3);
-    const stow_shelf_options ways[] = {{.local = root, .afresh = true, .keep = STOW_KEEP_ALL}, {.local = root, .generation = 1}};
+    const stow_shelf_options ways[] = {{.local = root, .afresh = true, .keep = STOW_KEEP_ALL},
+                                       {.local = root, .generation = 1}};
     for (int i = 0; i < COUNT_OF(ways); i++) {
         stow_shelf *shelf = open_with(ways[i]);
         stow_array *u = declare(shelf, "u", GRID);
@@ -290,7 +296,9 @@ LOCAL_TEST(it_goes_with_a_generation_whose_names_it_needs) {
 
 LOCAL_TEST(a_full_or_missing_directory_costs_nothing) {
     stow_shelf *shelf = NULL;
-    assert_refused(stow_shelf_open(world.team, shelf_path, &(stow_shelf_options){.local = "/no/such/place"}, &shelf), STOW_ERR_IO, "local directory", "/no/such/place");
+    assert_refused(stow_shelf_open(world.team, shelf_path,
+                                   &(stow_shelf_options){.local = "/no/such/place"}, &shelf),
+                   STOW_ERR_IO, "local directory", "/no/such/place");
     run_to(2);
     shelf = open_local();
     stow_array *u = declare(shelf, "u", GRID);
@@ -298,7 +306,8 @@ LOCAL_TEST(a_full_or_missing_directory_costs_nothing) {
     assert_true(restore(shelf));
     stamp(u, resumed = 3);
     if (is_last()) limit_files(4096);
-    assert_int_not_equal(stow_shelf_commit_with(shelf, &(stow_commit_options){.local = true}), STOW_OK);
+    assert_int_not_equal(stow_shelf_commit_with(shelf, &(stow_commit_options){.local = true}),
+                         STOW_OK);
     if (is_last()) lift_limit();
     assert_null(find_file("1.*"));
     finish(shelf, u);

@@ -202,10 +202,11 @@ const command ls_command = {
     .name = "ls",
     .summary = "list the generations, and the arrays of one",
     .usage = "SHELF[@N] [--json]\n",
-    .description =
-        "Lists every generation, and any local commit after them. Then lists the arrays of generation\n"
-        "N, or of the newest that can be read, with their sizes, dtypes, shapes and attributes. It\n"
-        "reads no data: see verify.\n",
+    .description = "Lists every generation, and any local commit after them. Then lists the arrays "
+                   "of generation\n"
+                   "N, or of the newest that can be read, with their sizes, dtypes, shapes and "
+                   "attributes. It\n"
+                   "reads no data: see verify.\n",
     .examples = "  stowage ls run.shelf\n"
                 "  stowage ls run.shelf@41 --json\n",
     .flags = {JSON_FLAG},

@@ -147,7 +147,8 @@ static bool verify_generation(void *context, const place *where) {
 }
 
 /* The pieces of other hosts are out of sight, which is no damage. */
-static bool verify_local(const verifier *v, const char *path, const stow_local_info *info, const char *directory) {
+static bool verify_local(const verifier *v, const char *path, const stow_local_info *info,
+                         const char *directory) {
     stow_local_findings found;
     const stow_status status = stow_local_verify(path, directory, &found);
     if (status == STOW_ERR_NOT_FOUND) return true; /* a generation has just superseded it */
@@ -162,8 +163,10 @@ static bool verify_local(const verifier *v, const char *path, const stow_local_i
     } else {
         if (status != STOW_OK) say("%s", stow_error_message());
         print_local(info);
-        say("this host has %" PRId64 " of its %" PRId64 " piece%s and %" PRId64 " parity file%s intact, and %" PRId64 " file%s damaged",
-            found.pieces, info->ranks, plural(info->ranks), found.parities, plural(found.parities), found.damaged, plural(found.damaged));
+        say("this host has %" PRId64 " of its %" PRId64 " piece%s and %" PRId64
+            " parity file%s intact, and %" PRId64 " file%s damaged",
+            found.pieces, info->ranks, plural(info->ranks), found.parities, plural(found.parities),
+            found.damaged, plural(found.damaged));
     }
     return status == STOW_OK;
 }
@@ -187,7 +190,9 @@ static int run(const arguments *given) {
     tdestroy(v.intact, free);
     if (lists && v.checked == 0) return EXIT_FAILURE;
     if (v.json) json_end();
-    const bool is_whole = (!has_local || verify_local(&v, where.path, &local, flag_text(&given->line, "local"))) && v.unsound == 0;
+    const bool is_whole =
+        (!has_local || verify_local(&v, where.path, &local, flag_text(&given->line, "local"))) &&
+        v.unsound == 0;
     if (v.json)
         json_boolean("whole", is_whole);
     else if (lists)
@@ -207,7 +212,9 @@ const command verify_command = {
         "Of a local commit it reads the files that this host has.\n",
     .examples = "  stowage verify run.shelf\n"
                 "  stowage verify run.shelf@42 --json\n",
-    .flags = {{"local", AS_TYPED, "DIR", .help = "the local directory, if this host has another than rank 0 had"}, JSON_FLAG},
+    .flags = {{"local", AS_TYPED, "DIR",
+               .help = "the local directory, if this host has another than rank 0 had"},
+              JSON_FLAG},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -28,8 +28,8 @@ static uint64_t hash_attr(const stow_attr *attr) {
 
 static stow_status check_room(const stow_entry *entry, const stow_attr *attr) {
     const stow_attributes *list = stow_entry_attributes(entry);
-    if (attr->dtype == STOW_NO_DTYPE || stow_is_reserved_key(attr->key) || STOW_FIND(list, attr->key) ||
-        stow_count_callers(list) < STOW_MAX_ATTRS)
+    if (attr->dtype == STOW_NO_DTYPE || stow_is_reserved_key(attr->key) ||
+        STOW_FIND(list, attr->key) || stow_count_callers(list) < STOW_MAX_ATTRS)
         return STOW_OK;
     return STOW_FAIL(STOW_ERR_ARGUMENT, "it has %d attributes, which is the limit", STOW_MAX_ATTRS);
 }

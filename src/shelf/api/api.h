@@ -17,7 +17,8 @@ stow_status stow_shelf_put_attr(stow_shelf *shelf, const char *name, const stow_
 
 /* By its position, or by its key. */
 #define STOW_BY_KEY INT64_MIN
-stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, const char *key, int64_t position, stow_attribute **found);
+stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, const char *key,
+                                 int64_t position, stow_attribute **found);
 
 /* Datasets that rank 0 has sources for. */
 typedef struct stow_puts {

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 /* Opens the shelf without choosing a generation. Free it whatever the status. */
-static stow_status begin(const char *path, stow_shelf_options options, bool lists, stow_shelf **shelf) {
+static stow_status begin(const char *path, stow_shelf_options options, bool lists,
+                         stow_shelf **shelf) {
     options.must_exist = options.only_if_idle = true;
     STOW_TRY(stow_shelf_begin(NULL, path, &options, STOW_OK, shelf));
     return lists ? stow_inventory_list(&(*shelf)->inventory) : STOW_OK;
@@ -13,7 +14,8 @@ static stow_status begin(const char *path, stow_shelf_options options, bool list
 
 #define READING ((stow_shelf_options){.read_only = true})
 
-static stow_status end(stow_shelf *shelf, stow_status status, const char *verb, const char *path, int64_t number) {
+static stow_status end(stow_shelf *shelf, stow_status status, const char *verb, const char *path,
+                       int64_t number) {
     stow_shelf_free(shelf);
     if (!path) path = "";
     if (number == 0) return stow_explain(status, "cannot %s shelf %s", verb, path);
@@ -43,11 +45,14 @@ static bool visit_number(void *context, const stow_known *known) {
     return true;
 }
 
-stow_status stow_generations_line(const char *path, int64_t generation, stow_generation_visitor *visit, void *context) {
+stow_status stow_generations_line(const char *path, int64_t generation,
+                                  stow_generation_visitor *visit, void *context) {
     STOW_NEED(visit);
     stow_shelf *shelf = NULL;
     stow_status status = begin(path, READING, true, &shelf);
-    if (status == STOW_OK) status = stow_inventory_walk(&shelf->inventory, generation, visit_number, &(line_visit){visit, context});
+    if (status == STOW_OK)
+        status = stow_inventory_walk(&shelf->inventory, generation, visit_number,
+                                     &(line_visit){visit, context});
     return end(shelf, status, "follow", path, generation);
 }
 
@@ -74,7 +79,8 @@ static stow_status describe(stow_shelf *shelf, stow_generation_info *info) {
     stow_generation record;
     stow_status status = open_generation(shelf, info->number, &file);
     info->is_pinned = !directory->is_one_file && stow_is_pinned(directory, info->number);
-    snprintf(info->file, sizeof info->file, "%.31s", stow_member_name(directory, &(stow_file_id){.generation = info->number}).text);
+    snprintf(info->file, sizeof info->file, "%.31s",
+             stow_member_name(directory, &(stow_file_id){.generation = info->number}).text);
     if (status == STOW_OK) status = stow_format_read_record(&file, info->number, &record, NULL);
     stow_file_drop(&file);
     STOW_TRY(status);
@@ -111,11 +117,14 @@ static stow_status pin(stow_shelf *shelf, int64_t number, bool pinned) {
     const stow_directory *directory = &shelf->io.directory;
     const stow_text name = stow_numbered_name(number, ".pin");
     stow_file file;
-    if (directory->is_one_file) return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf is a directory, but this is a file");
+    if (directory->is_one_file)
+        return STOW_FAIL(STOW_ERR_ARGUMENT, "a shelf is a directory, but this is a file");
     STOW_TRY(open_generation(shelf, number, &file));
     stow_file_hold(&file);
     stow_status status = stow_member_set(directory, name.text, pinned);
-    if (status == STOW_OK && stow_member_is_absent(directory, stow_member_name(directory, &(stow_file_id){.generation = number}).text)) {
+    if (status == STOW_OK &&
+        stow_member_is_absent(
+            directory, stow_member_name(directory, &(stow_file_id){.generation = number}).text)) {
         (void)stow_member_set(directory, name.text, false);
         status = STOW_FAIL(STOW_ERR_NOT_FOUND, "it has just been pruned");
     }
@@ -126,19 +135,23 @@ static stow_status pin(stow_shelf *shelf, int64_t number, bool pinned) {
 stow_status stow_generation_pin(const char *path, int64_t generation, bool pinned) {
     stow_shelf *shelf = NULL;
     stow_status status = begin(path, READING, false, &shelf);
-    return end(shelf, status == STOW_OK ? pin(shelf, generation, pinned) : status, pinned ? "pin" : "unpin", path, generation);
+    return end(shelf, status == STOW_OK ? pin(shelf, generation, pinned) : status,
+               pinned ? "pin" : "unpin", path, generation);
 }
 
 stow_status stow_generations_unlock(const char *path) {
     stow_shelf *shelf = NULL;
-    stow_status status = stow_shelf_begin(NULL, path, &(stow_shelf_options){.must_exist = true}, STOW_OK, &shelf);
+    stow_status status =
+        stow_shelf_begin(NULL, path, &(stow_shelf_options){.must_exist = true}, STOW_OK, &shelf);
     return end(shelf, status, "unlock", path, 0);
 }
 
 stow_status stow_generation_delete(const char *path, int64_t generation) {
     stow_shelf *shelf = NULL;
     stow_status status = begin(path, (stow_shelf_options){0}, true, &shelf);
-    return end(shelf, status == STOW_OK ? stow_delete_generation(&shelf->inventory, generation) : status, "delete", path, generation);
+    return end(shelf,
+               status == STOW_OK ? stow_delete_generation(&shelf->inventory, generation) : status,
+               "delete", path, generation);
 }
 
 stow_status stow_generations_prune(const char *path, const stow_prune_options *options) {
@@ -147,6 +160,11 @@ stow_status stow_generations_prune(const char *path, const stow_prune_options *o
     stow_shelf *shelf = NULL;
     stow_status status = STOW_CHECK_RESERVED(options, "the options");
     if (status == STOW_OK)
-        status = begin(path, (stow_shelf_options){.keep = options->keep, .read_only = options->dry_run, .progress = options->progress}, true, &shelf);
-    return end(shelf, status == STOW_OK ? stow_prune_idle(&shelf->inventory, options) : status, "prune", path, 0);
+        status = begin(path,
+                       (stow_shelf_options){.keep = options->keep,
+                                            .read_only = options->dry_run,
+                                            .progress = options->progress},
+                       true, &shelf);
+    return end(shelf, status == STOW_OK ? stow_prune_idle(&shelf->inventory, options) : status,
+               "prune", path, 0);
 }

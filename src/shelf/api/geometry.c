@@ -66,8 +66,10 @@ stow_status stow_shelf_geometry(const stow_shelf *shelf, const char *name,
     const stow_spec *spec = stow_entry_spec(entry);
     double origin[STOW_MAX_DIMS] = {0}, spacing[STOW_MAX_DIMS] = {0};
     int64_t axis = -1;
-    (void)stow_get_list(stow_entry_attributes(entry), STOW_ORIGIN_KEY, STOW_F64, spec->ndim, origin);
-    (void)stow_get_list(stow_entry_attributes(entry), STOW_SPACING_KEY, STOW_F64, spec->ndim, spacing);
+    (void)stow_get_list(stow_entry_attributes(entry), STOW_ORIGIN_KEY, STOW_F64, spec->ndim,
+                        origin);
+    (void)stow_get_list(stow_entry_attributes(entry), STOW_SPACING_KEY, STOW_F64, spec->ndim,
+                        spacing);
     (void)stow_get_numbers(stow_entry_attributes(entry), STOW_COMPONENTS_KEY, 1, &axis);
     *geometry = (stow_geometry){.has_components = axis >= 0 && axis < spec->ndim};
     if (geometry->has_components) geometry->component_axis = file_axis(spec, (int)axis);

@@ -29,7 +29,8 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     if (status != STOW_OK) return stow_shelf_explain(status, shelf, "describe", name);
     const stow_attributes *list = stow_entry_attributes(entry);
     const stow_description *description = stow_entry_description(entry);
-    const stow_location *location = entry->stored && !entry->stored->is_local ? entry->stored->copies : NULL;
+    const stow_location *location =
+        entry->stored && !entry->stored->is_local ? entry->stored->copies : NULL;
     const char *kind = stow_find_text(list, STOW_KIND_KEY);
     const bool is_declared = entry->binding.array && !stow_entry_is_lost(entry);
     *info = (stow_shelf_info){
@@ -50,7 +51,8 @@ stow_status stow_shelf_describe(const stow_shelf *shelf, const char *name, stow_
     return STOW_OK;
 }
 
-stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, const char *key, int64_t position, stow_attribute **found) {
+stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, const char *key,
+                                 int64_t position, stow_attribute **found) {
     stow_entry *entry = NULL;
     if (position == STOW_BY_KEY) STOW_TRY(stow_check_key(key));
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
@@ -60,7 +62,8 @@ stow_status stow_shelf_find_attr(const stow_shelf *shelf, const char *name, cons
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no attribute at position %" PRId64, position);
 }
 
-static stow_status show_attr(const stow_shelf *shelf, const char *name, const char *key, int64_t position, stow_attr *attr) {
+static stow_status show_attr(const stow_shelf *shelf, const char *name, const char *key,
+                             int64_t position, stow_attr *attr) {
     stow_attribute *found = NULL;
     const stow_status status = stow_shelf_find_attr(shelf, name, key, position, &found);
     if (status != STOW_OK) return stow_shelf_explain(status, shelf, "get an attribute of", name);

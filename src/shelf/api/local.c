@@ -4,12 +4,14 @@
 
 /* Free the shelf whatever the status. */
 static stow_status find_record(const char *path, stow_shelf **shelf, stow_local_record *found) {
-    STOW_TRY(stow_shelf_begin(NULL, path, &(stow_shelf_options){.read_only = true}, STOW_OK, shelf));
+    STOW_TRY(
+        stow_shelf_begin(NULL, path, &(stow_shelf_options){.read_only = true}, STOW_OK, shelf));
     stow_records records = {0};
     stow_status status = stow_records_read(&(*shelf)->io.directory, &records);
     const stow_local_record *record = stow_record_in(&records.files[0]);
     if (status == STOW_OK && record) status = stow_inventory_list(&(*shelf)->inventory);
-    if (status == STOW_OK && record && record->info.generation == stow_history_highest(&(*shelf)->inventory.history))
+    if (status == STOW_OK && record &&
+        record->info.generation == stow_history_highest(&(*shelf)->inventory.history))
         *found = *record;
     else if (status == STOW_OK)
         status = STOW_FAIL(STOW_ERR_NOT_FOUND, "there is none after the newest generation");
@@ -22,7 +24,8 @@ stow_status stow_shelf_describe_local(const stow_shelf *shelf, stow_local_info *
     STOW_NEED(info);
     STOW_CHECK_ALIVE(shelf);
     if (shelf->local.catalog.datasets.count == 0)
-        return STOW_FAIL(STOW_ERR_NOT_FOUND, "shelf %s is at no local commit", shelf->io.directory.path.text);
+        return STOW_FAIL(STOW_ERR_NOT_FOUND, "shelf %s is at no local commit",
+                         shelf->io.directory.path.text);
     *info = shelf->local.info;
     return STOW_OK;
 }
@@ -37,14 +40,17 @@ stow_status stow_local_describe(const char *path, stow_local_info *info) {
     return stow_explain(status, "cannot describe the local commit of shelf %s", path ? path : "");
 }
 
-stow_status stow_local_verify(const char *path, const char *directory, stow_local_findings *findings) {
+stow_status stow_local_verify(const char *path, const char *directory,
+                              stow_local_findings *findings) {
     STOW_NEED(findings);
     *findings = (stow_local_findings){0};
     stow_shelf *shelf = NULL;
     stow_local_record record;
     stow_status status = find_record(path, &shelf, &record);
     if (status == STOW_OK)
-        status = stow_tier_init(&shelf->local.tier, shelf->io.team, directory ? directory : record.info.directory, shelf->io.directory.path.text);
+        status = stow_tier_init(&shelf->local.tier, shelf->io.team,
+                                directory ? directory : record.info.directory,
+                                shelf->io.directory.path.text);
     if (status == STOW_OK) status = stow_tier_verify(&shelf->local.tier, record.id, findings);
     stow_shelf_free(shelf);
     return stow_explain(status, "the local commit of shelf %s", path ? path : "");

@@ -10,7 +10,8 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
     STOW_COLLECTIVE(stow_team_or_solo(team), __func__);
     stow_shelf *shelf = NULL;
     stow_opened opened = {0};
-    stow_status status = stow_shelf_begin(team, path, options ? options : &defaults, STOW_CHECK_OUT(out), &shelf);
+    stow_status status =
+        stow_shelf_begin(team, path, options ? options : &defaults, STOW_CHECK_OUT(out), &shelf);
     if (status == STOW_OK) status = stow_open_wanted(shelf, &opened);
     if (status == STOW_OK) status = stow_swap_generation(shelf, &opened);
     if (status == STOW_OK) status = stow_verify_if_suspect(shelf);
@@ -25,14 +26,16 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
 static bool is_changed(const stow_shelf *shelf, const stow_entry *entry) {
     if (entry->state == STOW_PUT) return true;
     const stow_description *stored = stow_entry_description(entry);
-    if (entry->edits.count == 0 || !stored || (entry->binding.array && shelf->io.options.read_only)) return false;
+    if (entry->edits.count == 0 || !stored || (entry->binding.array && shelf->io.options.read_only))
+        return false;
     return stow_attributes_hash(&entry->edited, 0) != stow_attributes_hash(&stored->attributes, 0);
 }
 
 static void list_name(char *text, size_t room, int64_t *count, const char *name) {
     enum { MOST_NAMED = 5 };
     const size_t used = strlen(text);
-    if (++*count <= MOST_NAMED) snprintf(text + used, room - used, "%s\"%s\"", used ? ", " : "", name);
+    if (++*count <= MOST_NAMED)
+        snprintf(text + used, room - used, "%s\"%s\"", used ? ", " : "", name);
     if (*count == MOST_NAMED + 1) snprintf(text + used, room - used, " and more");
 }
 
@@ -49,7 +52,8 @@ stow_status stow_shelf_check_committed(const stow_shelf *shelf) {
             stow_shelf_current(shelf, (*hidden)->name))
             list_name(names, sizeof names, &count, (*hidden)->name);
     if (count == 0) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_STATE, "shelf %s has uncommitted changes to %s", shelf->io.directory.path.text, names);
+    return STOW_FAIL(STOW_ERR_STATE, "shelf %s has uncommitted changes to %s",
+                     shelf->io.directory.path.text, names);
 }
 
 stow_status stow_shelf_close(stow_shelf *shelf) {
@@ -57,8 +61,11 @@ stow_status stow_shelf_close(stow_shelf *shelf) {
     STOW_SHELF_COLLECTIVE(shelf);
     stow_status status = stow_commit_conclude(shelf);
     if (status == STOW_OK && (status = stow_shelf_check_committed(shelf)) != STOW_OK) {
-        stow_set_message("%s, which closing has dropped; commit first, or call stow_shelf_discard()", stow_error_message());
-        if (shelf->io.team->rank == 0) fprintf(stderr, "stowage: warning: %s\n", stow_error_message());
+        stow_set_message(
+            "%s, which closing has dropped; commit first, or call stow_shelf_discard()",
+            stow_error_message());
+        if (shelf->io.team->rank == 0)
+            fprintf(stderr, "stowage: warning: %s\n", stow_error_message());
     }
     stow_local_close(shelf);
     stow_shelf_free(shelf);
@@ -86,11 +93,13 @@ static stow_status restore(stow_shelf *shelf, bool *resumes) {
     STOW_TRY(stow_shelf_check_sound(shelf));
     STOW_FOR_EACH(entry, shelf->entries) {
         /* Also those that are not loaded, so that a first run is ordered as a resumed one is. */
-        if ((*entry)->binding.array && !stow_entry_is_lost(*entry)) STOW_TRY(stow_array_settle((*entry)->binding.array));
+        if ((*entry)->binding.array && !stow_entry_is_lost(*entry))
+            STOW_TRY(stow_array_settle((*entry)->binding.array));
         *resumes |= (*entry)->stored && !shelf->io.options.afresh;
     }
     if (shelf->has_committed) STOW_TRY(check_something_is_new(shelf));
-    return *resumes || shelf->has_loaded || shelf->has_committed ? stow_restore(shelf, NULL) : STOW_OK;
+    return *resumes || shelf->has_loaded || shelf->has_committed ? stow_restore(shelf, NULL)
+                                                                 : STOW_OK;
 }
 
 stow_status stow_shelf_restore(stow_shelf *shelf, bool *resumed) {
@@ -115,7 +124,8 @@ stow_status stow_shelf_attach(stow_shelf *shelf, const char *name, const stow_sp
     entry->binding.is_optional = !entry->stored && !may_be_lost;
     stow_status status = stow_shelf_check_sound(shelf);
     if (status == STOW_OK && !entry->stored && !found && shelf->io.options.read_only)
-        status = STOW_FAIL(STOW_ERR_NOT_FOUND, "there is no such name, and a read-only shelf cannot get one");
+        status = STOW_FAIL(STOW_ERR_NOT_FOUND,
+                           "there is no such name, and a read-only shelf cannot get one");
     if (shelf->io.options.read_only) status = stow_agree(shelf->io.team, status);
     if (status == STOW_OK && !entry->binding.is_optional) status = stow_restore(shelf, entry);
     if (found) *found = entry->binding.is_restored;

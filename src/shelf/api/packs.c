@@ -96,7 +96,8 @@ static stow_status list_pack(stow_puts *found, const char *name, const stow_pack
         const stow_key_row *key = &pack->keys[k];
         for (int64_t i = 0, at = key->first; i < key->count; i++, at++) {
             stow_name full = array_name(name, key->text, k, i);
-            STOW_TRY(list_view(found, &full, pack, &pack->views[at], pack->arrays[at].form.order, NULL));
+            STOW_TRY(
+                list_view(found, &full, pack, &pack->views[at], pack->arrays[at].form.order, NULL));
         }
     }
     return list_keys(found, name, pack);
@@ -109,7 +110,8 @@ static stow_status check_place(const stow_shelf *shelf, const char *name) {
         const char *other = shelf->entries.items[i]->name;
         if (strncmp(other, name, strlen(name)) != 0) break;
         if (is_member(name, other))
-            return STOW_FAIL(STOW_ERR_STATE, "\"%s\" is in the way, and is no part of a pack", other);
+            return STOW_FAIL(STOW_ERR_STATE, "\"%s\" is in the way, and is no part of a pack",
+                             other);
     }
     return STOW_OK;
 }
@@ -120,7 +122,8 @@ stow_status stow_shelf_set_pack(stow_shelf *shelf, const char *name, const stow_
     stow_puts found = {0};
     stow_status status = check_place(shelf, bare);
     if (status == STOW_OK && shelf->io.team->rank == 0) status = list_pack(&found, bare, pack);
-    status = stow_shelf_put(shelf, &found, bare, is_member, stow_shelf_agree(shelf, status, name, 0));
+    status =
+        stow_shelf_put(shelf, &found, bare, is_member, stow_shelf_agree(shelf, status, name, 0));
     return stow_shelf_explain(status, shelf, "put the pack", name);
 }
 

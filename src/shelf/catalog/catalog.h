@@ -30,7 +30,7 @@ typedef struct stow_dataset {
     stow_description *description; /* NULL until it has been read */
     /* A linked dataset may have a spare: the same bytes in another file. */
     stow_location copies[2];
-    bool is_local; /* a local commit has it; the copies are an older state's, or none */
+    bool is_local;         /* a local commit has it; the copies are an older state's, or none */
     _Atomic bool is_shown; /* the caller has been given some of its cells */
 } stow_dataset;
 

@@ -25,9 +25,11 @@ static stow_status pack(const stow_dataset *dataset, stow_bytes *m) {
     STOW_TRY(stow_bytes_append(m, dataset->name, strlen(dataset->name) + 1));
     for (int64_t i = 0; i < head.attributes; i++) {
         const stow_attr attr = stow_attribute_as_attr(d->attributes.items[i]);
-        STOW_TRY(stow_bytes_append(m, &(stow_attr){NULL, attr.dtype, attr.count, NULL}, sizeof attr));
+        STOW_TRY(
+            stow_bytes_append(m, &(stow_attr){NULL, attr.dtype, attr.count, NULL}, sizeof attr));
         STOW_TRY(stow_bytes_append(m, attr.key, strlen(attr.key) + 1));
-        STOW_TRY(stow_bytes_append(m, attr.data, (size_t)stow_attribute_bytes(d->attributes.items[i])));
+        STOW_TRY(
+            stow_bytes_append(m, attr.data, (size_t)stow_attribute_bytes(d->attributes.items[i])));
     }
     return STOW_OK;
 }

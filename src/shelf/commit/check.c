@@ -11,10 +11,11 @@ static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry)
         STOW_TRY(stow_shelf_check_nesting(shelf, entry->name));
     STOW_TRY(stow_shelf_read_description(shelf, entry));
     if (entry->state == STOW_CARRIED && entry->stored->is_local)
-        return STOW_FAIL(STOW_ERR_STATE,
-                         "\"%s\" was last committed locally, so it would be lost; declare and restore "
-                         "it, remove it, or open a generation by its number",
-                         entry->name);
+        return STOW_FAIL(
+            STOW_ERR_STATE,
+            "\"%s\" was last committed locally, so it would be lost; declare and restore "
+            "it, remove it, or open a generation by its number",
+            entry->name);
     if (!entry->binding.array) return STOW_OK;
     STOW_TRY(stow_explain(stow_entry_prepare(entry), "\"%s\"", entry->name));
     if (entry->state != STOW_DECLARED || !entry->stored) return STOW_OK;
@@ -28,7 +29,8 @@ static stow_status check_call(const stow_shelf *shelf, const stow_commit_options
     STOW_TRY(stow_shelf_check_sound(shelf));
     if (shelf->io.options.read_only) return STOW_FAIL(STOW_ERR_STATE, "it was opened read-only");
     if (options->local && !shelf->io.options.local)
-        return STOW_FAIL(STOW_ERR_STATE, "a local commit needs a shelf that was opened with a local directory");
+        return STOW_FAIL(STOW_ERR_STATE,
+                         "a local commit needs a shelf that was opened with a local directory");
     STOW_TRY(stow_check_host_memory(options->step, sizeof *options->step, "the step"));
     STOW_TRY(stow_check_host_memory(options->time, sizeof *options->time, "the time"));
     if (options->time && !isfinite(*options->time))
@@ -74,10 +76,11 @@ stow_status stow_commit_check(const stow_shelf *shelf, const stow_commit_options
     }
     const bool has_step = status == STOW_OK && options->step;
     const bool has_time = status == STOW_OK && options->time;
-    stow_digest digests[] = {{"the declared arrays", arrays},
-                             {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
-                             {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
-                             {"the options", 4U * options->local + 2U * options->pinned + options->asynchronous}};
+    stow_digest digests[] = {
+        {"the declared arrays", arrays},
+        {"the step", has_step ? STOW_HASH(*options->step, 0) : 0},
+        {"the time", has_time ? STOW_HASH(*options->time, 0) : 0},
+        {"the options", 4U * options->local + 2U * options->pinned + options->asynchronous}};
     STOW_TRY(STOW_AGREE_ON(shelf->io.team, status, digests));
     STOW_FOR_EACH(entry, shelf->entries) STOW_TRY(stow_stage_value(*entry));
     return compare_clones(shelf);

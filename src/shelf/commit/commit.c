@@ -146,19 +146,22 @@ static stow_status prepare(stow_commit *c, const stow_commit_options *options) {
     return STOW_OK;
 }
 
-static stow_status commit_locally(stow_shelf *shelf, const stow_commit_options *options, double began) {
+static stow_status commit_locally(stow_shelf *shelf, const stow_commit_options *options,
+                                  double began) {
     stow_catalog catalog = {0};
     stow_status status = stow_agree(shelf->io.team, stow_list_declared(shelf, &catalog));
     if (status == STOW_OK) status = stow_local_commit(shelf, options, &catalog);
     stow_catalog_free(&catalog);
     STOW_TRY(status);
     stow_commit_info *report = &shelf->report;
-    *report = (stow_commit_info){stow_catalog_number(&shelf->catalog), shelf->local.info.bytes, .way = STOW_COMMIT_LOCAL, .is_finished = true};
+    *report = (stow_commit_info){stow_catalog_number(&shelf->catalog), shelf->local.info.bytes,
+                                 .way = STOW_COMMIT_LOCAL, .is_finished = true};
     report->total_seconds = stow_seconds() - began;
     return stow_team_broadcast(shelf->io.team, &report->total_seconds, sizeof(double), 0);
 }
 
-static stow_status commit_to_shelf(stow_shelf *shelf, const stow_commit_options *options, double began) {
+static stow_status commit_to_shelf(stow_shelf *shelf, const stow_commit_options *options,
+                                   double began) {
     stow_commit *c = calloc(1, sizeof *c);
     stow_status status = stow_agree(shelf->io.team, c ? STOW_OK : STOW_NO_MEMORY());
     if (status != STOW_OK) {

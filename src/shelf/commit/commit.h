@@ -78,7 +78,8 @@ stow_status stow_commit_link(stow_commit *commit);
 /* Describes those that are declared, for a local commit. */
 stow_status stow_list_declared(const stow_shelf *shelf, stow_catalog *catalog);
 
-/* Collective. Creates the files, all but the arrays' data, and deals that out to the aggregators. */
+/* Collective. Creates the files, all but the arrays' data, and deals that out to the aggregators.
+ */
 stow_status stow_draft_create(stow_commit *commit, int64_t buffer_bytes);
 
 /* Once nobody writes any more. Rank 0 deletes the files. */

@@ -61,14 +61,16 @@ static bool clean_up(stow_commit *c, stow_status *failure) {
     stow_pruning_finish(&c->pruning);
     int64_t facts[] = {is_full && rivalry == STOW_OK, 0};
     for (int64_t i = 0; i <= c->linked.count && team->rank == 0; i++)
-        facts[1] += stow_bytes_on_disk(&shelf->io.directory, stow_draft_name(stow_commit_file(c, i)));
+        facts[1] +=
+            stow_bytes_on_disk(&shelf->io.directory, stow_draft_name(stow_commit_file(c, i)));
     stow_draft_discard(c);
     is_full = stow_team_broadcast(team, facts, sizeof facts, 0) == STOW_OK && facts[0];
     const bool was_pruning = shelf->pruning;
     if (is_full) stow_pruning_finish(&shelf->pruning);
     const bool has_room = is_full && (was_pruning || make_room(c, facts[1]));
     shelf->forgoes_spares |= is_full && !has_room && c->writes_spares;
-    *failure = stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause.text));
+    *failure =
+        stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause.text));
     return has_room && !(c->has_returned && c->has_sources);
 }
 

@@ -30,7 +30,8 @@ stow_status stow_commit_conclude(stow_shelf *shelf) {
     stow_watch_threads(shelf);
     if (shelf->last_failure == STOW_OK) return status;
     untold_failures--;
-    return STOW_FAIL(shelf->last_failure, "the last commit to shelf %s failed", shelf->io.directory.path.text);
+    return STOW_FAIL(shelf->last_failure, "the last commit to shelf %s failed",
+                     shelf->io.directory.path.text);
 }
 
 static stow_shelf *first_watched(bool needs_mpi) {

@@ -132,7 +132,8 @@ static bool has_room_for_spares(const stow_commit *c, const int64_t *fit) {
         if (fit[i] != (FIRST | SPARE)) bytes += stow_dataset_bytes(c->catalog.datasets.items[i]);
         spares += fit[i] == FIRST || fit[i] == SPARE;
     }
-    return spares > 0 && !c->shelf->forgoes_spares && bytes + bytes / 64 < stow_io_room(&c->shelf->io);
+    return spares > 0 && !c->shelf->forgoes_spares &&
+           bytes + bytes / 64 < stow_io_room(&c->shelf->io);
 }
 
 /* With one fit copy, that becomes the spare of a new one, or is linked again for want of room. */

@@ -38,7 +38,8 @@ stow_status stow_read_identity(const stow_file *file, int64_t table_offset, uint
     STOW_TRY(stow_read_checksums(file, &table, 0, 1, &row));
     *identity = row.of_block;
     if (stow_checksum_is_intact(row, &table, 0)) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_DAMAGED, "the identity of %s has a damaged checksum", file->path.text);
+    return STOW_FAIL(STOW_ERR_DAMAGED, "the identity of %s has a damaged checksum",
+                     file->path.text);
 }
 
 stow_status stow_check_file(const stow_file *file, const stow_location *location) {

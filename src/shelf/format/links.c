@@ -27,7 +27,8 @@ static stow_status locate_copies(const stow_directory *directory, const stow_fil
     qsort_r((void *)list->items, (size_t)list->count, sizeof *list->items, by_file, &copy);
     for (int64_t first = 0, end = 0; first < list->count; first = end) {
         bool is_needed = false;
-        while (end < list->count && by_file((void *)&list->items[first], (void *)&list->items[end], &copy) == 0)
+        while (end < list->count &&
+               by_file((void *)&list->items[first], (void *)&list->items[end], &copy) == 0)
             is_needed |= !list->items[end++]->description;
         if (list->items[first]->copies[copy].file.generation == 0) continue;
         stow_status status = locate(directory, own, list->items + first, end - first, copy);
@@ -49,9 +50,9 @@ stow_status stow_format_describe(const stow_directory *directory, const stow_fil
     /* Trying it alone names the cause, or passes by the damage of a neighbour. */
     STOW_FOR_EACH(lost, list)
         if (status == STOW_OK && !(*lost)->description)
-            status = stow_explain(locate(directory, own, lost, 1, 0),
-                                  "\"%s\" of generation %" PRId64, (*lost)->name,
-                                  stow_catalog_number(catalog));
+            status =
+                stow_explain(locate(directory, own, lost, 1, 0), "\"%s\" of generation %" PRId64,
+                             (*lost)->name, stow_catalog_number(catalog));
     free((void *)list.items);
     return status;
 }

@@ -11,7 +11,8 @@ static int64_t newest_present(const stow_history *h) {
 }
 
 static const stow_mark *last_deletion(const stow_history *h) {
-    for (int64_t i = h->marks.count - 1; i >= 0 && h->marks.items[i].number > newest_present(h); i--)
+    for (int64_t i = h->marks.count - 1; i >= 0 && h->marks.items[i].number > newest_present(h);
+         i--)
         if (h->marks.items[i].is_deletion) return &h->marks.items[i];
     return NULL;
 }
@@ -45,9 +46,10 @@ static const stow_mark *find_mark(const stow_history *h, int64_t lowest, int64_t
     const stow_mark *found = NULL;
     STOW_FOR_EACH(mark, h->marks)
         if (!mark->is_deletion && mark->number >= lowest && mark->number <= highest)
-            found = mark > h->marks.items && mark[-1].number == mark->number && !mark[-1].is_deletion
-                        ? &ambiguous
-                        : mark;
+            found =
+                mark > h->marks.items && mark[-1].number == mark->number && !mark[-1].is_deletion
+                    ? &ambiguous
+                    : mark;
     return found;
 }
 
@@ -80,7 +82,8 @@ stow_choice stow_history_choose(const stow_history *h) {
         const stow_known *known = &h->generations.items[i];
         for (const stow_mark *mark; !guide && (mark = find_mark(h, known->number + 1, limit));)
             limit = mark->parent;
-        if (known->number > limit || known->number < first || (guide && !stow_leads_to(known, guide)))
+        if (known->number > limit || known->number < first ||
+            (guide && !stow_leads_to(known, guide)))
             continue;
         if (known->verdict == STOW_UNKNOWN) return (stow_choice){STOW_UNREADABLE, known->number};
         if (known->verdict != STOW_DAMAGED && !known->record)

@@ -37,12 +37,12 @@ int64_t stow_history_highest(const stow_history *history);
 bool stow_leads_to(const stow_known *known, const stow_generation *tip);
 
 typedef enum stow_outcome {
-    STOW_EMPTY,       /* there is no generation */
+    STOW_EMPTY, /* there is no generation */
     STOW_NEEDS_RECORD,
-    STOW_CHOSEN,      /* unless its data then turns out to be damaged */
-    STOW_UNREADABLE,  /* it may be the one, but its verdict is STOW_UNKNOWN */
-    STOW_MISSING,     /* latest.h5 names it, and it may be intact elsewhere */
-    STOW_FOREIGN,     /* it is the newest, and another run's than the generations before it */
+    STOW_CHOSEN,     /* unless its data then turns out to be damaged */
+    STOW_UNREADABLE, /* it may be the one, but its verdict is STOW_UNKNOWN */
+    STOW_MISSING,    /* latest.h5 names it, and it may be intact elsewhere */
+    STOW_FOREIGN,    /* it is the newest, and another run's than the generations before it */
     STOW_NONE_INTACT
 } stow_outcome;
 

@@ -46,12 +46,14 @@ static stow_status take_latest_file(stow_io *io, stow_listing *listing) {
     const int64_t number = listing->latest = record.id.generation;
     const stow_text name = stow_file_name(&record.id), aside = stow_numbered_name(number, ".copy");
     const bool has_twin = STOW_SEARCH(&listing->generations, &number, stow_compare_numbers);
-    const stow_status status = has_twin ? read_record(directory, name.text, number, &twin) : STOW_ERR_DAMAGED;
+    const stow_status status =
+        has_twin ? read_record(directory, name.text, number, &twin) : STOW_ERR_DAMAGED;
     if (status != STOW_ERR_DAMAGED) STOW_TRY(status);
     if (status == STOW_OK && twin.id.identity != record.id.identity)
         return STOW_FAIL(STOW_ERR_CONFLICT,
                          STOW_LATEST_NAME " and %s are different generations with one number; move "
-                                          "away the one that does not belong", name.text);
+                                          "away the one that does not belong",
+                         name.text);
     if (!has_twin) STOW_TRY(STOW_APPEND(&listing->generations, number));
     STOW_SORT(&listing->generations, stow_compare_numbers);
     if (io->options.read_only) {
@@ -60,8 +62,10 @@ static stow_status take_latest_file(stow_io *io, stow_listing *listing) {
         return STOW_OK;
     }
     if (has_twin) STOW_TRY(stow_member_set(directory, aside.text, false));
-    if (has_twin && status != STOW_OK) STOW_TRY(stow_member_rename(directory, name.text, aside.text));
-    STOW_TRY(stow_member_rename(directory, STOW_LATEST_NAME, status == STOW_OK ? aside.text : name.text));
+    if (has_twin && status != STOW_OK)
+        STOW_TRY(stow_member_rename(directory, name.text, aside.text));
+    STOW_TRY(stow_member_rename(directory, STOW_LATEST_NAME,
+                                status == STOW_OK ? aside.text : name.text));
     stow_point_at_latest(directory, number);
     return STOW_OK;
 }
@@ -99,13 +103,15 @@ stow_status stow_inventory_note(stow_inventory *inventory, int64_t number,
                                 const stow_generation *record, stow_status status) {
     stow_known *known = stow_history_find(&inventory->history, number);
     if (!known) return status;
-    if (record && !known->record && !(known->record = malloc(sizeof *record))) status = STOW_NO_MEMORY();
+    if (record && !known->record && !(known->record = malloc(sizeof *record)))
+        status = STOW_NO_MEMORY();
     if (record && known->record) *known->record = *record;
     if (!record || status != STOW_OK) known->verdict = stow_verdict_of(status);
     return status;
 }
 
-stow_status stow_inventory_add(stow_inventory *inventory, const stow_generation *record, bool is_pinned) {
+stow_status stow_inventory_add(stow_inventory *inventory, const stow_generation *record,
+                               bool is_pinned) {
     stow_known known = {.number = record->id.generation, .is_pinned = is_pinned};
     STOW_TRY(STOW_APPEND(&inventory->history.generations, known));
     return stow_inventory_note(inventory, known.number, record, STOW_OK);
@@ -157,7 +163,8 @@ void stow_inventory_find(stow_inventory *inventory, const char *name, const stow
                          stow_verdict verdict) {
     stow_finding *fresh = malloc(sizeof *fresh);
     if (!fresh) return;
-    *fresh = (stow_finding){stow_hash(name, strlen(name), file->identity), verdict, inventory->clock};
+    *fresh =
+        (stow_finding){stow_hash(name, strlen(name), file->identity), verdict, inventory->clock};
     stow_finding **found = (stow_finding **)tsearch(fresh, &inventory->findings, by_key);
     if (found && *found == fresh) return;
     if (found) **found = *fresh;

@@ -37,20 +37,23 @@ stow_status stow_inventory_list(stow_inventory *inventory);
 bool stow_is_due(int64_t *credit, int64_t members);
 
 static inline stow_verdict stow_verdict_of(stow_status status) {
-    return status == STOW_OK ? STOW_INTACT : status == STOW_ERR_DAMAGED ? STOW_DAMAGED : STOW_UNKNOWN;
+    return status == STOW_OK            ? STOW_INTACT
+           : status == STOW_ERR_DAMAGED ? STOW_DAMAGED
+                                        : STOW_UNKNOWN;
 }
 
 /* Records how reading went, or only the record if that is not NULL. Returns `status`. */
 stow_status stow_inventory_note(stow_inventory *inventory, int64_t number,
                                 const stow_generation *record, stow_status status);
-stow_status stow_inventory_add(stow_inventory *inventory, const stow_generation *record, bool is_pinned);
+stow_status stow_inventory_add(stow_inventory *inventory, const stow_generation *record,
+                               bool is_pinned);
 void stow_inventory_forget(stow_inventory *inventory, int64_t number);
 
 /* Takes over a catalog that is no longer current. */
 void stow_inventory_remember(stow_inventory *inventory, stow_catalog *catalog);
 
-/* Reads a generation's record, and appends to `links`, unless that is NULL, the files that it names.
- * It notes the record, and a failure. */
+/* Reads a generation's record, and appends to `links`, unless that is NULL, the files that it
+ * names. It notes the record, and a failure. */
 stow_status stow_inventory_glance(stow_inventory *inventory, int64_t number, stow_file_ids *links);
 
 /* The history's choice, once it has the records that it needs. Where that is a generation it gives

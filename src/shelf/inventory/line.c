@@ -82,10 +82,12 @@ stow_status stow_inventory_find_step(stow_inventory *inventory, int64_t step, in
     *number = search.found;
     /* One that could not be read may be the one. Only damage lets an older one stand in for it. */
     STOW_FOR_EACH(known, inventory->history.generations) {
-        if (known->number < search.found || known->record || known->verdict == STOW_UNREAD) continue;
+        if (known->number < search.found || known->record || known->verdict == STOW_UNREAD)
+            continue;
         const stow_status status = stow_inventory_glance(inventory, known->number, NULL);
         if (search.found && (status == STOW_ERR_DAMAGED || status == STOW_ERR_NOT_FOUND)) continue;
-        STOW_TRY(stow_explain(status, "the generation of step %" PRId64 " may be one that cannot be read", step));
+        STOW_TRY(stow_explain(
+            status, "the generation of step %" PRId64 " may be one that cannot be read", step));
     }
     if (search.found) return STOW_OK;
     return STOW_FAIL(STOW_ERR_NOT_FOUND, "no generation of this run has step %" PRId64, step);

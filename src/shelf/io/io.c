@@ -49,12 +49,16 @@ stow_status stow_share_catalog(const stow_team *team, stow_catalog *catalog, sto
     if (team->size == 1) return status;
     stow_bytes m = {0};
     const size_t head = sizeof catalog->generation;
-    if (team->rank == 0 && status == STOW_OK) status = stow_bytes_append(&m, &catalog->generation, head);
+    if (team->rank == 0 && status == STOW_OK)
+        status = stow_bytes_append(&m, &catalog->generation, head);
     if (team->rank == 0 && status == STOW_OK) status = stow_catalog_encode(catalog, &m);
     status = STOW_SHARE_LIST(team, &m, status);
     if (status == STOW_OK) {
         memcpy(&catalog->generation, m.items, head);
-        status = stow_agree(team, team->rank == 0 ? STOW_OK : stow_catalog_decode(m.items + head, m.items + m.count, catalog));
+        status =
+            stow_agree(team, team->rank == 0
+                                 ? STOW_OK
+                                 : stow_catalog_decode(m.items + head, m.items + m.count, catalog));
     }
     free(m.items);
     return status;

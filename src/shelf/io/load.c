@@ -1,6 +1,6 @@
-/* From a generation's files into the arrays. Each aggregator reads and verifies a buffer, copying each
- * block to the tiles of its node while it is in the cache; an exchange then serves the rest, and a
- * broadcast the clones. */
+/* From a generation's files into the arrays. Each aggregator reads and verifies a buffer, copying
+ * each block to the tiles of its node while it is in the cache; an exchange then serves the rest,
+ * and a broadcast the clones. */
 #include "shelf/io/schedule.h"
 #include "team/agree.h"
 
@@ -20,7 +20,8 @@ static bool needs_exchange(const stow_team *team, const stow_extents *extents) {
 
 static bool has_clones(const stow_extents *extents) {
     for (int64_t i = 0; i < extents->count; i++)
-        if (extents->items[i].stored.bytes > 0 && stow_extent_is_cloned(&extents->items[i])) return true;
+        if (extents->items[i].stored.bytes > 0 && stow_extent_is_cloned(&extents->items[i]))
+            return true;
     return false;
 }
 
@@ -32,7 +33,7 @@ static stow_status read_round(stow_schedule *schedule, stow_loader *u, char *inb
         status = stow_segment_read(u, &load.segments[i]);
     if (!u->keeps_blocks) return status; /* so each aggregator goes at its own pace */
     STOW_TRY(stow_schedule_exchange(schedule, u->buffer, true,
-                                 u->streaming ? STOW_BYPASS_CACHE : STOW_KEEP_CACHED, status));
+                                    u->streaming ? STOW_BYPASS_CACHE : STOW_KEEP_CACHED, status));
     return inbox ? stow_schedule_broadcast(schedule, u->buffer->pieces[0], inbox) : STOW_OK;
 }
 
@@ -49,10 +50,10 @@ stow_status stow_load_extents(const stow_io *io, stow_extents *extents, bool onl
     stow_schedule_init(&schedule, io, extents, BUFFER_BYTES);
     char *memory = NULL, *inbox = NULL;
     stow_loader loader = {{.io = io},
-                              &(stow_block){.pieces = &memory},
-                              !only_verifying,
-                              schedule.total_bytes / team->size >= STOW_STREAMING_BYTES,
-                              !only_verifying && needs_exchange(team, extents)};
+                          &(stow_block){.pieces = &memory},
+                          !only_verifying,
+                          schedule.total_bytes / team->size >= STOW_STREAMING_BYTES,
+                          !only_verifying && needs_exchange(team, extents)};
     if (status == STOW_OK && stow_schedule_has_work(&schedule)) {
         stow_profile_bytes(team, STOW_RESTORING, schedule.aggregators[schedule.mine].remaining);
         if (!(memory = stow_schedule_allocate(&schedule))) status = STOW_NO_MEMORY();

@@ -55,7 +55,8 @@ stow_status stow_reader_judge(const stow_reader *reader, const char *name,
                      is_intact ? "fails its checksum" : "has a damaged checksum");
 }
 
-bool stow_reader_turns_to_spare(stow_reader *reader, const stow_stored *stored, stow_status status) {
+bool stow_reader_turns_to_spare(stow_reader *reader, const stow_stored *stored,
+                                stow_status status) {
     if (status != STOW_ERR_DAMAGED || stored->copies[1].file_bytes == 0) return false;
     if (!reader->has_used_spare)
         fprintf(stderr, "stowage: warning: %s; trying the spare copy of \"%s\"\n",

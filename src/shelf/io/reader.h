@@ -13,7 +13,8 @@ typedef struct stow_stored {
 } stow_stored;
 
 static inline stow_stored stow_stored_of(const stow_dataset *dataset) {
-    return (stow_stored){dataset->name, stow_dataset_bytes(dataset), {dataset->copies[0], dataset->copies[1]}};
+    return (stow_stored){
+        dataset->name, stow_dataset_bytes(dataset), {dataset->copies[0], dataset->copies[1]}};
 }
 
 static inline int64_t stow_block_bytes(int64_t bytes, int64_t block) {

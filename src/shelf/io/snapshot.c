@@ -27,7 +27,8 @@ static bool shares_host(const stow_team *team, int rank) {
     return false;
 }
 
-static int64_t bytes_near(const stow_schedule *schedule, bool (*is_near)(const stow_team *, int rank)) {
+static int64_t bytes_near(const stow_schedule *schedule,
+                          bool (*is_near)(const stow_team *, int rank)) {
     int64_t bytes = 0;
     for (int i = 0; i < schedule->count; i++)
         if (is_near(schedule->team, schedule->aggregators[i].rank))

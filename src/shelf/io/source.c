@@ -29,7 +29,8 @@ static stow_status flush(stow_sink *s) {
 stow_status stow_sink_write(stow_sink *s, int64_t offset, const void *data, int64_t bytes) {
     stow_io_advance(s->io, bytes);
     s->is_out_of_order |= offset != s->blocks * STOW_BLOCK_BYTES + s->filled;
-    if (s->is_out_of_order) return stow_file_write(s->file, data, bytes, s->location->offset + offset);
+    if (s->is_out_of_order)
+        return stow_file_write(s->file, data, bytes, s->location->offset + offset);
     for (int64_t done = 0, taken = 0; done < bytes; done += taken) {
         const int64_t room = stow_block_bytes(s->bytes, s->blocks) - s->filled;
         taken = stow_min64(room, bytes - done);
@@ -44,7 +45,8 @@ static stow_status finish(stow_sink *s) {
     if (s->filled) STOW_TRY(flush(s));
     for (; s->blocks < stow_block_count(s->bytes); s->blocks++) {
         const int64_t bytes = stow_block_bytes(s->bytes, s->blocks);
-        STOW_TRY(stow_file_read(s->file, s->block, bytes, s->location->offset + s->blocks * STOW_BLOCK_BYTES));
+        STOW_TRY(stow_file_read(s->file, s->block, bytes,
+                                s->location->offset + s->blocks * STOW_BLOCK_BYTES));
         s->hashes[s->blocks] = stow_hash(s->block, (size_t)bytes, 0);
     }
     return stow_write_checksums(s->file, s->location, 0, s->blocks, s->hashes);
@@ -53,11 +55,15 @@ static stow_status finish(stow_sink *s) {
 stow_status stow_source_write(const stow_source *source, const stow_io *io,
                               const stow_dataset *dataset, const stow_file *file) {
     const int64_t bytes = stow_dataset_bytes(dataset);
-    stow_sink sink = {io, file, dataset->copies, bytes,
+    stow_sink sink = {io,
+                      file,
+                      dataset->copies,
+                      bytes,
                       .block = malloc((size_t)stow_block_bytes(bytes, 0) + 1),
                       .hashes = calloc((size_t)stow_block_count(bytes) + 1, sizeof(uint64_t))};
-    stow_status status = sink.block && sink.hashes ? source->write(source, &dataset->description->spec, &sink)
-                                                   : STOW_NO_MEMORY();
+    stow_status status = sink.block && sink.hashes
+                             ? source->write(source, &dataset->description->spec, &sink)
+                             : STOW_NO_MEMORY();
     if (status == STOW_OK) status = finish(&sink);
     free(sink.block);
     free(sink.hashes);
@@ -81,7 +87,8 @@ static stow_status write_cells(const stow_source *source, const stow_spec *spec,
     const cell_source *s = (const cell_source *)source;
     const int64_t count = stow_shape_count(spec->ndim, spec->shape);
     const int64_t most = stow_min64(stow_divide_up(STOW_BLOCK_BYTES, spec->itemsize), count);
-    stow_view to = {malloc((size_t)(most * spec->itemsize) + 1), spec->dtype, spec->ndim, .itemsize = spec->itemsize};
+    stow_view to = {malloc((size_t)(most * spec->itemsize) + 1), spec->dtype, spec->ndim,
+                    .itemsize = spec->itemsize};
     stow_status status = to.data ? STOW_OK : STOW_NO_MEMORY();
     for (int64_t first = 0; first < count && status == STOW_OK; first += stow_view_count(&to)) {
         const stow_box box = stow_leading_box(spec->ndim, spec->shape, spec->order, first, most);
@@ -92,7 +99,8 @@ static stow_status write_cells(const stow_source *source, const stow_spec *spec,
         if (status != STOW_OK)
             stow_set_message("the function that gives its cells failed");
         else
-            status = stow_sink_write(sink, first * to.itemsize, to.data, stow_view_count(&to) * to.itemsize);
+            status = stow_sink_write(sink, first * to.itemsize, to.data,
+                                     stow_view_count(&to) * to.itemsize);
     }
     free(to.data);
     return status;

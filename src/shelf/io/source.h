@@ -6,7 +6,8 @@
 
 #include <stowage/pack.h>
 
-/* Takes each byte of a dataset once. In order is fastest: otherwise they are read back to be hashed.
+/* Takes each byte of a dataset once. In order is fastest: otherwise they are read back to be
+ * hashed.
  */
 typedef struct stow_sink stow_sink;
 stow_status stow_sink_write(stow_sink *sink, int64_t offset, const void *data, int64_t bytes);

@@ -7,12 +7,14 @@
 #include <time.h>
 
 /* The copies stay, so that a steady array which has not changed is linked again. */
-static stow_status adopt(stow_shelf *shelf, const stow_local_record *record, stow_catalog *catalog) {
+static stow_status adopt(stow_shelf *shelf, const stow_local_record *record,
+                         stow_catalog *catalog) {
     STOW_FOR_EACH(each, catalog->datasets) {
         stow_dataset *dataset = *each;
         const stow_dataset *old = STOW_FIND(&shelf->catalog.datasets, dataset->name);
         dataset->is_local = true;
-        if (old && old->description && old->description->fingerprint == dataset->description->fingerprint)
+        if (old && old->description &&
+            old->description->fingerprint == dataset->description->fingerprint)
             memcpy(dataset->copies, old->copies, sizeof old->copies);
     }
     stow_catalog_free(&shelf->local.catalog);
@@ -29,9 +31,11 @@ static stow_status adopt(stow_shelf *shelf, const stow_local_record *record, sto
 /* ---- Opening ---- */
 
 /* Behind a damaged generation it will do if it needs nothing of either. */
-static bool continues(const stow_shelf *shelf, const stow_local_record *record, const stow_catalog *catalog) {
+static bool continues(const stow_shelf *shelf, const stow_local_record *record,
+                      const stow_catalog *catalog) {
     const stow_file_id *current = &shelf->catalog.generation.id;
-    if (record->info.generation == current->generation) return record->parent_identity == current->identity;
+    if (record->info.generation == current->generation)
+        return record->parent_identity == current->identity;
     STOW_FOR_EACH(dataset, shelf->catalog.datasets)
         if (!STOW_FIND(&catalog->datasets, (*dataset)->name)) return false;
     return shelf->has_fallen_back && record->carried == 0;
@@ -41,11 +45,15 @@ static stow_status take_record(stow_shelf *shelf, const stow_bytes *file) {
     const stow_local_record *record = stow_record_in(file);
     stow_tier *tier = &shelf->local.tier;
     stow_catalog catalog = {0};
-    stow_status status = stow_agree(shelf->io.team, stow_catalog_decode(file->items + sizeof *record, file->items + file->count, &catalog));
+    stow_status status =
+        stow_agree(shelf->io.team, stow_catalog_decode(file->items + sizeof *record,
+                                                       file->items + file->count, &catalog));
     if (status == STOW_OK && !continues(shelf, record, &catalog))
-        status = STOW_FAIL(STOW_ERR_DAMAGED, "it needs generation %" PRId64 " as that was", record->info.generation);
+        status = STOW_FAIL(STOW_ERR_DAMAGED, "it needs generation %" PRId64 " as that was",
+                           record->info.generation);
     if (status == STOW_OK && !tier->team)
-        status = stow_tier_init(tier, shelf->io.team, record->info.directory, shelf->io.directory.path.text);
+        status = stow_tier_init(tier, shelf->io.team, record->info.directory,
+                                shelf->io.directory.path.text);
     if (status == STOW_OK) status = stow_tier_recover(tier, record->id);
     if (status == STOW_OK) status = adopt(shelf, record, &catalog);
     stow_catalog_free(&catalog);
@@ -53,7 +61,8 @@ static stow_status take_record(stow_shelf *shelf, const stow_bytes *file) {
     return stow_explain(status, "the local commit of step %" PRId64, record->info.step);
 }
 
-/* On rank 0. Empties those that a later generation has superseded, or that this run does not want. */
+/* On rank 0. Empties those that a later generation has superseded, or that this run does not want.
+ */
 static stow_status read_records(stow_shelf *shelf, stow_records *records) {
     const stow_shelf_options *options = &shelf->io.options;
     STOW_TRY(stow_records_read(&shelf->io.directory, records));
@@ -68,7 +77,10 @@ static stow_status read_records(stow_shelf *shelf, stow_records *records) {
             file->count = 0;
     }
     if (intact < __builtin_popcount(records->present))
-        fprintf(stderr, "stowage: warning: the record of a local commit in %s is incomplete or damaged, and is passed over\n", shelf->io.directory.path.text);
+        fprintf(stderr,
+                "stowage: warning: the record of a local commit in %s is incomplete or damaged, "
+                "and is passed over\n",
+                shelf->io.directory.path.text);
     return STOW_OK;
 }
 
@@ -82,7 +94,8 @@ static stow_status take_newest(stow_shelf *shelf, stow_records *records) {
         if (records->files[i].count == 0) continue;
         const stow_status status = take_record(shelf, &records->files[i]);
         if (status != STOW_ERR_DAMAGED) return status;
-        if (team->rank == 0) fprintf(stderr, "stowage: warning: passing over %s\n", stow_error_message());
+        if (team->rank == 0)
+            fprintf(stderr, "stowage: warning: passing over %s\n", stow_error_message());
     }
     return STOW_OK;
 }
@@ -93,7 +106,8 @@ stow_status stow_local_open(stow_shelf *shelf) {
     if (io->options.read_only) return STOW_OK;
     if (io->options.local) {
         STOW_TRY(stow_tier_init(tier, io->team, io->options.local, io->directory.path.text));
-        STOW_TRY(stow_agree(io->team, stow_explain(stow_folder_create(&tier->folder), "on host %s", stow_host_text().text)));
+        STOW_TRY(stow_agree(io->team, stow_explain(stow_folder_create(&tier->folder), "on host %s",
+                                                   stow_host_text().text)));
         io->options.local = tier->folder.root.text;
     }
     stow_records records = {0};
@@ -104,7 +118,8 @@ stow_status stow_local_open(stow_shelf *shelf) {
 
 stow_status stow_local_load(const stow_shelf *shelf, stow_array *const *arrays) {
     const stow_status status = stow_tier_load(&shelf->local.tier, arrays);
-    return stow_explain(status == STOW_ERR_DAMAGED ? STOW_ERR_IO : status, "the local commit was intact when the shelf was opened; open it again");
+    return stow_explain(status == STOW_ERR_DAMAGED ? STOW_ERR_IO : status,
+                        "the local commit was intact when the shelf was opened; open it again");
 }
 
 /* ---- Committing ---- */
@@ -116,11 +131,13 @@ bool stow_local_suffices(const stow_shelf *shelf) {
     bool has_declared = false;
     STOW_FOR_EACH(entry, shelf->entries) {
         has_declared |= (*entry)->binding.array != NULL;
-        suffices &= (*entry)->binding.array || ((*entry)->state == STOW_CARRIED && (*entry)->edits.count == 0);
+        suffices &= (*entry)->binding.array ||
+                    ((*entry)->state == STOW_CARRIED && (*entry)->edits.count == 0);
     }
     STOW_FOR_EACH(hidden, shelf->hidden) suffices &= !(*hidden)->is_hidden;
     suffices &= has_declared;
-    return stow_team_broadcast(shelf->io.team, &suffices, sizeof suffices, 0) == STOW_OK && suffices;
+    return stow_team_broadcast(shelf->io.team, &suffices, sizeof suffices, 0) == STOW_OK &&
+           suffices;
 }
 
 /* On rank 0. What a run has passed over must not come back with its hosts. */
@@ -130,7 +147,8 @@ static stow_status delete_records(const stow_shelf *shelf, unsigned slots) {
     return STOW_OK;
 }
 
-static void fill_record(stow_shelf *shelf, const stow_commit_options *options, stow_local_id id, const stow_catalog *catalog, stow_local_record *record) {
+static void fill_record(stow_shelf *shelf, const stow_commit_options *options, stow_local_id id,
+                        const stow_catalog *catalog, stow_local_record *record) {
     stow_local *local = &shelf->local;
     stow_local_info *info = &record->info;
     memset(record, 0, sizeof *record);
@@ -148,7 +166,8 @@ static void fill_record(stow_shelf *shelf, const stow_commit_options *options, s
 }
 
 /* On rank 0. A rival that no lock has stopped may have committed meanwhile. */
-static stow_status publish(const stow_shelf *shelf, const stow_local_record *record, const stow_catalog *catalog) {
+static stow_status publish(const stow_shelf *shelf, const stow_local_record *record,
+                           const stow_catalog *catalog) {
     STOW_TRY(stow_check_unclaimed(&shelf->io.directory, record->info.generation + 1));
     return stow_record_write(&shelf->io.directory, record, catalog);
 }
@@ -158,9 +177,12 @@ static stow_status store(stow_shelf *shelf, stow_local_id *id) {
     stow_local *local = &shelf->local;
     const unsigned kept = local->catalog.datasets.count > 0 ? 1U << local->id.slot : 0;
     STOW_LIST(stow_array *) arrays = {0};
-    stow_status status = team->rank == 0 && !local->is_tidy ? delete_records(shelf, local->recorded & ~kept) : STOW_OK;
+    stow_status status = team->rank == 0 && !local->is_tidy
+                             ? delete_records(shelf, local->recorded & ~kept)
+                             : STOW_OK;
     STOW_FOR_EACH(entry, shelf->entries)
-        if (status == STOW_OK && (*entry)->binding.array) status = STOW_APPEND(&arrays, (*entry)->binding.array);
+        if (status == STOW_OK && (*entry)->binding.array)
+            status = STOW_APPEND(&arrays, (*entry)->binding.array);
     status = stow_agree(team, status);
     if (status == STOW_OK && !local->is_tidy) local->recorded = kept;
     local->is_tidy |= status == STOW_OK;
@@ -171,7 +193,8 @@ static stow_status store(stow_shelf *shelf, stow_local_id *id) {
     return status;
 }
 
-stow_status stow_local_commit(stow_shelf *shelf, const stow_commit_options *options, stow_catalog *catalog) {
+stow_status stow_local_commit(stow_shelf *shelf, const stow_commit_options *options,
+                              stow_catalog *catalog) {
     const stow_team *team = shelf->io.team;
     stow_local_id id;
     STOW_TRY(store(shelf, &id));

@@ -23,10 +23,12 @@ stow_status stow_record_delete(const stow_directory *directory, int slot) {
 }
 
 /* In place: a torn record is that of a commit which never returned, and the other slot has one. */
-static stow_status write_file(const stow_directory *directory, int64_t slot, const stow_bytes *bytes) {
+static stow_status write_file(const stow_directory *directory, int64_t slot,
+                              const stow_bytes *bytes) {
     stow_file file;
     int64_t was = 0;
-    STOW_TRY(stow_member_open(directory, name_of(slot).text, O_WRONLY | O_CREAT | O_NOFOLLOW, &file));
+    STOW_TRY(
+        stow_member_open(directory, name_of(slot).text, O_WRONLY | O_CREAT | O_NOFOLLOW, &file));
     stow_status status = stow_file_size(&file, &was);
     if (status == STOW_OK) status = stow_file_write(&file, bytes->items, bytes->count, 0);
     if (status == STOW_OK && was > bytes->count) status = stow_file_resize(&file, bytes->count);
@@ -61,7 +63,8 @@ static stow_status read_file(const stow_file *file, int slot, stow_bytes *bytes)
     if (!STOW_RESERVE(bytes, size)) return STOW_NO_MEMORY();
     STOW_TRY(stow_file_read(file, bytes->items, bytes->count = size, 0));
     const stow_local_record *record = stow_record_in(bytes);
-    if (memcmp(record->magic, MAGIC, sizeof MAGIC) != 0 || record->hash != hash_of(bytes)) return STOW_ERR_DAMAGED;
+    if (memcmp(record->magic, MAGIC, sizeof MAGIC) != 0 || record->hash != hash_of(bytes))
+        return STOW_ERR_DAMAGED;
     if (record->format != STOW_RECORD_FORMAT)
         return STOW_FAIL(STOW_ERR_UNSUPPORTED, "a newer Stowage wrote %s", file->path.text);
     return record->id.slot == slot ? STOW_OK : STOW_ERR_DAMAGED;

@@ -8,7 +8,7 @@ typedef struct planner {
     stow_inventory *inventory;
     const stow_generation *tip;
     stow_prune_plan *plan;
-    char *glanced; /* 1: at its record; 2: at its links too */
+    char *glanced;       /* 1: at its record; 2: at its links too */
     int64_t unpublished; /* the tip's number, or 0 */
 } planner;
 
@@ -36,7 +36,9 @@ static stow_status begin(planner *p, const stow_catalog *tip) {
 
 static void glance(planner *p, stow_known *known, bool would_go) {
     const stow_directory *directory = &p->inventory->io->directory;
-    warn(p, known->number, stow_inventory_glance(p->inventory, known->number, would_go ? &p->plan->clearance.linked : NULL));
+    warn(p, known->number,
+         stow_inventory_glance(p->inventory, known->number,
+                               would_go ? &p->plan->clearance.linked : NULL));
     known->is_pinned = stow_is_pinned(directory, known->number);
     known->is_in_use = would_go && stow_is_in_use(directory, known->number);
 }
@@ -47,7 +49,8 @@ static bool is_to_be_read(const planner *p, const stow_known *known, stow_fate f
     if (reading == STOW_READ_ALL) return fate != STOW_FATE_PINNED && fate != STOW_FATE_IN_USE;
     if (known->number == p->plan->witness) return true;
     return reading == STOW_READ_NEAREST && p->plan->witness &&
-           (fate == STOW_FATE_DELETED || (fate == STOW_FATE_KEPT && kept <= NEAREST && stow_leads_to(known, p->tip)));
+           (fate == STOW_FATE_DELETED ||
+            (fate == STOW_FATE_KEPT && kept <= NEAREST && stow_leads_to(known, p->tip)));
 }
 
 /* Asks the history, until it has the records that it goes by. Then lists those to be read. */
@@ -70,7 +73,8 @@ static stow_status consult(planner *p, stow_numbers *unread) {
                 has_news = true;
                 p->glanced[i] = needed;
             }
-            if (is_to_be_read(p, known, plan->fates[i], kept)) STOW_TRY(STOW_APPEND(unread, known->number));
+            if (is_to_be_read(p, known, plan->fates[i], kept))
+                STOW_TRY(STOW_APPEND(unread, known->number));
         }
     }
     return STOW_OK;
@@ -94,14 +98,16 @@ static stow_status conclude(const planner *p, const stow_catalog *tip) {
     stow_prune_plan *plan = p->plan;
     for (int64_t i = 0; i < history->generations.count; i++)
         if (plan->fates[i] == STOW_FATE_DELETED)
-            STOW_TRY(STOW_APPEND(&plan->clearance.generations, history->generations.items[i].number));
+            STOW_TRY(
+                STOW_APPEND(&plan->clearance.generations, history->generations.items[i].number));
     const stow_known *witness = stow_history_find(history, plan->witness);
     if (witness && witness->verdict == STOW_INTACT) plan->witness = 0;
     stow_find_unneeded(p->inventory, p->unpublished ? tip : NULL, &plan->clearance);
     return STOW_OK;
 }
 
-stow_status stow_plan_pruning(stow_inventory *inventory, const stow_catalog *tip, stow_prune_plan *plan) {
+stow_status stow_plan_pruning(stow_inventory *inventory, const stow_catalog *tip,
+                              stow_prune_plan *plan) {
     const stow_team *team = inventory->io->team;
     planner p = {inventory, &tip->generation, .plan = plan};
     stow_numbers unread = {0};
@@ -110,7 +116,8 @@ stow_status stow_plan_pruning(stow_inventory *inventory, const stow_catalog *tip
         unread.count = 0;
         if (team->rank == 0 && status == STOW_OK) status = consult(&p, &unread);
         status = STOW_SHARE_LIST(team, &unread, status);
-        for (int64_t i = 0; i < unread.count && status == STOW_OK; i++) read_generation(&p, unread.items[i]);
+        for (int64_t i = 0; i < unread.count && status == STOW_OK; i++)
+            read_generation(&p, unread.items[i]);
     } while (status == STOW_OK && unread.count > 0);
     if (status == STOW_OK) status = stow_agree(team, team->rank == 0 ? conclude(&p, tip) : STOW_OK);
     stow_inventory_forget(inventory, p.unpublished);

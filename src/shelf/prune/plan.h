@@ -25,13 +25,15 @@ typedef struct stow_prune_plan {
 
 /* Collective. `tip` may be a commit's that is not yet published. Only its record is needed, if it
  * is. */
-stow_status stow_plan_pruning(stow_inventory *inventory, const stow_catalog *tip, stow_prune_plan *plan);
+stow_status stow_plan_pruning(stow_inventory *inventory, const stow_catalog *tip,
+                              stow_prune_plan *plan);
 void stow_prune_plan_free(stow_prune_plan *plan);
 
 /* Adds the linked files that no generation needs, once the clearance's have gone and `tip`, which
  * may be NULL, is there. It looks at the files that are already in the list and, unless the
  * inventory knows that there are no others, at all. In any doubt a file stays. */
-void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip, stow_clearance *clearance);
+void stow_find_unneeded(stow_inventory *inventory, const stow_catalog *tip,
+                        stow_clearance *clearance);
 
 /* After a clearance, done or not. */
 void stow_note_cleared(stow_inventory *inventory, const stow_clearance *clearance);

@@ -6,7 +6,8 @@
 /* The newest needs its mark, and latest.h5 must move away first. */
 static stow_status delete_one(stow_inventory *inventory, const stow_clearance *one) {
     const int64_t number = one->generations.items[0];
-    return number == stow_history_highest(&inventory->history) || number == inventory->history.latest
+    return number == stow_history_highest(&inventory->history) ||
+                   number == inventory->history.latest
                ? stow_delete_generation(inventory, number)
                : stow_clear(&inventory->io->directory, one);
 }
@@ -41,7 +42,8 @@ bool stow_make_room(stow_inventory *inventory, const stow_catalog *tip, int64_t 
     inventory->knows_linked = false;
     bool has_deleted = stow_catalog_number(tip) > 0 &&
                        stow_plan_pruning(inventory, tip, &plan) == STOW_OK && team->rank == 0 &&
-                       !plan.witness && delete_oldest(inventory, &plan.clearance, stow_max64(lacking, 1));
+                       !plan.witness &&
+                       delete_oldest(inventory, &plan.clearance, stow_max64(lacking, 1));
     inventory->knows_linked = false;
     stow_prune_plan_free(&plan);
     return stow_team_broadcast(team, &has_deleted, sizeof has_deleted, 0) == STOW_OK && has_deleted;

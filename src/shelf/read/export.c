@@ -46,7 +46,9 @@ static stow_status check_export(const stow_shelf *shelf, const char *path) {
     struct stat info;
     STOW_TRY(stow_shelf_check_sound(shelf));
     if (shelf->local.catalog.datasets.count > 0)
-        return STOW_FAIL(STOW_ERR_STATE, "its last commit was local; commit to the shelf first, or open it read-only");
+        return STOW_FAIL(
+            STOW_ERR_STATE,
+            "its last commit was local; commit to the shelf first, or open it read-only");
     if (stow_catalog_number(&shelf->catalog) == 0)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "it has no generation");
     if (stow_directory_owns(&shelf->io.directory, path))

@@ -60,8 +60,10 @@ static stow_status map_one(stow_reader *reader, const stow_stored *stored, int c
     const int protection = options->copy_on_write ? PROT_READ | PROT_WRITE : PROT_READ;
     unmap(m);
     m->bytes = (size_t)stored->bytes;
-    STOW_TRY((m->bytes < STOW_ALIGNED_BYTES ? map_copy : map_file)(reader, &stored->copies[copy], protection, m));
-    const bool is_trusted = options->unverified || (reader->io->options.trusting && !options->verify);
+    STOW_TRY((m->bytes < STOW_ALIGNED_BYTES ? map_copy : map_file)(reader, &stored->copies[copy],
+                                                                   protection, m));
+    const bool is_trusted =
+        options->unverified || (reader->io->options.trusting && !options->verify);
     return is_trusted ? STOW_OK : verify(reader, stored, copy);
 }
 
@@ -78,7 +80,8 @@ static stow_status map(const stow_shelf *shelf, const char *name, const stow_map
     if (stored.bytes == 0) return STOW_OK;
     stow_reader reader = {.io = &shelf->io};
     stow_status status = map_one(&reader, &stored, 0, options, m);
-    if (stow_reader_turns_to_spare(&reader, &stored, status)) status = map_one(&reader, &stored, 1, options, m);
+    if (stow_reader_turns_to_spare(&reader, &stored, status))
+        status = map_one(&reader, &stored, 1, options, m);
     stow_reader_close(&reader);
     if (status == STOW_OK) dataset->is_shown = true;
     return status;

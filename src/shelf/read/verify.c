@@ -10,7 +10,8 @@ static stow_status verify_blocks(stow_reader *reader, const stow_dataset *datase
                                  stow_damage_visitor *visit, void *context) {
     const stow_directory *directory = &reader->io->directory;
     const stow_stored stored = {dataset->name, stow_dataset_bytes(dataset), {dataset->copies[0]}};
-    const stow_path path = stow_member_path(directory, stow_member_name(directory, &stored.copies[0].file).text);
+    const stow_path path =
+        stow_member_path(directory, stow_member_name(directory, &stored.copies[0].file).text);
     char first_finding[STOW_MESSAGE_BYTES] = "";
     int64_t damaged = 0;
     for (int64_t block = 0; block < stow_block_count(stored.bytes); block++) {

@@ -15,7 +15,8 @@ void stow_opened_free(stow_opened *opened) {
 
 /* A generation that was asked for opens even if it has lost a linked dataset, so that the rest can
  * be saved. */
-static stow_status read_generation(stow_shelf *shelf, int64_t number, bool is_asked_for, stow_opened *found) {
+static stow_status read_generation(stow_shelf *shelf, int64_t number, bool is_asked_for,
+                                   stow_opened *found) {
     const stow_directory *directory = &shelf->io.directory;
     const stow_file_id id = {.generation = number};
     stow_opened_free(found);
@@ -49,8 +50,10 @@ static stow_status read_newest_intact(stow_shelf *shelf, stow_status status, sto
             (void)stow_inventory_note(inventory, read, NULL, STOW_ERR_DAMAGED);
         stow_choice choice = stow_history_choose(&inventory->history);
         if (choice.outcome == STOW_NEEDS_RECORD && choice.number < read && !*damage) {
-            const stow_status seen = stow_inventory_glance(inventory, choice.number, NULL); /* only to compare */
-            if (seen == STOW_ERR_NOT_FOUND && choice.number == inventory->history.latest) return seen;
+            const stow_status seen =
+                stow_inventory_glance(inventory, choice.number, NULL); /* only to compare */
+            if (seen == STOW_ERR_NOT_FOUND && choice.number == inventory->history.latest)
+                return seen;
             continue;
         }
         if (choice.outcome != STOW_NEEDS_RECORD && choice.outcome != STOW_CHOSEN) {
@@ -59,7 +62,8 @@ static stow_status read_newest_intact(stow_shelf *shelf, stow_status status, sto
         }
         if (choice.outcome == STOW_CHOSEN && choice.number == read) return STOW_OK;
         if (status == STOW_ERR_DAMAGED)
-            fprintf(stderr, "stowage: warning: %s; trying generation %" PRId64 "\n", damage, choice.number);
+            fprintf(stderr, "stowage: warning: %s; trying generation %" PRId64 "\n", damage,
+                    choice.number);
         shelf->has_fallen_back |= status == STOW_ERR_DAMAGED;
         status = read_generation(shelf, choice.number, false, found);
         if (status != STOW_ERR_DAMAGED) STOW_TRY(status);
@@ -75,7 +79,8 @@ static stow_status read_newest(stow_shelf *shelf, stow_opened *found) {
         STOW_FOR_EACH(known, history->generations) known->verdict = STOW_UNREAD;
         status = read_newest_intact(shelf, STOW_OK, found);
     }
-    if (status == STOW_OK && shelf->lock.is_taken && stow_history_find(history, stow_history_highest(history))) {
+    if (status == STOW_OK && shelf->lock.is_taken &&
+        stow_history_find(history, stow_history_highest(history))) {
         stow_delete_drafts(&shelf->io.directory, stow_history_highest(history));
         stow_point_at_latest(&shelf->io.directory, stow_history_highest(history));
     }
@@ -96,7 +101,8 @@ static stow_status read_wanted(stow_shelf *shelf, stow_opened *found) {
         if (status == STOW_OK || stow_latest_number(&shelf->io.directory)) return status;
     }
     STOW_TRY(stow_inventory_list(&shelf->inventory));
-    if (options->step) STOW_TRY(stow_inventory_find_step(&shelf->inventory, *options->step, &options->generation));
+    if (options->step)
+        STOW_TRY(stow_inventory_find_step(&shelf->inventory, *options->step, &options->generation));
     if (shelf->io.directory.is_one_file && options->generation != shelf->io.directory.renamed)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "an exported file has only generation 1");
     return read_generation(shelf, options->generation, true, found);
@@ -123,7 +129,8 @@ stow_status stow_open_wanted(stow_shelf *shelf, stow_opened *opened) {
 
 stow_status stow_open_older(stow_shelf *shelf, stow_opened *opened) {
     if (shelf->io.team->rank != 0) return share(shelf, opened, STOW_OK);
-    (void)stow_inventory_note(&shelf->inventory, stow_catalog_number(&shelf->catalog), NULL, STOW_ERR_DAMAGED);
+    (void)stow_inventory_note(&shelf->inventory, stow_catalog_number(&shelf->catalog), NULL,
+                              STOW_ERR_DAMAGED);
     return share(shelf, opened, read_newest_intact(shelf, STOW_ERR_DAMAGED, opened));
 }
 

@@ -153,7 +153,8 @@ static bool find_another(stow_shelf *shelf, stow_status *status, int *chases, st
 }
 
 static const stow_attribute *find_attribute(const stow_dataset *dataset, const char *key) {
-    return dataset && dataset->description ? STOW_FIND(&dataset->description->attributes, key) : NULL;
+    return dataset && dataset->description ? STOW_FIND(&dataset->description->attributes, key)
+                                           : NULL;
 }
 
 static bool shows_the_same(const stow_shelf *shelf, const stow_dataset *was) {
@@ -175,17 +176,21 @@ static stow_text suspect_name(const stow_catalog *catalog) {
     return stow_numbered_name(stow_catalog_number(catalog), STOW_SUSPECT_SUFFIX);
 }
 
-/* Collective. What the program has read already must not be paired with another generation. A writer
- * leaves word for the next one, which then looks before its program can read. */
-static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *first, const stow_catalog *local) {
+/* Collective. What the program has read already must not be paired with another generation. A
+ * writer leaves word for the next one, which then looks before its program can read. */
+static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *first,
+                                 const stow_catalog *local) {
     stow_status status = STOW_OK;
-    for (int i = 0; i < 2; i++) STOW_FOR_EACH(dataset, (i ? local : first)->datasets)
-        if (status == STOW_OK && !shows_the_same(shelf, *dataset))
-            status = STOW_FAIL(STOW_ERR_DAMAGED,
-                               "generation %" PRId64 " cannot be restored, and \"%s\" was read from "
-                               "it already, so no other can stand in; %s",
-                               stow_catalog_number(first), (*dataset)->name,
-                               shelf->io.options.read_only ? "restore before reading" : "the next run will fall back");
+    for (int i = 0; i < 2; i++)
+        STOW_FOR_EACH(dataset, (i ? local : first)->datasets)
+            if (status == STOW_OK && !shows_the_same(shelf, *dataset))
+                status =
+                    STOW_FAIL(STOW_ERR_DAMAGED,
+                              "generation %" PRId64 " cannot be restored, and \"%s\" was read from "
+                              "it already, so no other can stand in; %s",
+                              stow_catalog_number(first), (*dataset)->name,
+                              shelf->io.options.read_only ? "restore before reading"
+                                                          : "the next run will fall back");
     status = stow_agree(shelf->io.team, status);
     if (status != STOW_OK && shelf->io.team->rank == 0 && !shelf->io.options.read_only)
         (void)stow_member_set(&shelf->io.directory, suspect_name(first).text, true);
@@ -206,7 +211,8 @@ static stow_status try_generations(restoring *r, stow_status (*attempt)(restorin
         status = stow_swap_generation(shelf, has_moved ? &other : &first);
         stow_opened_free(&other);
         has_moved = true;
-        if (status == STOW_OK && (status = check_unmixed(shelf, &first.catalog, &local)) != STOW_OK) break;
+        if (status == STOW_OK && (status = check_unmixed(shelf, &first.catalog, &local)) != STOW_OK)
+            break;
         if (status == STOW_OK) status = attempt(r);
     }
     if (status != STOW_OK && has_moved) {
@@ -235,10 +241,15 @@ stow_status stow_restore(stow_shelf *shelf, stow_entry *only) {
 
 stow_status stow_verify_if_suspect(stow_shelf *shelf) {
     const stow_io *io = &shelf->io;
-    if (io->options.read_only || io->options.afresh || io->options.generation || io->options.only_if_idle) return STOW_OK;
-    bool is_suspect = io->team->rank == 0 && !stow_member_is_absent(&io->directory, suspect_name(&shelf->catalog).text);
+    if (io->options.read_only || io->options.afresh || io->options.generation ||
+        io->options.only_if_idle)
+        return STOW_OK;
+    bool is_suspect = io->team->rank == 0 &&
+                      !stow_member_is_absent(&io->directory, suspect_name(&shelf->catalog).text);
     STOW_TRY(stow_team_broadcast(io->team, &is_suspect, sizeof is_suspect, 0));
-    return is_suspect ? try_generations(&(restoring){shelf, .verifies_all = true}, load_current_generation) : STOW_OK;
+    return is_suspect
+               ? try_generations(&(restoring){shelf, .verifies_all = true}, load_current_generation)
+               : STOW_OK;
 }
 
 static stow_status describe(restoring *r) {

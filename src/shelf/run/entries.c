@@ -22,11 +22,13 @@ static stow_status describe_lazily(stow_shelf *shelf, stow_dataset *dataset) {
     if (++shelf->lazy_reads == LAZY_SHARE + shelf->catalog.datasets.count / LAZY_SHARE)
         (void)stow_format_describe(&io->directory, &io->held, &shelf->catalog, NULL);
     stow_status status = stow_format_describe(&io->directory, &io->held, &shelf->catalog, dataset);
-    if (status == STOW_OK || !stow_member_is_absent(&io->directory, stow_member_name(&io->directory, &io->held_id).text))
+    if (status == STOW_OK ||
+        !stow_member_is_absent(&io->directory, stow_member_name(&io->directory, &io->held_id).text))
         return status;
     return STOW_FAIL(STOW_ERR_CONFLICT,
                      "%s has been pruned since the shelf was opened; open the shelf again, or pin "
-                     "the generation", io->held.path.text);
+                     "the generation",
+                     io->held.path.text);
 }
 
 /* Nothing that a caller can observe changes, so it takes a const shelf. */
@@ -52,20 +54,23 @@ stow_status stow_shelf_lookup(const stow_shelf *shelf, const char *name, stow_en
     return stow_shelf_read_description(shelf, *entry);
 }
 
-stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name, stow_dataset **dataset) {
+stow_status stow_shelf_lookup_stored(const stow_shelf *shelf, const char *name,
+                                     stow_dataset **dataset) {
     stow_entry *entry = NULL;
     STOW_TRY(stow_shelf_check_sound(shelf));
     STOW_TRY(stow_shelf_lookup(shelf, name, &entry));
     *dataset = entry->stored;
     if (*dataset && (*dataset)->is_local)
-        return STOW_FAIL(STOW_ERR_STATE, "its last commit was local, and only a restore can read that");
+        return STOW_FAIL(STOW_ERR_STATE,
+                         "its last commit was local, and only a restore can read that");
     return *dataset ? STOW_OK : STOW_FAIL(STOW_ERR_NOT_FOUND, "it has not been committed yet");
 }
 
 static stow_status add_entry(stow_shelf *shelf, const char *name, stow_entry **entry) {
     if ((*entry = STOW_FIND(&shelf->entries, name))) return STOW_OK;
     const int64_t at = STOW_POSITION(&shelf->entries, name);
-    if (!STOW_RESERVE(&shelf->entries, shelf->entries.count + 1) || !(*entry = stow_new_named(sizeof **entry, name)))
+    if (!STOW_RESERVE(&shelf->entries, shelf->entries.count + 1) ||
+        !(*entry = stow_new_named(sizeof **entry, name)))
         return STOW_NO_MEMORY();
     STOW_INSERT(&shelf->entries, at, *entry);
     return STOW_OK;
@@ -75,7 +80,8 @@ stow_status stow_shelf_enter(stow_shelf *shelf, const char *name, stow_entry **e
     if (!STOW_FIND(&shelf->hidden, name)) {
         const int64_t at = STOW_POSITION(&shelf->hidden, name);
         stow_hidden *hidden = NULL;
-        if (!STOW_RESERVE(&shelf->hidden, shelf->hidden.count + 1) || !(hidden = stow_new_named(sizeof *hidden, name)))
+        if (!STOW_RESERVE(&shelf->hidden, shelf->hidden.count + 1) ||
+            !(hidden = stow_new_named(sizeof *hidden, name)))
             return STOW_NO_MEMORY();
         STOW_INSERT(&shelf->hidden, at, hidden);
     }
@@ -129,7 +135,9 @@ void stow_shelf_forget_hidden(stow_shelf *shelf) {
     memset(&shelf->hidden, 0, sizeof shelf->hidden);
 }
 
-static int by_address(const void *a, const void *b) { return STOW_COMPARE((uintptr_t)a, (uintptr_t)b); }
+static int by_address(const void *a, const void *b) {
+    return STOW_COMPARE((uintptr_t)a, (uintptr_t)b);
+}
 
 stow_status stow_shelf_claim_array(stow_shelf *shelf, const stow_array *array) {
     if (!tfind(array, &shelf->declared, by_address))

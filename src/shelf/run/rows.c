@@ -82,10 +82,14 @@ static stow_status check_followers(const stow_shelf *shelf) {
     STOW_FOR_EACH(each, shelf->entries) {
         const stow_entry *entry = *each;
         stow_block_move m;
-        if (!entry->binding.is_restored || entry->is_this_runs || !stow_entry_is_ragged(entry)) continue;
+        if (!entry->binding.is_restored || entry->is_this_runs || !stow_entry_is_ragged(entry))
+            continue;
         STOW_TRY(find_move(shelf, entry, &m));
         if (!m.is_impossible && m.from != entry->binding.rows_of)
-            return STOW_FAIL(STOW_ERR_STATE, "its blocks have gone to other ranks, but \"%s\", whose rows belong to them, was restored first; declare this array before that", entry->name);
+            return STOW_FAIL(STOW_ERR_STATE,
+                             "its blocks have gone to other ranks, but \"%s\", whose rows belong "
+                             "to them, was restored first; declare this array before that",
+                             entry->name);
     }
     return STOW_OK;
 }

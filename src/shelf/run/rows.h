@@ -5,11 +5,13 @@
 #include "shelf/run/shelf.h"
 
 /* Rows belong to a block of the grid rather than to a rank, and on other hosts the same ranks get
- * other blocks. This is the array whose blocks they follow: the largest that is cut. May be NULL. */
+ * other blocks. This is the array whose blocks they follow: the largest that is cut. May be NULL.
+ */
 const stow_entry *stow_find_leader(const stow_shelf *shelf);
 
 /* Adds what a commit records of a ragged array's rows. */
-stow_status stow_record_rows(const stow_array *array, const stow_entry *leader, stow_attributes *list);
+stow_status stow_record_rows(const stow_array *array, const stow_entry *leader,
+                             stow_attributes *list);
 
 /* Refuses a stored dataset that `spec` cannot take, or would take transposed without a sign. */
 stow_status stow_check_declarable(const stow_shelf *shelf, const stow_spec *stored,

@@ -37,16 +37,29 @@ static stow_status check_open(const char *path, const stow_shelf_options *option
     if (options->local && options->read_only)
         return STOW_FAIL(STOW_ERR_ARGUMENT, "a read-only shelf has no use for a local directory");
     if (options->step && options->generation)
-        return STOW_FAIL(STOW_ERR_ARGUMENT, "a generation is chosen by its number or its step, not both");
+        return STOW_FAIL(STOW_ERR_ARGUMENT,
+                         "a generation is chosen by its number or its step, not both");
     STOW_TRY(check_writers(options));
     return STOW_CHECK_RESERVED(options, "the shelf's options");
 }
 
 static uint64_t hash_options(const stow_shelf_options *o) {
-    int64_t settings[] = {o->keep,    o->generation,       o->read_only,   o->must_exist,
-                          o->afresh,  o->trusting,         o->thorough,    o->max_snapshot_bytes,
-                          o->writers, o->writers_per_node, o->stripe_bytes, o->step != NULL,
-                          o->step ? *o->step : 0, o->reversed_axes, o->only_if_idle, o->local != NULL};
+    int64_t settings[] = {o->keep,
+                          o->generation,
+                          o->read_only,
+                          o->must_exist,
+                          o->afresh,
+                          o->trusting,
+                          o->thorough,
+                          o->max_snapshot_bytes,
+                          o->writers,
+                          o->writers_per_node,
+                          o->stripe_bytes,
+                          o->step != NULL,
+                          o->step ? *o->step : 0,
+                          o->reversed_axes,
+                          o->only_if_idle,
+                          o->local != NULL};
     return STOW_HASH(settings, 0);
 }
 
@@ -56,15 +69,20 @@ static stow_status check_is_export(const stow_directory *directory) {
     const bool is_foreign = stow_format_is_foreign(&file);
     stow_file_drop(&file);
     if (!is_foreign) return STOW_OK;
-    return STOW_FAIL(STOW_ERR_ARGUMENT,
-                     "a shelf is a directory, but this is a file, and not one that Stowage exported");
+    return STOW_FAIL(
+        STOW_ERR_ARGUMENT,
+        "a shelf is a directory, but this is a file, and not one that Stowage exported");
 }
 
 static stow_status enter_directory(stow_shelf *shelf, const char *path) {
     const stow_shelf_options *o = &shelf->io.options;
     stow_directory *directory = &shelf->io.directory;
     const bool must_exist = o->must_exist || o->generation || o->step;
-    STOW_TRY(stow_directory_open(path, o->read_only ? STOW_MAY_BE_FILE : must_exist ? STOW_MUST_EXIST : STOW_MAY_CREATE, directory));
+    STOW_TRY(stow_directory_open(path,
+                                 o->read_only ? STOW_MAY_BE_FILE
+                                 : must_exist ? STOW_MUST_EXIST
+                                              : STOW_MAY_CREATE,
+                                 directory));
     if (directory->is_one_file) return check_is_export(directory);
     if (o->read_only) return STOW_OK;
     if (o->only_if_idle) STOW_TRY(stow_lock_check_unsigned(directory));
@@ -74,7 +92,8 @@ static stow_status enter_directory(stow_shelf *shelf, const char *path) {
 /* The path may lead through a link that only rank 0's host has, as on a server of NFS. */
 static void find_on_this_host(stow_directory *directory, const char *path) {
     stow_path own;
-    if (!directory->is_one_file && access(directory->path.text, F_OK) != 0 && realpath(path, own.text))
+    if (!directory->is_one_file && access(directory->path.text, F_OK) != 0 &&
+        realpath(path, own.text))
         directory->path = own;
 }
 
@@ -144,7 +163,8 @@ stow_status stow_shelf_check_sound(const stow_shelf *shelf) {
 }
 
 void stow_shelf_check_invariants(const stow_shelf *shelf) {
-    for (int64_t i = 0; shelf->io.team->is_checked && !shelf->is_broken && i < shelf->entries.count; i++) {
+    for (int64_t i = 0; shelf->io.team->is_checked && !shelf->is_broken && i < shelf->entries.count;
+         i++) {
         const stow_entry *e = shelf->entries.items[i];
         const bool is_hidden = stow_shelf_hides(shelf, e->name);
         if ((i == 0 || strcmp(shelf->entries.items[i - 1]->name, e->name) < 0) &&

@@ -20,8 +20,9 @@ typedef struct stow_hidden {
 
 /* The local commit that is current, and where such commits go. */
 typedef struct stow_local {
-    stow_tier tier;       /* it has no team unless there is a local directory */
-    stow_catalog catalog; /* its datasets take the place of the generation's; empty if there is none */
+    stow_tier tier; /* it has no team unless there is a local directory */
+    stow_catalog
+        catalog; /* its datasets take the place of the generation's; empty if there is none */
     stow_local_id id;
     stow_local_info info;
     int64_t sequence;  /* the highest that a record has had */
@@ -51,8 +52,8 @@ struct stow_shelf {
     struct stow_commit *commit; /* under way, or NULL */
     stow_pruning *pruning;      /* the same */
     bool owes_pruning;          /* the last commit did none */
-    int64_t least_reach; /* of a draft that meets a quota, for which more may be deleted */
-    bool forgoes_spares; /* a quota has no room for a linked dataset's second copy */
+    int64_t least_reach;        /* of a draft that meets a quota, for which more may be deleted */
+    bool forgoes_spares;        /* a quota has no room for a linked dataset's second copy */
     stow_snapshot snapshot;
     struct stow_template *template; /* on rank 0 */
     stow_commit_info report;

@@ -45,7 +45,8 @@ stow_status stow_member_rename(const stow_directory *directory, const char *from
 static stow_status give_final_name(const stow_directory *directory, stow_draft *draft) {
     const int64_t number = draft->id.generation;
     stow_text final = stow_file_name(&draft->id);
-    if (!move_without_replacing(directory->descriptor, stow_draft_name(&draft->id).text, final.text))
+    if (!move_without_replacing(directory->descriptor, stow_draft_name(&draft->id).text,
+                                final.text))
         return errno == EEXIST
                    ? conflict(directory, number)
                    : stow_io_error("publish", stow_member_path(directory, final.text).text);
@@ -59,7 +60,8 @@ static stow_status give_final_name(const stow_directory *directory, stow_draft *
 
 /* The pin and the mark come first, so that the generation is never seen without them. A pin that is
  * there already was left by a commit that died, or is a rival's that no lock has stopped. So a
- * commit that fails puts back the pin that it took, and leaves its own if a rival has the number. */
+ * commit that fails puts back the pin that it took, and leaves its own if a rival has the number.
+ */
 stow_status stow_publish(const stow_directory *directory, stow_draft *draft) {
     const int64_t number = draft->id.generation;
     const stow_text pin = stow_numbered_name(number, ".pin");
@@ -72,7 +74,8 @@ stow_status stow_publish(const stow_directory *directory, stow_draft *draft) {
         status = stow_member_set(directory, pin.text, draft->is_pinned);
     if (status == STOW_OK) status = give_final_name(directory, draft);
     if (status == STOW_OK) return STOW_OK;
-    int descriptor = unpins ? openat(directory->descriptor, pin.text, O_CREAT | O_CLOEXEC, 0666) : -1;
+    int descriptor =
+        unpins ? openat(directory->descriptor, pin.text, O_CREAT | O_CLOEXEC, 0666) : -1;
     if (descriptor >= 0) close(descriptor);
     if (!stow_member_is_absent(directory, stow_file_name(&draft->id).text)) return status;
     if (draft->is_pinned) unlinkat(directory->descriptor, pin.text, 0);
@@ -83,12 +86,14 @@ stow_status stow_publish(const stow_directory *directory, stow_draft *draft) {
 /* No link at all is better than one to an older generation. */
 void stow_point_at_latest(const stow_directory *directory, int64_t number) {
     const int at = directory->descriptor;
-    const stow_file_id newest = {.generation = number}, aside = {number, stow_random_identity(), false};
+    const stow_file_id newest = {.generation = number},
+                       aside = {number, stow_random_identity(), false};
     const stow_text draft = stow_draft_name(&newest);
     struct stat info;
     if (number > 0 && stow_latest_number(directory) == number) return;
     if (fstatat(at, STOW_LATEST_NAME, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(info.st_mode) &&
-        !move_without_replacing(at, STOW_LATEST_NAME, stow_unique_name("latest-", &aside, ".h5").text))
+        !move_without_replacing(at, STOW_LATEST_NAME,
+                                stow_unique_name("latest-", &aside, ".h5").text))
         return;
     if (number > 0 && symlinkat(stow_file_name(&newest).text, at, draft.text) == 0 &&
         renameat(at, draft.text, at, STOW_LATEST_NAME) == 0)
