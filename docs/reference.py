@@ -9,7 +9,7 @@ HEADERS = Path(__file__).resolve().parent.parent / "include/stowage"
 TOPICS = {
     "Basics": "stowage status version dtype typed view form splay settings",
     "Distributed arrays": "team array wrap ragged ghosts plan copy reduce arithmetic access",
-    "The shelf": "shelf commit stored generations import shelf_pack job",
+    "The shelf": "shelf commit local stored generations import shelf_pack job",
     "Sharing on a node": "shm named pack channel publish viewer",
     "Accelerators": "device device_array multi_array affinity on_devices enqueue device_memory",
 }

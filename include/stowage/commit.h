@@ -24,7 +24,8 @@ typedef struct stow_commit_options {
  * After an asynchronous commit the program may change, swap or destroy its arrays at once. The
  * next collective call on the shelf, other than stow_shelf_test(), first waits for that commit. If
  * the commit failed, the call gives its failure on every rank and does nothing else. The threads
- * call neither MPI nor HDF5. The snapshot's memory is kept for reuse until the shelf is closed.
+ * never call HDF5, and MPI only under MPI_THREAD_MULTIPLE, with which each rank need only copy its
+ * own cells. The snapshot's memory is kept for reuse, unless a new array needs it.
  *
  * MPI_Finalize() waits for the commit too, as does the exit of a team of one rank. */
 STOW_CHECKED stow_status stow_shelf_commit_with(stow_shelf *shelf,

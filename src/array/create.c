@@ -5,6 +5,7 @@
 #include "array/room.h"
 #include "core/base/hash.h"
 #include "core/numerics/dtype.h"
+#include "core/os/loans.h"
 #include "team/agree.h"
 
 #include <stdlib.h>
@@ -113,9 +114,8 @@ static stow_status allocate(stow_array *array, const stow_array *model) {
     return stow_array_plan_ghosts(array);
 }
 
-static stow_status make(stow_team *team, const stow_spec *spec, const stow_array *model,
-                        stow_array **out) {
-    STOW_TIME_AS(team, STOW_MAKING_ARRAYS, 1);
+static stow_status make_once(stow_team *team, const stow_spec *spec, const stow_array *model,
+                             stow_array **out) {
     if (out) *out = NULL;
     stow_array *array = NULL;
     STOW_TRY(stow_array_design(team, spec, STOW_CHECK_OUT(out), &array));
@@ -127,6 +127,17 @@ static stow_status make(stow_team *team, const stow_spec *spec, const stow_array
     stow_explain(status, "%s", STOW_TYPE_TEXT(&array->spec));
     stow_array_destroy(array);
     return status;
+}
+
+/* One rank may look at the room for its whole host, so all of them give up their snapshots. */
+static stow_status make(stow_team *team, const stow_spec *spec, const stow_array *model,
+                        stow_array **out) {
+    STOW_TIME_AS(team, STOW_MAKING_ARRAYS, 1);
+    const stow_status status = make_once(team, spec, model, out);
+    if (status != STOW_ERR_MEMORY) return status;
+    int64_t has_more = stow_loans_recall(STOW_HOST_MEMORY);
+    STOW_TRY(stow_team_reduce(team, &has_more, 1, MPI_MAX));
+    return has_more ? make_once(team, spec, model, out) : status;
 }
 
 stow_status stow_array_make(stow_team *team, const stow_spec *spec, stow_array **out) {

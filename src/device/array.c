@@ -2,6 +2,7 @@
 #include "device/array.h"
 
 #include "core/copy/form.h"
+#include "core/os/loans.h"
 #include "device/failure.h"
 #include "device/scratch.h"
 
@@ -91,6 +92,8 @@ static stow_status allocate_callers(stow_device_buffer *buffer, const stow_alloc
     stow_device *device = buffer->device;
     STOW_TRY(stow_device_enter(device));
     buffer->native = allocator->allocate(allocator->context, device, bytes);
+    if (!buffer->native && stow_loans_recall(STOW_DEVICE_MEMORY))
+        buffer->native = allocator->allocate(allocator->context, device, bytes);
     buffer->allocator = *allocator;
     buffer->callers_bytes = bytes;
     STOW_TRY(stow_device_leave(

@@ -1,5 +1,7 @@
 #include "device/scratch.h"
 
+#include "core/os/loans.h"
+
 #include "core/geometry/box.h"
 #include "device/failure.h"
 
@@ -43,8 +45,10 @@ stow_status stow_device_allocate(stow_device *device, int64_t bytes, void **buff
     for (;;) {
         stow_status status = STOW_ON_DEVICE(device, allocate(device, bytes, buffer));
         stow_scratch *spare = status == STOW_ERR_MEMORY ? take_spare(device, 0) : NULL;
-        if (!spare) return status;
-        destroy(spare);
+        if (spare)
+            destroy(spare);
+        else if (status != STOW_ERR_MEMORY || !stow_loans_recall(STOW_DEVICE_MEMORY))
+            return status;
     }
 }
 

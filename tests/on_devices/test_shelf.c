@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <stowage/commit.h>
 #include <stowage/import.h>
+#include <stowage/local.h>
 
 typedef struct story {
     const char *path;
@@ -34,16 +35,18 @@ static void check_import(const crew *c, const story *s) {
 }
 
 /* The array is overwritten as soon as the call returns. */
-static stow_commit_info commit(const crew *c, stow_shelf *shelf, stow_array *u, const story *s) {
-    stow_commit_options options = {.asynchronous = one_in(2)};
+static stow_commit_info commit(const crew *c, stow_shelf *shelf, stow_array *u, const story *s,
+                               bool may_be_local) {
+    stow_commit_options options = {.asynchronous = one_in(2), .local = may_be_local && one_in(3)};
     stow_commit_info report;
     load_cells(c, u, &s->next);
     assert_ok(stow_shelf_commit_with(shelf, &options));
     load_cells(c, u, &s->stored);
     assert_ok(stow_shelf_wait(shelf));
     assert_ok(stow_shelf_describe_commit(shelf, &report));
-    assert_int_equal(report.way,
-                     options.asynchronous ? STOW_COMMIT_BACKGROUND : STOW_COMMIT_FOREGROUND);
+    assert_int_equal(report.way, options.local          ? STOW_COMMIT_LOCAL
+                                 : options.asynchronous ? STOW_COMMIT_BACKGROUND
+                                                        : STOW_COMMIT_FOREGROUND);
     return report;
 }
 
@@ -53,14 +56,18 @@ static void resume_and_commit(const crew *c, const story *s, int run, bool on_de
     stow_shelf *shelf = NULL;
     stow_array *u = NULL;
     bool resumed = false;
-    assert_ok(stow_shelf_open(c->team, s->path, NULL, &shelf));
+    char local[512];
+    stow_local_info info;
+    snprintf(local, sizeof local, "%s/local", s->path);
+    assert_ok(stow_shelf_open(c->team, s->path, &(stow_shelf_options){.local = local}, &shelf));
     assert_ok(stow_shelf_array(shelf, "u", &spec, &u));
     load_cells(c, u, &s->next);
     assert_ok(stow_shelf_restore(shelf, &resumed));
     assert_int_equal(resumed, run > 0);
-    if (resumed) assert_holds(u, &s->stored);
-    if (resumed && s->stored.dtype != STOW_OPAQUE && one_in(2)) check_import(c, s);
-    commit(c, shelf, u, s);
+    if (resumed) assert_updated(u, &s->stored);
+    const bool is_in_file = resumed && stow_shelf_describe_local(shelf, &info) != STOW_OK;
+    if (is_in_file && s->stored.dtype != STOW_OPAQUE && one_in(2)) check_import(c, s);
+    commit(c, shelf, u, s, true);
     assert_ok(stow_shelf_close(shelf));
     stow_array_destroy(u);
 }
@@ -107,9 +114,9 @@ static void shelve_steady_array(void) {
     assert_ok(stow_shelf_array(shelf, "u", &spec, &u));
     assert_ok(stow_shelf_set_steady(shelf, "u"));
     for (int i = 0; i < 4; i++)
-        assert_int_equal(commit(&world, shelf, u, &s).bytes_linked, i < 2 ? 0 : bytes);
+        assert_int_equal(commit(&world, shelf, u, &s, false).bytes_linked, i < 2 ? 0 : bytes);
     ((char *)s.next.data)[random_below((int)bytes)] ^= 1;
-    assert_int_equal(commit(&world, shelf, u, &s).bytes_linked, 0);
+    assert_int_equal(commit(&world, shelf, u, &s, false).bytes_linked, 0);
     assert_ok(stow_shelf_close(shelf));
     stow_array_destroy(u);
 
@@ -121,7 +128,7 @@ static void shelve_steady_array(void) {
         assert_int_equal(stow_array_spec(u)->memory == STOW_MEMORY_DEVICE, on_devices);
         load_cells(&world, u, &s.stored);
         assert_ok(stow_shelf_restore(shelf, NULL));
-        assert_holds(u, &s.next);
+        assert_updated(u, &s.next);
         assert_ok(stow_shelf_close(shelf));
         stow_array_destroy(u);
     }

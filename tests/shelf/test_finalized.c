@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
     bool fails = argc > 1;
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     if (argc > 2) return leave_open(argv[2]);
-    MPI_Init(NULL, NULL);
+    start_mpi();
     world = form_crew(0, (stow_team_options){0});
     const char *scratch = make_scratch();
     stow_array *u = NULL;

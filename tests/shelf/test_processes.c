@@ -158,6 +158,31 @@ SHELF_TEST(under_a_limit_on_addresses_the_snapshot_goes_with_its_commit) {
     if (can_limit_memory()) assert_exit(watch_the_snapshot, 0, 0);
 }
 
+/* There is room for the snapshot or for the second array, and not for both. */
+static int allocate_beside_the_snapshot(void) {
+    stow_spec spec = plane(12288, 1024);
+    spec.memory = STOW_MEMORY_PRIVATE;
+    shelf = open_shelf();
+    stow_array *u = declare(shelf, "u", spec), *second = NULL;
+    stamp(u, 1);
+    commit(shelf);
+    set_limit(RLIMIT_AS, status_bytes("VmSize:") + 180 * MIB);
+    stamp(u, 2);
+    start_commit(shelf);
+    assert_int_equal(report_of(shelf).way, STOW_COMMIT_BACKGROUND);
+    assert_ok(stow_array_create(NULL, &spec, &second));
+    stow_array_destroy(second);
+    assert_ok(stow_shelf_close(shelf));
+    stow_array_destroy(u);
+    return 0;
+}
+
+SHELF_TEST(a_new_array_waits_for_the_room_that_the_snapshot_has) {
+    if (!can_limit_memory()) return;
+    assert_exit(allocate_beside_the_snapshot, 0, 0);
+    assert_stored("u", 2);
+}
+
 /* The argument has a bit for each descriptor to close. */
 static int print_without_streams(void) {
     for (int descriptor = 0; descriptor < 3; descriptor++)
@@ -360,6 +385,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shortage_of_memory_is_no_damage),
         cmocka_unit_test(a_shortage_of_descriptors_is_no_damage),
+        cmocka_unit_test(a_new_array_waits_for_the_room_that_the_snapshot_has),
         cmocka_unit_test(under_a_limit_on_addresses_the_snapshot_goes_with_its_commit),
         cmocka_unit_test(no_file_takes_the_place_of_a_closed_standard_stream),
         cmocka_unit_test(the_exit_status_tells_of_a_last_commit_that_failed_unheard),

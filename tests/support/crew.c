@@ -30,10 +30,17 @@ void disband_crew(crew *c) {
     *c = (crew){0};
 }
 
+void start_mpi(void) {
+    const int wanted = getenv("STOW_TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    int level = 0;
+    MPI_Init_thread(NULL, NULL, wanted, &level);
+    assert_true(level >= wanted);
+}
+
 int run_on_all_ranks(const struct CMUnitTest *tests, int count) {
     int failures = 0;
     setenv("CMOCKA_TEST_ABORT", "1", 1);
-    MPI_Init(NULL, NULL);
+    start_mpi();
     world = form_crew(0, (stow_team_options){0});
     if (world.rank == 0) /* one progress report is enough */
         failures = _cmocka_run_group_tests("tests", tests, (size_t)count, NULL, NULL);

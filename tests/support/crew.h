@@ -20,6 +20,9 @@ extern crew world;
 
 static inline bool is_last(void) { return world.rank == world.size - 1; }
 
+/* With MPI_THREAD_MULTIPLE if $STOW_TEST_THREADS is set. */
+void start_mpi(void);
+
 /* Starts and ends MPI around the tests. Any failure ends the job. */
 #define RUN_ON_ALL_RANKS(tests) run_on_all_ranks(tests, COUNT_OF(tests))
 int run_on_all_ranks(const struct CMUnitTest *tests, int count);

@@ -91,6 +91,7 @@ static void start_report(const stow_commit *c, stow_commit_way way) {
 /* If a rank gets no thread, all finish the commit now, and that one does its own work. */
 static stow_commit_way start_threads(stow_commit *c) {
     c->writer.bypasses_cache = c->writer.reader.is_quiet = true;
+    if (c->draining.work) stow_snapshot_lend(&c->shelf->snapshot);
     bool has_threads = stow_task_start(&c->draining) && stow_task_start(&c->publishing);
     return stow_agree(c->shelf->io.team, has_threads ? STOW_OK : STOW_NO_MEMORY()) == STOW_OK
                ? STOW_COMMIT_BACKGROUND
@@ -98,8 +99,9 @@ static stow_commit_way start_threads(stow_commit *c) {
 }
 
 static void assign_tasks(stow_commit *c) {
-    c->draining =
-        (stow_task){stow_schedule_has_work(&c->schedule) ? stow_commit_drain : NULL, .context = c};
+    const bool drains =
+        stow_schedule_has_work(&c->schedule) || c->shelf->snapshot.shadows.count > 0;
+    c->draining = (stow_task){drains ? stow_commit_drain : NULL, .context = c};
     c->publishing = (stow_task){c->schedule.mine == 0 ? stow_commit_publish : NULL, .context = c};
 }
 
@@ -109,13 +111,12 @@ static stow_status capture(stow_commit *c, bool asynchronous) {
     if (c->schedule.mine >= 0)
         stow_profile_bytes(shelf->io.team, STOW_COMMITTING,
                            c->schedule.aggregators[c->schedule.mine].remaining);
+    if (asynchronous)
+        STOW_TRY(stow_snapshot_take(&shelf->snapshot, &c->schedule,
+                                    shelf->io.options.max_snapshot_bytes, &c->has_snapshot));
     assign_tasks(c);
-    if (!asynchronous || stow_snapshot_reserve(&shelf->snapshot, &c->schedule,
-                                               shelf->io.options.max_snapshot_bytes) != STOW_OK)
-        return stow_schedule_gather(&c->schedule, stow_writer_put, &c->writer);
-    STOW_TRY(stow_schedule_snapshot(&c->schedule, shelf->snapshot.memory));
-    c->has_snapshot = true;
-    return STOW_OK;
+    return c->has_snapshot ? STOW_OK
+                           : stow_schedule_gather(&c->schedule, stow_writer_put, &c->writer);
 }
 
 stow_status stow_commit_write_again(stow_commit *c) {

@@ -1,6 +1,6 @@
 /* A commit, from its call until a later call has seen it end.
  *
- * The call does all that needs MPI or HDF5: it lists, lays out and captures. Then each aggregator
+ * The call lists, lays out and captures. Then each aggregator
  * drains its share and leaves a receipt, and rank 0 collects the receipts and publishes. Those are
  * two tasks: in an asynchronous commit they have threads, and otherwise the call runs them. */
 #ifndef STOW_SHELF_COMMIT_COMMIT_H

@@ -1,22 +1,14 @@
-/* The part of a commit that can go on in the background: no MPI and no HDF5. */
+/* The part of a commit that can go on in the background: no HDF5, and MPI only for shadows. */
 #include "shelf/commit/commit.h"
-
-static stow_status write_snapshot(stow_commit *c) {
-    stow_aggregator rest = c->schedule.aggregators[c->schedule.mine];
-    const char *memory = c->shelf->snapshot.memory;
-    int64_t first = 0;
-    for (stow_load load; stow_aggregator_next(&c->schedule, &rest, &load); first += load.bytes)
-        for (const stow_io_segment *s = load.segments; s < load.segments + load.count; s++)
-            STOW_TRY(stow_writer_put(
-                &c->writer, s, stow_extent_is_carried(s->extent) ? NULL : memory + first + s->at));
-    return STOW_OK;
-}
 
 stow_status stow_commit_drain(void *commit) {
     stow_commit *c = commit;
     stow_writer *w = &c->writer;
-    STOW_TRY(stow_writer_finish(w, c->has_snapshot ? write_snapshot(c) : STOW_OK));
-    if (c->schedule.mine == 0) return STOW_OK;
+    STOW_TRY(stow_writer_finish(
+        w, c->has_snapshot
+               ? stow_snapshot_drain(&c->shelf->snapshot, &c->schedule, stow_writer_put, w)
+               : STOW_OK));
+    if (c->schedule.mine == 0 || !stow_schedule_has_work(&c->schedule)) return STOW_OK;
     if (!STOW_RESERVE(&w->hashes, w->hashes.count + 1)) return STOW_NO_MEMORY();
     return stow_receipt_leave(&c->receipts, w->hashes.items, w->hashes.count);
 }

@@ -71,7 +71,8 @@ static bool clean_up(stow_commit *c, stow_status *failure) {
     shelf->forgoes_spares |= is_full && !has_room && c->writes_spares;
     *failure =
         stow_agree(team, STOW_FAIL(rivalry == STOW_OK ? *failure : rivalry, "%s", cause.text));
-    return has_room && !(c->has_returned && c->has_sources);
+    return has_room && !(c->has_returned && c->has_sources) &&
+           (!c->has_snapshot || stow_snapshot_keep(&shelf->snapshot, team));
 }
 
 static void adopt_generation(stow_commit *c) {
