@@ -23,7 +23,7 @@ endif()
 # The tests that ThreadSanitizer runs get the label `threads`, and this target builds them.
 add_custom_target(threaded_tests)
 string(JOIN | STOWAGE_THREADED_TESTS channel.threads array.threads.* device.threads device_pointers.loading
-    "shelf.(async.*|finalized.*|model.*|export.alone|map.alone|packs.alone)")
+    "shelf.(large|async.*|finalized.*|model.*|export.alone|map.alone|packs.alone)")
 
 # stowage_test_program(NAME SOURCE...)
 function(stowage_test_program name)

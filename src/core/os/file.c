@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { HOLDING_ATTEMPTS = 200, RETRY_MICROSECONDS = 10000 };
@@ -70,6 +72,16 @@ stow_status stow_file_write(const stow_file *file, const void *data, int64_t byt
         done += put;
     }
     return STOW_OK;
+}
+
+/* Other file systems write zeros for it, or stop compressing. A lack of room shows at the write. */
+void stow_file_preallocate(const stow_file *file) {
+    struct statfs about;
+    int64_t bytes = 0;
+    if (fstatfs(file->descriptor, &about) == 0 &&
+        (about.f_type == EXT4_SUPER_MAGIC || about.f_type == XFS_SUPER_MAGIC) &&
+        stow_file_size(file, &bytes) == STOW_OK)
+        fallocate(file->descriptor, 0, 0, bytes);
 }
 
 /* Without a flag that waits, this consumes no error: the sync still reports any. */

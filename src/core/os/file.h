@@ -23,6 +23,9 @@ stow_status stow_file_resize(const stow_file *file, int64_t bytes);
 stow_status stow_file_read(const stow_file *file, void *data, int64_t bytes, int64_t offset);
 stow_status stow_file_write(const stow_file *file, const void *data, int64_t bytes, int64_t offset);
 
+/* Gives the whole file its blocks, where direct writes would otherwise take turns to get them. */
+void stow_file_preallocate(const stow_file *file);
+
 /* Sets the disk to work now, so that the final sync has little left to do. */
 void stow_file_start_writeback(const stow_file *file, int64_t bytes, int64_t offset);
 stow_status stow_file_sync(const stow_file *file);

@@ -115,8 +115,13 @@ static stow_status capture(stow_commit *c, bool asynchronous) {
         STOW_TRY(stow_snapshot_take(&shelf->snapshot, &c->schedule,
                                     shelf->io.options.max_snapshot_bytes, &c->has_snapshot));
     assign_tasks(c);
-    return c->has_snapshot ? STOW_OK
-                           : stow_schedule_gather(&c->schedule, stow_writer_put, &c->writer);
+    c->writer.writes_behind = !c->has_snapshot && stow_commit_is_large(c);
+    c->writer.bypasses_cache = c->writer.writes_behind;
+    return c->has_snapshot
+               ? STOW_OK
+               : stow_schedule_gather(&c->schedule, stow_writer_put,
+                                      c->writer.writes_behind ? stow_writer_settle : NULL,
+                                      &c->writer);
 }
 
 stow_status stow_commit_write_again(stow_commit *c) {

@@ -46,6 +46,11 @@ static inline int64_t stow_commit_number(const stow_commit *commit) {
     return stow_catalog_number(&commit->catalog);
 }
 
+/* Then it goes past the page cache. A smaller one is quicker through it. */
+static inline bool stow_commit_is_large(const stow_commit *commit) {
+    return commit->bytes >= 64 * STOW_MIB;
+}
+
 /* The files to write, for `which` from 0 to linked.count: the generation's own comes first. */
 static inline const stow_file_id *stow_commit_file(const stow_commit *commit, int64_t which) {
     return which == 0 ? &commit->catalog.generation.id : &commit->linked.items[which - 1];

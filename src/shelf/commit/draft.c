@@ -15,6 +15,7 @@ static stow_status lay_out_file(stow_commit *c, const stow_file_id *id) {
     c->draft.exists = true;
     stow_status status = stow_format_write(&file, &c->catalog, id, shelf->io.options.stripe_bytes,
                                            id->is_linked ? NULL : &shelf->template);
+    if (status == STOW_OK && stow_commit_is_large(c)) stow_file_preallocate(&file);
     for (int64_t i = 0; i < shelf->entries.count && status == STOW_OK && !id->is_linked; i++)
         if (c->origins[i] == STOW_FROM_SOURCE)
             status = stow_explain(stow_source_write(shelf->entries.items[i]->source, &shelf->io,

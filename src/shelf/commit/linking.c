@@ -119,7 +119,7 @@ static stow_status compare_arrays(const stow_commit *c, stow_extents *extents, i
     stow_schedule schedule;
     stow_schedule_init(&schedule, io, extents, BUFFER_BYTES);
     comparison compared = {{.io = io}, fit};
-    stow_status status = stow_schedule_gather(&schedule, compare_segment, &compared);
+    stow_status status = stow_schedule_gather(&schedule, compare_segment, NULL, &compared);
     stow_reader_close(&compared.reader);
     STOW_TRY(status);
     return stow_team_reduce(io->team, fit, (int)c->catalog.datasets.count, MPI_MIN);

@@ -102,10 +102,13 @@ stow_status stow_schedule_broadcast(const stow_schedule *schedule, char *buffer,
 typedef stow_status stow_segment_taker(void *context, const stow_io_segment *segment,
                                        const char *data);
 
-/* Collective. Runs all the rounds from the arrays through a buffer. It leaves `schedule` as it is.
- */
+enum { STOW_WRITES_BEHIND = 4 };
+
+/* Collective. Runs all the rounds from the arrays through buffers. It leaves `schedule` as it is.
+ * With a `settle`, a segment's bytes stay until STOW_WRITES_BEHIND more have been taken, or that
+ * has been called. */
 stow_status stow_schedule_gather(const stow_schedule *schedule, stow_segment_taker *take,
-                                 void *context);
+                                 stow_status (*settle)(void *context), void *context);
 
 /* Collective. The same into `snapshot`, where this rank's loads come to lie one after another. */
 stow_status stow_schedule_snapshot(const stow_schedule *schedule, char *snapshot);
