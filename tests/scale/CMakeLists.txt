@@ -15,10 +15,13 @@ stowage_test(scale.counts TIMEOUT 1200 COMMAND scale_counts --alone)
 set_tests_properties(scale.counts PROPERTIES LABELS slow)
 
 # No public call plans for a job that does not exist.
-add_executable(scale_plans test_plans.c)
-target_include_directories(scale_plans PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(scale_plans PRIVATE Stowage::stowage_static PkgConfig::CMOCKA)
-stowage_test(scale.plans COMMAND scale_plans)
+foreach(topic plans local_commit shelf_commit)
+    add_executable(scale_${topic} test_${topic}.c)
+    target_include_directories(scale_${topic} PRIVATE
+        ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(scale_${topic} PRIVATE Stowage::stowage_static PkgConfig::CMOCKA)
+    stowage_test(scale.${topic} COMMAND scale_${topic})
+endforeach()
 
 stowage_test_program(scale_profiled profiled.c)
 # To make one rank late, it answers an update in two halves with a whole one.

@@ -1,56 +1,13 @@
 /* One rank's plans in jobs that are only pretended: from the spec to the compiled copies, but for
  * the buffers and the agreement. It judges their size, and prints the times. */
-#include "array/handle/spec.h"
-#include "array/route.h"
+#include "pretend.h"
 
-#include <malloc.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <cmocka.h>
-
-#define assert_ok(call) assert_int_equal(call, STOW_OK)
 
 enum { RANKS_PER_NODE = 125, JOBS = 3, EDGE = 32, TRIES = 21, ANY = -1 };
 
 /* 1,000, 100,000 and 1,000,000 ranks. */
 static const int grids[JOBS][3] = {{10, 10, 10}, {50, 50, 40}, {100, 100, 100}};
-
-static stow_team pretend(int size) {
-    int *tables = calloc(4 * (size_t)size, sizeof *tables);
-    assert_non_null(tables);
-    stow_nodes n = {size,
-                    size / RANKS_PER_NODE,
-                    true,
-                    tables,
-                    tables + size,
-                    tables + 2L * size,
-                    tables + 3L * size};
-    for (int rank = 0; rank < size; rank++) {
-        n.node_of[rank] = rank / RANKS_PER_NODE;
-        n.local_of[rank] = rank % RANKS_PER_NODE;
-        n.ranks[rank] = rank;
-    }
-    for (int node = 0; node <= n.count; node++) n.first[node] = node * RANKS_PER_NODE;
-    return (stow_team){.rank = size - 1,
-                       .size = size,
-                       .node = n.count - 1,
-                       .local = RANKS_PER_NODE - 1,
-                       .node_size = RANKS_PER_NODE,
-                       .nodes = n,
-                       .max_message_bytes = STOW_GIB};
-}
-
-static void design(stow_team *team, const stow_spec *wanted, stow_array *array) {
-    *array = (stow_array){.team = team};
-    const stow_spec *spec = &array->spec;
-    assert_ok(stow_spec_resolve(wanted, &array->spec));
-    assert_ok(stow_partition_init(&array->partition, &team->nodes, &spec->splay, 3, spec->shape,
-                                  spec->order, spec->grain == STOW_GRAIN_NODE));
-}
 
 typedef struct cost {
     double seconds;
@@ -79,16 +36,11 @@ static cost plan_once(const stow_array *to, const stow_array *from) {
     return c;
 }
 
-static int64_t heap_bytes(void) {
-    const struct mallinfo2 heap = mallinfo2();
-    return (int64_t)(heap.uordblks + heap.hblkhd);
-}
-
 typedef void job_shaper(const int *grid, stow_spec *to, stow_spec *from);
 
 /* Each rank has as many cells in every job. */
 static cost plan(const char *name, job_shaper *shape, const int *grid) {
-    stow_team team = pretend(grid[0] * grid[1] * grid[2]);
+    stow_team team = pretend(grid[0] * grid[1] * grid[2], RANKS_PER_NODE);
     stow_spec specs[2] = {
         {STOW_F64, 3, {EDGE * grid[0], EDGE * grid[1], EDGE * grid[2]}, .corners = true}};
     for (int a = 0; a < 3; a++) specs[0].axis[a] = (stow_axis)STOW_PERIODIC(1);
