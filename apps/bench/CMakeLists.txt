@@ -5,9 +5,10 @@ add_library(bench_parts STATIC
     conversation.c main.c measure.c merging.c options.c pattern.c reach.c report.c scratch.c
     stepping.c work.c
     stowage_access.c stowage_arrays.c stowage_channel.c stowage_many.c stowage_shelf.c
-    upload.c rival_channel.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c rival_plain.c
+    upload.c rival_channel.c rival_local.c rival_mpi.c rival_mpi_access.c rival_mpi_ghosts.c
+    rival_plain.c
     device/driver_cuda.c device/elementwise.c device/field.c device/ghosts.c device/rig.c
-    device/sum.c)
+    device/stall.c device/sum.c)
 target_include_directories(bench_parts PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_parts PUBLIC apps_common m rt PRIVATE apps_json)
 stowage_embed_programs(rivals_ptx.inc ${CMAKE_CURRENT_SOURCE_DIR}/device/rivals.ptx)

@@ -67,6 +67,15 @@
         }                                                                                          \
     }
 
+#define LOCAL_COMMIT(speedup)                                                                      \
+    .target = (speedup), .work = {.ndim = 3, .uses_files = true, .uses_local = true}, .edge = 512, \
+    .quick_edge = 80, .runs_once = true, .stowage = &stowage_commit_local
+
+#define DEVICE_STALL(speedup)                                                                      \
+    ON_A_GPU(speedup), .work = {.ndim = 3, .uses_files = true}, .on_one_device = true,             \
+                       .edge = 512, .quick_edge = 64, .runs_once = true,                           \
+                       .rivals = {{"a download to pinned memory", &driver_download}}
+
 const bench_case cases[] = {
     {.name = "ghost-small",
      .summary = "periodic face ghosts of a small array",
@@ -218,6 +227,10 @@ const bench_case cases[] = {
      .runs_once = true,
      .stowage = &stowage_stall,
      .rivals = {{"parallel HDF5 without fsync", IF_HDF5(&hdf5_write)}}},
+    {.name = "commit-local",
+     .summary = "a local commit in the steady state, until it would outlive the processes",
+     LOCAL_COMMIT(5),
+     .rivals = {{"a new file for each rank", &local_files}}},
     {.name = "commit-many",
      .summary = "write each row as an array of its own, until durable",
      .target = 1.5,
@@ -252,7 +265,7 @@ const bench_case cases[] = {
      .stowage = &stowage_restore,
      .rivals = {{"parallel HDF5", IF_HDF5(&hdf5_strided_restore)}}},
     {.name = "map",
-     .summary = "open, map, read one element and close",
+     .summary = "open, map unverified, read one element and close",
      .target = 50,
      .work = {.ndim = 3, .uses_files = true},
      .edge = 512,
@@ -348,6 +361,15 @@ const bench_case cases[] = {
      DEVICE_CUBE(256),
      .stowage = &stowage_device_axpby,
      .rivals = {{"a plain kernel", &kernel_axpby}}},
+    {.name = "device-stall",
+     .summary = "commit from a device with spare memory, until the program goes on",
+     DEVICE_STALL(8),
+     .stowage = &stowage_device_stall},
+    {.name = "device-stall-full",
+     .summary = "commit from a device with no room for a snapshot, until the program goes on",
+     DEVICE_STALL(0.8),
+     .obstacle = filling_obstacle,
+     .stowage = &stowage_full_device_stall},
     HOSTS_GHOSTS("small", "of a small array", 0, 32, &mpi_ghosts),
     HOSTS_GHOSTS("large", "of a large array", 0, 256, &mpi_ghosts),
     HOSTS_GHOSTS("strided", "cut on the last axis", 2, 256, &mpi_strided_ghosts),
@@ -362,6 +384,22 @@ const bench_case cases[] = {
                 {"MPI_Alltoallw", &mpi_redistribute}}},
     HOSTS_COMMIT("", "", 0),
     HOSTS_COMMIT("-strided", ", cut on the last axis", 2),
+    {.name = "hosts-commit-local",
+     .summary = "a local commit in the steady state, until it would outlive a host",
+     .spans_hosts = true,
+     LOCAL_COMMIT(2),
+     .rivals = {{"new files on two hosts", &local_files_with_partner}}},
+    {.name = "hosts-stall",
+     .summary = "commit from several hosts, cut on the last axis, until the program goes on",
+     .spans_hosts = true,
+     .needs_threads = true,
+     .target = 0.7,
+     .work = {.ndim = 3, .cut_axis = 2, .uses_files = true},
+     .edge = 512,
+     .quick_edge = 48,
+     .runs_once = true,
+     .stowage = &stowage_stall,
+     .rivals = {{"memcpy of each rank's cells", &plain_snapshot}}},
 };
 
 const int case_count = sizeof cases / sizeof *cases;

@@ -19,6 +19,7 @@ typedef struct bench_case {
     bool spans_hosts;      /* it is run by --hosts, and needs ranks on several */
     bool on_one_device;    /* rank 0 runs it alone, while the others sleep */
     bool target_needs_gpu; /* a device that runs on the CPUs has none */
+    bool needs_threads;    /* MPI_THREAD_MULTIPLE, which it gets only in a run of its own */
     bool last_rival_needs_cuda;
     bool runs_once;                         /* a second run would need another preparation */
     const char *(*obstacle)(const work *w); /* collective and optional: why it cannot run here */

@@ -34,6 +34,7 @@ extern const library stowage_library, mpi_library, compiler_library, kernel_libr
 extern const contender stowage_ghosts, stowage_heat, stowage_copy, stowage_sum, stowage_create;
 extern const contender stowage_commit, stowage_stall, stowage_commit_many;
 extern const contender stowage_first_commit_many, stowage_restore, stowage_map;
+extern const contender stowage_commit_local, local_files, local_files_with_partner, plain_snapshot;
 extern const contender mpi_ghosts, mpi_strided_ghosts, mpi_redistribute, mpi_packed_redistribute,
     mpi_create;
 extern const contender stowage_channel, stowage_merge, mpi_channel;
@@ -51,8 +52,12 @@ extern const contender stowage_device_ghosts, stowage_device_step, stowage_devic
     stowage_device_copy, stowage_device_fill, stowage_device_axpby;
 extern const contender kernel_ghosts, kernel_step, kernel_sum, cub_sum, driver_copy,
     kernel_transpose, kernel_fill, kernel_axpby;
+extern const contender stowage_device_stall, stowage_full_device_stall, driver_download;
 
 /* Collective. Why the upload cannot run, or NULL. */
 const char *upload_obstacle(const work *w);
+
+/* Why the device's memory cannot be filled, or NULL. */
+const char *filling_obstacle(const work *w);
 
 #endif

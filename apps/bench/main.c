@@ -18,6 +18,7 @@ static work work_of(const bench_case *c, const work *job, bool quick) {
     w.comm = job->comm;
     w.team = job->team;
     w.directory = job->directory;
+    w.local = job->local;
     int64_t edge = quick ? c->quick_edge : c->edge;
     for (int a = 0; a < w.ndim; a++) {
         if (w.shape[a] && (!quick || w.is_message)) continue;
@@ -34,8 +35,16 @@ static bool is_right(const outcome *result) {
     return !result->stowage.wrong;
 }
 
+static bool has_threads(void) {
+    int level;
+    MPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
 static const char *obstacle_to(const bench_case *c, const work *w) {
     if (c->spans_hosts && stow_team_node_count(w->team) == 1) return "the ranks are on one host";
+    if (c->needs_threads && !has_threads())
+        return "it needs MPI_THREAD_MULTIPLE, which is asked for only when it is run alone";
     return c->obstacle ? c->obstacle(w) : NULL;
 }
 
@@ -48,14 +57,17 @@ static bool skip(const bench_case *c, const work *w, const char *obstacle) {
 /* Whether the results are right. */
 static bool run_case(const options *o, const bench_case *c, const work *w) {
     const char *obstacle = obstacle_to(c, w);
+    if (!obstacle && w->uses_local) obstacle = scratch_create_local(w);
     if (obstacle) return skip(c, w, obstacle);
     outcome result = measure(c, w, o->quick);
+    if (w->uses_local) scratch_remove_local(w);
     if (w->rank == 0) report_case(o, c, w, &result);
     return is_right(&result);
 }
 
-static bool run_alone(const options *o, bench_case c) {
-    work w = work_of(&c, &(work){.ranks = 1, .comm = MPI_COMM_SELF}, o->quick);
+static bool run_alone(const options *o, bench_case c, const char *directory) {
+    work w =
+        work_of(&c, &(work){.ranks = 1, .comm = MPI_COMM_SELF, .directory = directory}, o->quick);
     const char *obstacle = rig_open(&c, &w);
     if (obstacle) return skip(&c, &w, obstacle);
     const bool right = run_case(o, &c, &w);
@@ -66,7 +78,7 @@ static bool run_alone(const options *o, bench_case c) {
 /* Ranks that share a device take turns on it. And a rank that spins, as it would in MPI's own wait,
  * takes a core from a device that runs on the CPUs. */
 static bool run_on_one_device(const options *o, const bench_case *c, const work *job) {
-    int right = job->rank == 0 && run_alone(o, *c), has_ended = false;
+    int right = job->rank == 0 && run_alone(o, *c, job->directory), has_ended = false;
     MPI_Request request;
     MPI_Ibcast(&right, 1, MPI_INT, 0, job->comm, &request);
     while (MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE), !has_ended)
@@ -110,18 +122,21 @@ static bool needs_files(const options *o) {
     return false;
 }
 
-static int obey(int argc, char **argv, work job) {
-    options o;
-    if (!parse_options(argc, argv, &o)) {
-        if (job.rank == 0) fprintf(stderr, "stowage-bench: %s\n", o.complaint);
-        return EXIT_USAGE;
-    }
-    if (o.help || o.list) {
-        if (job.rank == 0 && o.help) print_help();
-        if (job.rank == 0 && !o.help) print_cases(&o);
+static int obey(const options *o, work job) {
+    if (o->help || o->list) {
+        if (job.rank == 0 && o->help) print_help();
+        if (job.rank == 0 && !o->help) print_cases(o);
         return EXIT_RIGHT;
     }
-    return needs_files(&o) ? run_cases_with_files(&o, job) : run_cases(&o, job);
+    return needs_files(o) ? run_cases_with_files(o, job) : run_cases(o, job);
+}
+
+/* MPI_THREAD_MULTIPLE puts locks in every call and rules out some transports, so no case gets it
+ * for another's sake. */
+static bool all_need_threads(const options *o) {
+    for (int i = 0; i < o->chosen_count; i++)
+        if (!o->chosen[i]->needs_threads) return false;
+    return true;
 }
 
 /* Above 4 KiB, Open MPI's messages within a host would wait for a handshake, which halves the
@@ -138,11 +153,17 @@ static void raise_eager_limit(void) {
 
 int main(int argc, char **argv) {
     raise_eager_limit();
-    MPI_Init(&argc, &argv);
-    work job = {.comm = MPI_COMM_WORLD};
+    options o = {0};
+    const bool is_understood = parse_options(argc, argv, &o);
+    if (is_understood && all_need_threads(&o))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
+    else
+        MPI_Init(&argc, &argv);
+    work job = {.comm = MPI_COMM_WORLD, .local = o.local};
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
-    int status = obey(argc, argv, job);
+    if (!is_understood && job.rank == 0) fprintf(stderr, "stowage-bench: %s\n", o.complaint);
+    int status = is_understood ? obey(&o, job) : EXIT_USAGE;
     MPI_Finalize();
     return status;
 }

@@ -5,10 +5,13 @@
 #include <stdio.h>
 #include <stowage/settings.h>
 
-static const flag flags[MOST_FLAGS] = {
-    {"json", .kind = AS_SWITCH},  {"quick", .kind = AS_SWITCH},
-    {"hosts", .kind = AS_SWITCH}, {"devices", .kind = AS_SWITCH},
-    {"list", .kind = AS_SWITCH},  {"dir", AS_TYPED, .needs = "a directory"}};
+static const flag flags[MOST_FLAGS] = {{"json", .kind = AS_SWITCH},
+                                       {"quick", .kind = AS_SWITCH},
+                                       {"hosts", .kind = AS_SWITCH},
+                                       {"devices", .kind = AS_SWITCH},
+                                       {"list", .kind = AS_SWITCH},
+                                       {"dir", AS_TYPED, .needs = "a directory"},
+                                       {"local", AS_TYPED, .needs = "a directory"}};
 
 static void choose(options *o, const bench_case *c) {
     for (int i = 0; i < o->chosen_count; i++)
@@ -30,8 +33,9 @@ static bool is_wanted(const options *o, const bench_case *c) {
 }
 
 static bool take_flags(command_line *line, options *o) {
-    const char *directory = flag_text(line, "dir");
+    const char *directory = flag_text(line, "dir"), *local = flag_text(line, "local");
     *o = (options){.directory = directory ? directory : ".",
+                   .local = local ? local : "/dev/shm",
                    .hosts = flag_text(line, "hosts") != NULL,
                    .devices = flag_text(line, "devices") != NULL,
                    .json = flag_text(line, "json") != NULL,
@@ -58,7 +62,7 @@ bool parse_options(int argc, char **argv, options *o) {
 
 void print_help(void) {
     puts("usage: mpirun -n 2 stowage-bench [CASE...] [--hosts | --devices] [--json] [--quick]\n"
-         "                                 [--dir DIR]\n"
+         "                                 [--dir DIR] [--local DIR]\n"
          "\n"
          "Times Stowage beside its rivals and checks every result. With no CASE, runs all that\n"
          "are meant for one host.\n"
@@ -69,8 +73,13 @@ void print_help(void) {
          "  --quick    use small sizes: a smoke test, whose figures are not the benchmark's\n"
          "  --dir DIR  write files (up to 3 GiB) under DIR, not under the working directory; all\n"
          "             ranks must see it. They go in a new directory, which is then removed\n"
+         "  --local DIR\n"
+         "             write local commits (about 4 GiB a host) under DIR, not under /dev/shm\n"
          "  --list     list the cases with their targets and rivals\n"
          "  --help     print this text\n"
+         "\n"
+         "hosts-stall needs MPI_THREAD_MULTIPLE, which would change the other cases, so it runs\n"
+         "only when it is the one CASE.\n"
          "\n"
          "Open MPI gives a process one MPI-IO. Parallel HDF5 runs on ROMIO, usually the faster;\n"
          "`mpirun --mca io ompio` times it on OMPIO.\n"

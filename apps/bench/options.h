@@ -7,7 +7,7 @@
 typedef struct options {
     const bench_case *chosen[MOST_CASES]; /* in the order given, each once; by default all */
     int chosen_count;
-    const char *directory;
+    const char *directory, *local;
     bool hosts, devices, json, quick, help, list;
     char complaint[256];
 } options;

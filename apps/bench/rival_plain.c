@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -185,4 +186,48 @@ const contender plain_commit = {
     .run = run_commit,
     .check = check_commit,
     .teardown = teardown_commit,
+};
+
+typedef struct snapshot {
+    work work; /* a copy, so that its edition can change */
+    stow_view cells, copy;
+} snapshot;
+
+static void *setup_snapshot(const work *w) {
+    snapshot *s = allocate(sizeof *s);
+    *s = (snapshot){*w, slab_allocate(w, w->cut_axis), slab_allocate(w, w->cut_axis)};
+    return s;
+}
+
+static void prepare_snapshot(void *state) {
+    snapshot *s = state;
+    s->work.edition++;
+    pattern_fill(&s->work, s->cells);
+}
+
+static void run_snapshot(void *state, int variant) {
+    (void)variant;
+    snapshot *s = state;
+    memcpy(s->copy.data, s->cells.data, slab_bytes(s->cells));
+}
+
+static bool check_snapshot(void *state) {
+    snapshot *s = state;
+    return pattern_matches(&s->work, s->copy);
+}
+
+static void teardown_snapshot(void *state) {
+    snapshot *s = state;
+    free(s->cells.data);
+    free(s->copy.data);
+    free(s);
+}
+
+const contender plain_snapshot = {
+    .library = &compiler_library,
+    .setup = setup_snapshot,
+    .prepare = prepare_snapshot,
+    .run = run_snapshot,
+    .check = check_snapshot,
+    .teardown = teardown_snapshot,
 };

@@ -6,6 +6,9 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { MOST_OPEN_DIRECTORIES = 8 };
@@ -46,11 +49,69 @@ static void sync_parent(path child) {
     close(parent);
 }
 
+void scratch_remove_alone(const path *doomed) {
+    if (access(doomed->text, F_OK) != 0) return;
+    REQUIRE(nftw(doomed->text, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) == 0);
+    sync_parent(*doomed);
+}
+
 void scratch_remove(const path *doomed) {
     MPI_Barrier(MPI_COMM_WORLD);
-    if (is_first_rank() && access(doomed->text, F_OK) == 0) {
-        REQUIRE(nftw(doomed->text, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) == 0);
-        sync_parent(*doomed);
-    }
+    if (is_first_rank()) scratch_remove_alone(doomed);
     MPI_Barrier(MPI_COMM_WORLD);
+}
+
+typedef struct host {
+    int first_rank, ranks;
+} host;
+
+static host find_host(const work *w) {
+    MPI_Comm comm;
+    host h = {.first_rank = w->rank};
+    MPI_Comm_split_type(w->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Comm_size(comm, &h.ranks);
+    MPI_Bcast(&h.first_rank, 1, MPI_INT, 0, comm);
+    MPI_Comm_free(&comm);
+    return h;
+}
+
+bool is_first_of_host(const work *w) { return find_host(w).first_rank == w->rank; }
+
+/* The host is in the name, in case several see the same directory. */
+path scratch_local(const work *w) {
+    char host_name[HOST_NAME_MAX + 1] = "";
+    path local;
+    gethostname(host_name, HOST_NAME_MAX);
+    REQUIRE(snprintf(local.text, PATH_MAX, "%s%s-%s", w->local, strrchr(w->directory, '/'),
+                     host_name) < PATH_MAX);
+    return local;
+}
+
+/* Each of two contenders has two commits at once, and across hosts as much again to protect them.
+ */
+static int make_local(const work *w, int ranks) {
+    const size_t copies = ranks < w->ranks ? 8 : 4;
+    const size_t bytes = copies * (size_t)ranks * slab_bytes(slab_view(w, w->cut_axis));
+    struct statvfs room;
+    if (statvfs(w->local, &room) != 0) return errno;
+    if (room.f_blocks > 0 && room.f_bavail * room.f_frsize <= bytes) return ENOSPC;
+    return mkdir(scratch_local(w).text, 0700) == 0 ? 0 : errno;
+}
+
+const char *scratch_create_local(const work *w) {
+    static char why[PATH_MAX];
+    const host h = find_host(w);
+    int error = h.first_rank == w->rank ? make_local(w, h.ranks) : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, w->comm);
+    if (!error) return NULL;
+    scratch_remove_local(w);
+    snprintf(why, sizeof why, "%s: %s; see --local", w->local, strerror(error));
+    return why;
+}
+
+void scratch_remove_local(const work *w) {
+    const path local = scratch_local(w);
+    MPI_Barrier(w->comm);
+    if (is_first_of_host(w)) scratch_remove_alone(&local);
+    MPI_Barrier(w->comm);
 }

@@ -87,7 +87,7 @@ static void *setup_stall(const work *w) {
 }
 
 /* With the last round's values, an old snapshot or generation would pass. */
-static void prepare_stall(void *state) {
+static void next_edition(void *state) {
     shelved *s = state;
     s->work.edition++;
     pattern_fill(&s->work, stow_array_local(s->array));
@@ -111,6 +111,51 @@ static bool check_stall(void *state) {
     STOW_CHECK(stow_shelf_restore(reader, NULL));
     STOW_CHECK(stow_shelf_close(reader));
     return check_restore(s);
+}
+
+static void run_local(void *state, int variant) {
+    (void)variant;
+    shelved *s = state;
+    STOW_CHECK(stow_shelf_commit_with(s->shelf, &(stow_commit_options){.local = true}));
+}
+
+static void open_local(shelved *s) {
+    const path local = scratch_local(&s->work);
+    const stow_shelf_options options = {.local = local.text};
+    STOW_CHECK(stow_shelf_open(s->work.team, s->path.text, &options, &s->shelf));
+    STOW_CHECK(stow_shelf_add(s->shelf, "u", s->array));
+}
+
+static void *setup_local(const work *w) {
+    shelved *s = setup_commit(w);
+    open_local(s);
+    return s;
+}
+
+/* The first two commits after an opening create the files, and the later ones recycle them. */
+static void prepare_local(void *state) {
+    for (int i = 0; i < 2; i++) run_local(state, 0);
+    next_edition(state);
+}
+
+/* A restore reads no parity while the pieces are whole. */
+static bool has_local_files(const shelved *s) {
+    if (!is_first_of_host(&s->work)) return true;
+    stow_local_info info;
+    stow_local_findings found;
+    return stow_shelf_describe_local(s->shelf, &info) == STOW_OK &&
+           stow_local_verify(s->path.text, scratch_local(&s->work).text, &found) == STOW_OK &&
+           found.pieces > 0 && (info.hosts == 1 || found.parities > 0);
+}
+
+static bool check_local(void *state) {
+    shelved *s = state;
+    const bool is_local = has_local_files(s);
+    close_shelf(s);
+    open_local(s);
+    prepare_restore(s);
+    STOW_CHECK(stow_shelf_restore(s->shelf, NULL));
+    return is_local && check_restore(s);
 }
 
 static void prepare_map(void *state) { ((shelved *)state)->element = SPOILT; }
@@ -163,9 +208,18 @@ const contender stowage_restore = {
 const contender stowage_stall = {
     .library = &stowage_library,
     .setup = setup_stall,
-    .prepare = prepare_stall,
+    .prepare = next_edition,
     .run = run_stall,
     .check = check_stall,
+    .teardown = teardown,
+};
+
+const contender stowage_commit_local = {
+    .library = &stowage_library,
+    .setup = setup_local,
+    .prepare = prepare_local,
+    .run = run_local,
+    .check = check_local,
     .teardown = teardown,
 };
 

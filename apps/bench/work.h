@@ -16,6 +16,7 @@ typedef struct work {
     stow_grain grain;
     bool transposes; /* a copy turns the array; otherwise it goes from rows to columns */
     bool uses_files;
+    bool uses_local; /* and a directory on each host */
     bool is_message; /* the array is one, which pairs of ranks send to and fro if it `replies` */
     bool replies;
     enum { NO_ACCESS, GETS, FETCHES_AND_ADDS, ACCUMULATES, GATHERS } access; /* see reach.h */
@@ -26,7 +27,7 @@ typedef struct work {
     MPI_Comm comm; /* MPI_COMM_WORLD, unless the case is on one device */
     stow_team *team;
     struct rig *rig; /* see device/rig.h */
-    const char *directory;
+    const char *directory, *local;
     int edition; /* each has other values in every cell; see pattern.h */
 } work;
 
@@ -38,6 +39,10 @@ stow_view slab_view(const work *w, int axis);
 
 /* The same with memory, which the caller frees. */
 stow_view slab_allocate(const work *w, int axis);
+
+static inline size_t slab_bytes(stow_view slab) {
+    return (size_t)(slab.shape[0] * slab.strides[0]);
+}
 
 /* `slab` as it lies in packed `memory` that has one ghost on every side. */
 stow_view slab_within_ghosts(stow_view slab, double *memory);

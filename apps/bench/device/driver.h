@@ -10,6 +10,7 @@ typedef struct device_driver {
     const char *(*open)(stow_device *device, void *queue);
     void (*close)(void);
     bool (*is_gpu)(void);
+    bool (*shares_host_memory)(void);
     void *(*kernel)(const char *name); /* it lasts until the close */
 
     /* These only enqueue. Offsets are in bytes. */

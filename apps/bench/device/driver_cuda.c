@@ -1,5 +1,8 @@
 #include "driver.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "rivals_ptx.inc"
 
 /* As the driver declares them, with handles and addresses as plain pointers. */
@@ -22,6 +25,7 @@
 
 static struct {
     void *stream, *module;
+    int64_t memory_bytes;
     FUNCTIONS(DECLARE)
 } cu;
 
@@ -29,6 +33,7 @@ static const char *open_driver(stow_device *device, void *queue) {
     FUNCTIONS(FIND)
     void *context = NULL;
     cu.stream = queue;
+    cu.memory_bytes = stow_device_info_of(device)->memory_bytes;
     STOW_CHECK(stow_device_context(device, &context));
     REQUIRE(cu.cuCtxSetCurrent(context) == 0);
     REQUIRE(cu.cuModuleLoadData(&cu.module, program_texts[0]) == 0);
@@ -41,6 +46,12 @@ static void close_driver(void) {
 }
 
 static bool is_gpu(void) { return true; }
+
+/* An integrated GPU reports the host's memory as its own. */
+static bool shares_host_memory(void) {
+    const int64_t host_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return llabs(cu.memory_bytes - host_bytes) < host_bytes / 100;
+}
 
 static void *find_kernel(const char *name) {
     void *kernel = NULL;
@@ -65,5 +76,6 @@ static void download(void *to, void *from, size_t bytes) {
 
 static void finish(void) { REQUIRE(cu.cuStreamSynchronize(cu.stream) == 0); }
 
-const device_driver cuda_driver = {open_driver, close_driver, is_gpu,   find_kernel,
-                                   launch,      copy,         download, finish};
+const device_driver cuda_driver = {open_driver, close_driver, is_gpu, shares_host_memory,
+                                   find_kernel, launch,       copy,   download,
+                                   finish};

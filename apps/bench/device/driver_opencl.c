@@ -41,6 +41,12 @@ static struct {
 
 static bool is_gpu(void) { return cl.group > 1; }
 
+static bool shares_host_memory(void) {
+    cl_bool is_unified = CL_FALSE;
+    ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
+    return is_unified || !is_gpu();
+}
+
 static void build(cl_context context) {
     static char log[1 << 16];
     char options[64];
@@ -107,5 +113,6 @@ static void download(void *to, void *from, size_t bytes) {
 
 static void finish(void) { REQUIRE(cl.clFinish(cl.queue) == CL_SUCCESS); }
 
-const device_driver opencl_driver = {open_driver, close_driver, is_gpu,   find_kernel,
-                                     launch,      copy,         download, finish};
+const device_driver opencl_driver = {open_driver, close_driver, is_gpu, shares_host_memory,
+                                     find_kernel, launch,       copy,   download,
+                                     finish};
