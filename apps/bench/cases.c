@@ -74,7 +74,7 @@
 #define DEVICE_STALL(speedup)                                                                      \
     ON_A_GPU(speedup), .work = {.ndim = 3, .uses_files = true}, .on_one_device = true,             \
                        .edge = 512, .quick_edge = 64, .runs_once = true,                           \
-                       .rivals = {{"a download to pinned memory", &driver_download}}
+                       .rivals = {{"a pinned download", &driver_download}}
 
 const bench_case cases[] = {
     {.name = "ghost-small",
@@ -399,7 +399,7 @@ const bench_case cases[] = {
      .quick_edge = 48,
      .runs_once = true,
      .stowage = &stowage_stall,
-     .rivals = {{"memcpy of each rank's cells", &plain_snapshot}}},
+     .rivals = {{"memcpy of own cells", &plain_snapshot}}},
 };
 
 const int case_count = sizeof cases / sizeof *cases;
