@@ -12,7 +12,7 @@ HERE = Path(__file__).resolve().parent
 TABLE = re.compile(r"^\| Case \| Work \|.*?\n\n", re.MULTILINE | re.DOTALL)
 Run = list[dict[str, Any]]  # a line for each rival
 
-# In the order of the table. Each of the `hosts-` cases does the work of its namesake.
+# In the order of the table. A `hosts-` case that is not here does the work of its namesake.
 WORK = {
     "ghost-small": "32³, periodic faces of width 1",
     "ghost-large": "256³, the same",
@@ -33,9 +33,11 @@ WORK = {
     "commit-stall": "1 GiB, until the program goes on",
     "commit-many": "1,000 arrays of 8 KiB, until durable",
     "commit-many-first": "the same, as a run's first commit",
+    "commit-local": "1 GiB to `/dev/shm`, until it would outlive the processes",
+    "hosts-stall": "1 GiB cut on the last axis, on two hosts, until the program goes on",
     "restore": "1 GiB from the page cache, verified",
     "restore-strided": "the same, cut on the last axis",
-    "map": "open 1 GiB and read one element",
+    "map": "open 1 GiB and read one element, unverified",
     "channel-latency": "8 bytes, one way",
     "channel-stream": "a message of 4 KiB",
     "merge": "8 packs, 1 GiB in all",
@@ -50,6 +52,8 @@ WORK = {
     "device-transpose": "256³, the axes reversed, on one GPU",
     "device-fill": "256³, on one GPU",
     "device-axpby": "256³, on one GPU",
+    "device-stall": "1 GiB, until the program goes on, on one GPU with room",
+    "device-stall-full": "the same, with no room",
 }
 # Their targets hold only on a GPU, so they have no figures until one has run them.
 NEED_A_GPU = {name for name in WORK if name.startswith("device-")} - {"device-ghost"}
@@ -71,7 +75,7 @@ class Case:
 
     @property
     def namesake(self) -> str:
-        return self.name.removeprefix("hosts-")
+        return self.name if self.name in WORK else self.name.removeprefix("hosts-")
 
     @property
     def target(self) -> float:
@@ -93,7 +97,7 @@ def read_cases() -> list[Case]:
             runs[line["case"]].append([])
         runs[line["case"]][-1].append(line)
     cases = [Case(name, sorted(each, key=speedup)) for name, each in runs.items()]
-    return sorted(cases, key=lambda c: (c.name != c.namesake, list(WORK).index(c.namesake)))
+    return sorted(cases, key=lambda c: (c.name.startswith("hosts-"), list(WORK).index(c.namesake)))
 
 
 def number(value: float) -> str:

@@ -58,11 +58,12 @@
         }                                                                                          \
     }
 
-#define HOSTS_COMMIT(suffix, words, cut)                                                           \
+#define HOSTS_COMMIT(suffix, words, cut, speedup)                                                  \
     {                                                                                              \
         .name = "hosts-commit" suffix, .summary = "write from several hosts until durable" words,  \
-        ACROSS_HOSTS, .work = {.ndim = 3, .cut_axis = (cut), .uses_files = true}, .edge = 512,     \
-        .quick_edge = 48, .runs_once = true, .stowage = &stowage_commit, .rivals = {               \
+        .spans_hosts = true, .target = (speedup),                                                  \
+        .work = {.ndim = 3, .cut_axis = (cut), .uses_files = true}, .edge = 512, .quick_edge = 48, \
+        .runs_once = true, .stowage = &stowage_commit, .rivals = {                                 \
             {"parallel HDF5 and fsync", IF_HDF5(&hdf5_commit)}                                     \
         }                                                                                          \
     }
@@ -201,7 +202,7 @@ const bench_case cases[] = {
      .rivals = {{"MPI RMA", &mpi_gather}, {"Global Arrays", IF_GA(&ga_access)}}},
     {.name = "commit",
      .summary = "write until durable",
-     .target = 0.9,
+     .target = 0.95,
      .work = {.ndim = 3, .uses_files = true},
      .edge = 512,
      .quick_edge = 48,
@@ -382,8 +383,8 @@ const bench_case cases[] = {
      .stowage = &stowage_copy,
      .rivals = {{"hand-packed Isend/Irecv", &mpi_packed_redistribute},
                 {"MPI_Alltoallw", &mpi_redistribute}}},
-    HOSTS_COMMIT("", "", 0),
-    HOSTS_COMMIT("-strided", ", cut on the last axis", 2),
+    HOSTS_COMMIT("", "", 0, 0.95),
+    HOSTS_COMMIT("-strided", ", cut on the last axis", 2, 0.91),
     {.name = "hosts-commit-local",
      .summary = "a local commit in the steady state, until it would outlive a host",
      .spans_hosts = true,
