@@ -13,7 +13,7 @@ typedef struct stow_commit_options {
     bool asynchronous;
     /* Commit to the shelf's local directory, with parity on other hosts: see local.h. That holds
      * the declared names and continues the newest generation. A commit that must do more goes to
-     * the shelf instead: one that is pinned, follows a roll-back or a fresh start, or has something
+     * the shelf instead: one that is pinned, leaves a later commit behind, or has something
      * set, removed or annotated besides. Only then does `asynchronous` matter. */
     bool local;
     int64_t reserved[13];

@@ -17,14 +17,16 @@ typedef struct stow_local_info {
     int64_t reserved[16];
 } stow_local_info;
 
-/* Describes the one that the shelf last opened or made.
+/* Describes the one that the shelf last opened or made. Ask after the restore: like reading, asking
+ * before keeps that from falling back.
  *
  * STOW_ERR_NOT_FOUND: its current state is a generation's. */
 STOW_CHECKED stow_status stow_shelf_describe_local(const stow_shelf *shelf, stow_local_info *info);
 
 /* Describes the newest, from its record on the shelf, so success does not show that it is intact.
  *
- * STOW_ERR_NOT_FOUND: there is none after the newest generation. */
+ * STOW_ERR_NOT_FOUND: there is none after the newest generation.
+ * STOW_ERR_DAMAGED: a record is. */
 STOW_CHECKED stow_status stow_local_describe(const char *path, stow_local_info *info);
 
 /* Counts of the files on this host. */

@@ -58,7 +58,7 @@ typedef struct stow_shelf_options {
     bool only_if_idle;
     /* For local commits: a directory that each host has for itself, in memory or on a disk. It is
      * created, but not its parents. It may differ between hosts. A writer resumes from a local
-     * commit even without it, by the directory that the commit named. */
+     * commit even without it, if all hosts had the directory of rank 0. */
     const char *local;
     int64_t reserved[9];
 } stow_shelf_options;

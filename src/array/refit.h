@@ -21,7 +21,7 @@ typedef struct stow_old_spec {
 stow_spec stow_refit(const stow_team *team, stow_old_spec old, const stow_spec *changes);
 
 /* Whether that stands for a derived splay. */
-bool stow_refit_is_derived(const stow_spec *old, const stow_spec *changes);
+bool stow_refit_is_derived(const stow_spec *stored, const stow_spec *changes);
 
 /* Refuses a result that has silently ceased to line up with another array. */
 stow_status stow_check_refit(const stow_team *team, const stow_spec *old, const stow_spec *changes,

@@ -19,6 +19,11 @@ stow_status stow_folder_init(stow_folder *folder, const char *root, uint64_t key
 /* Creates the folder, and the root if its parent exists. */
 stow_status stow_folder_create(const stow_folder *folder);
 
+/* Every host has the same paths, so a failure must say whose it is. */
+static inline stow_status stow_on_this_host(stow_status status) {
+    return status == STOW_OK ? status : stow_explain(status, "on host %s", stow_host_text().text);
+}
+
 stow_path stow_piece_path(const stow_folder *folder, int slot, int64_t rank);
 stow_path stow_parity_path(const stow_folder *folder, int slot, int64_t rank, int64_t group);
 

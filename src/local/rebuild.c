@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* One of the terms whose XOR is a lost segment. */
 typedef struct term {
@@ -96,6 +97,7 @@ stow_status stow_rebuild_run(const stow_tier *tier, const stow_rebuild *r, int t
             stow_piece_path(&tier->folder, (int)tier->found.slot, r->stripe.ranks[r->lost]).text,
             r->stripe.bytes[r->lost], tier->team->host_size);
     const stow_status status = build(&b, &piece);
+    if (status != STOW_OK && piece.file.is_open) unlink(piece.file.path.text);
     stow_recycled_close(&piece);
-    return status;
+    return stow_on_this_host(status);
 }

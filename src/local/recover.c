@@ -140,7 +140,7 @@ static stow_status rebuild_lost(recovery *r) {
 }
 
 /* What could not be read may be intact, so then the commit does not count as lost. */
-stow_status stow_tier_recover(stow_tier *tier, stow_local_id id) {
+static stow_status recover(stow_tier *tier, stow_local_id id, bool *lacks_room) {
     const stow_team *team = tier->team;
     recovery r = {tier, .holders = calloc((size_t)id.ranks, sizeof *r.holders)};
     stow_tier_forget(tier);
@@ -149,6 +149,8 @@ stow_status stow_tier_recover(stow_tier *tier, stow_local_id id) {
     stow_status status = stow_agree(team, r.holders ? STOW_OK : STOW_NO_MEMORY());
     if (status == STOW_OK) status = survey(&r);
     if (status == STOW_OK && r.lost > 0) status = rebuild_lost(&r);
+    *lacks_room = r.lost > 0 &&
+                  (status == STOW_ERR_MEMORY || (status == STOW_ERR_IO && stow_failed_for_room()));
     if (status == STOW_ERR_DAMAGED) {
         const stow_message cause = stow_keep_message();
         status = stow_agree(team, STOW_FAIL(r.doubt, "%s", r.doubted.text));
@@ -158,4 +160,17 @@ stow_status stow_tier_recover(stow_tier *tier, stow_local_id id) {
     free(r.parities.items);
     free(r.rebuilds.items);
     return status;
+}
+
+/* The commit before has lost the same host, so its room is better spent on this one. */
+stow_status stow_tier_recover(stow_tier *tier, stow_local_id id) {
+    bool lacks_room = false;
+    stow_status status = recover(tier, id, &lacks_room);
+    if (!lacks_room) return status;
+    STOW_TRY(stow_tier_clear(tier, !id.slot));
+    status = recover(tier, id, &lacks_room);
+    if (!lacks_room) return status;
+    return STOW_FAIL(
+        status, "%s; use more hosts, or give it up by opening the newest generation by its number",
+        stow_error_message());
 }

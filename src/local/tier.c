@@ -36,8 +36,7 @@ static void close_slot(stow_slot *slot) {
     *slot = (stow_slot){0};
 }
 
-/* Collective. */
-static stow_status clear_slot(stow_tier *tier, int slot) {
+stow_status stow_tier_clear(stow_tier *tier, int slot) {
     close_slot(&tier->slots[slot]);
     if (is_first_of_host(tier->team)) stow_folder_clear(&tier->folder, slot);
     tier->slots[slot].is_cleared = true;
@@ -76,7 +75,7 @@ static stow_status protect(stow_tier *tier, stow_local_id id, int64_t bytes, sto
         e.group = groups.items[i];
         const stow_path path = stow_parity_path(&tier->folder, (int)id.slot, team->rank, e.group);
         const stow_status made = stow_parity_make(&e, &slot->parities.items[i], path.text);
-        if (made != STOW_OK) status = made;
+        if (made != STOW_OK) status = stow_on_this_host(made);
     }
     free(groups.items);
     free(e.slices);
@@ -93,7 +92,7 @@ stow_status stow_tier_store(stow_tier *tier, stow_local_id id, stow_array *const
         stow_host_set_free(&tier->set);
         return status;
     }
-    if (!tier->slots[slot].is_cleared) STOW_TRY(clear_slot(tier, slot));
+    if (!tier->slots[slot].is_cleared) STOW_TRY(stow_tier_clear(tier, slot));
     int64_t bytes = 0;
     stow_reserve_standard_descriptors();
     status = stow_folder_create(&tier->folder);
@@ -101,10 +100,10 @@ stow_status stow_tier_store(stow_tier *tier, stow_local_id id, stow_array *const
         status = stow_piece_store(&tier->slots[slot].piece,
                                   stow_piece_path(&tier->folder, slot, team->rank).text,
                                   (stow_piece_id){id.commit, team->rank}, arrays, count, &bytes);
-    status = protect(tier, id, bytes, stow_explain(status, "on host %s", stow_host_text().text));
+    status = protect(tier, id, bytes, stow_on_this_host(status));
     if (status == STOW_OK) return STOW_OK;
     const stow_message cause = stow_keep_message();
-    (void)clear_slot(tier, slot);
+    (void)stow_tier_clear(tier, slot);
     return stow_agree(team, STOW_FAIL(status, "%s", cause.text));
 }
 

@@ -53,6 +53,9 @@ stow_status stow_tier_load(const stow_tier *tier, stow_array *const *arrays);
 stow_status stow_tier_verify(const stow_tier *tier, stow_local_id id,
                              stow_local_findings *findings);
 
+/* Collective. Deletes the files of a slot. */
+stow_status stow_tier_clear(stow_tier *tier, int slot);
+
 /* Lets go of what was recovered. */
 void stow_tier_forget(stow_tier *tier);
 

@@ -54,7 +54,8 @@ static void plan_segment(stow_exchange *x, const stow_io_segment *segment) {
     static const stow_block buffer;
     const stow_array *array = segment->extent->array;
     const stow_spec *spec = &array->spec;
-    stow_route route = {x, {.origin = {&buffer}, .is_private = true}, .from = {.array = array}};
+    stow_route route = {
+        x, {.origin = {.block = &buffer}, .is_private = true}, .from = {.array = array}};
     stow_packed_strides(spec->ndim, spec->shape, spec->itemsize, spec->order, route.to.strides);
     stow_planner planner = stow_route_planner(&route);
     int64_t at = segment->start;

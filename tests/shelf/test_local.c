@@ -146,6 +146,8 @@ LOCAL_TEST(a_flipped_bit_is_repaired_or_leaves_the_commit_before) {
 LOCAL_TEST(a_damaged_record_leaves_the_commit_before) {
     run_to(3);
     flip_bit_in(in_shelf("local.1"), 100, 0);
+    assert_refused(stow_local_describe(shelf_path, &(stow_local_info){0}), STOW_ERR_DAMAGED,
+                   "local.1");
     assert_resumes(2);
 }
 
@@ -210,7 +212,7 @@ static stow_spec variant(int which) {
     const stow_spec all[] = {
         {STOW_I64, 3, {23, 41, 67}, .axis = {STOW_PERIODIC(1), STOW_PERIODIC(2), STOW_PERIODIC(1)}},
         {STOW_I64, 3, {67, 41, 23}, .order = STOW_COLUMN_MAJOR},
-        {STOW_I64, 3, {23, 41, 67}, .splay = {STOW_SPLAY_CLONE}},
+        {STOW_I64, 3, {23, 41, 67}, .splay = {.kind = STOW_SPLAY_CLONE}},
         {STOW_I64, 3, {23, 41, 67}, .grain = STOW_GRAIN_NODE},
         {STOW_I64, 3, {23, 41, 67}, .memory = STOW_MEMORY_PRIVATE, .splay = {.grid = {1, 1, 0}}}};
     return all[which % COUNT_OF(all)];
@@ -327,6 +329,66 @@ LOCAL_TEST(files_that_vanish_between_commits_are_made_again) {
     assert_resumes(3);
 }
 
+LOCAL_TEST(another_directory_than_last_time_loses_nothing) {
+    char former[TEXT_BYTES];
+    run_to(3);
+    snprintf(former, sizeof former, "%s", root);
+    snprintf(root + strlen(root), 2, "2");
+    assert_resumes(3);
+    stow_shelf *shelf = open_with((stow_shelf_options){.afresh = true});
+    stow_array *u = declare(shelf, "u", GRID);
+    commit(shelf);
+    finish(shelf, u);
+    if (leads_host) remove_tree(root);
+    snprintf(root, sizeof root, "%s", former);
+    assert_null(find_file(""));
+}
+
+LOCAL_TEST(a_tool_does_not_give_it_up) {
+    run_to(3);
+    stow_shelf *shelf = open_with((stow_shelf_options){.only_if_idle = true});
+    assert_ok(stow_shelf_set_text(shelf, "u", "units", "K"));
+    assert_refused(stow_shelf_commit(shelf), STOW_ERR_STATE, "give up a local commit");
+    assert_ok(stow_shelf_discard(shelf));
+    assert_resumes(3);
+}
+
+LOCAL_TEST(it_outlives_the_only_generation_but_not_its_deletion) {
+    run_to(3);
+    damage_metadata(1);
+    assert_resumes(3);
+    if (world.rank == 0) assert_ok(stow_generation_delete(shelf_path, 1));
+    barrier();
+    assert_refused(stow_local_describe(shelf_path, &(stow_local_info){0}), STOW_ERR_NOT_FOUND,
+                   "none");
+    barrier();
+    stow_shelf *shelf = open_local();
+    assert_int_equal(stow_shelf_count(shelf), 0);
+    assert_ok(stow_shelf_close(shelf));
+    assert_null(find_file(""));
+}
+
+LOCAL_TEST(a_step_that_was_asked_for_keeps_a_restore_from_falling_back) {
+    save("u", GRID, 1), save("u", GRID, 2);
+    damage_data(2, "u", 100);
+    stow_shelf *shelf = open_local();
+    stow_array *u = declare(shelf, "u", GRID);
+    assert_refused(stow_shelf_describe_local(shelf, &(stow_local_info){0}), STOW_ERR_NOT_FOUND,
+                   "no local");
+    assert_refused(stow_shelf_restore(shelf, NULL), STOW_ERR_DAMAGED, "was read from it");
+    finish(shelf, u);
+}
+
+LOCAL_TEST(a_fresh_start_over_local_commits_alone_goes_to_the_shelf) {
+    for (int afresh = 0; afresh < 2; afresh++) {
+        stow_shelf *shelf = open_with((stow_shelf_options){.local = root, .afresh = afresh});
+        stow_array *u = declare(shelf, "u", GRID);
+        assert_int_equal(commit_locally(shelf, 1),
+                         afresh ? STOW_COMMIT_FOREGROUND : STOW_COMMIT_LOCAL);
+        finish(shelf, u);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_newest_comes_back_on_any_number_of_ranks),
@@ -343,6 +405,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(it_goes_with_a_generation_whose_names_it_needs),
         cmocka_unit_test(a_full_or_missing_directory_costs_nothing),
         cmocka_unit_test(files_that_vanish_between_commits_are_made_again),
+        cmocka_unit_test(another_directory_than_last_time_loses_nothing),
+        cmocka_unit_test(a_tool_does_not_give_it_up),
+        cmocka_unit_test(it_outlives_the_only_generation_but_not_its_deletion),
+        cmocka_unit_test(a_step_that_was_asked_for_keeps_a_restore_from_falling_back),
+        cmocka_unit_test(a_fresh_start_over_local_commits_alone_goes_to_the_shelf),
     };
     const bool is_wide = argc > 1 && strcmp(argv[1], "--sets") == 0;
     return run_shelf_tests(argc, argv, tests, is_wide ? 3 : COUNT_OF(tests));

@@ -86,11 +86,36 @@ SHELF_TEST(a_full_disk_leaves_the_shelf_as_it_was) {
     world = all;
 }
 
+static void commit_locally_or_resume(bool resumes) {
+    stow_shelf *shelf = open_with((stow_shelf_options){.local = "/dev/shm/local"});
+    stow_spec spec = plane(3072, 1024);
+    spec.memory = STOW_MEMORY_PRIVATE;
+    stow_array *u = declare(shelf, "u", spec);
+    assert_true(restore(shelf) == resumes && (!resumes || has_stamp(u, 2)));
+    for (int step = 1; step <= 2 && !resumes; step++) {
+        stamp(u, step);
+        commit_with(shelf, (stow_commit_options){.local = true});
+    }
+    if (resumes) commit(shelf);
+    finish(shelf, u);
+}
+
+static void resume_locally(void) { commit_locally_or_resume(true); }
+
+SHELF_TEST(a_lost_hosts_pieces_take_the_room_of_the_older_local_commit) {
+    commit_locally_or_resume(false);
+    leave_room(MIB);
+    on_ranks(2, resume_locally);
+    assert_int_equal(unlink(FILLER), 0);
+    assert_stored("u", 2);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_directory_that_one_host_sees_takes_no_commit),
         cmocka_unit_test(a_file_that_one_host_sees_is_an_error_and_not_damage),
         cmocka_unit_test(each_hosts_own_shelf_of_one_name_is_not_mixed),
+        cmocka_unit_test(a_lost_hosts_pieces_take_the_room_of_the_older_local_commit),
         cmocka_unit_test(a_full_disk_leaves_the_shelf_as_it_was),
     };
     return RUN_SHELF_TESTS(argc, argv, tests);

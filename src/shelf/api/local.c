@@ -9,9 +9,9 @@ static stow_status find_record(const char *path, stow_shelf **shelf, stow_local_
     stow_records records = {0};
     stow_status status = stow_records_read(&(*shelf)->io.directory, &records);
     const stow_local_record *record = stow_record_in(&records.files[0]);
+    if (status == STOW_OK && records.has_damage) status = STOW_ERR_DAMAGED;
     if (status == STOW_OK && record) status = stow_inventory_list(&(*shelf)->inventory);
-    if (status == STOW_OK && record &&
-        record->info.generation == stow_history_highest(&(*shelf)->inventory.history))
+    if (status == STOW_OK && record && stow_record_is_live(record, &(*shelf)->inventory.history))
         *found = *record;
     else if (status == STOW_OK)
         status = STOW_FAIL(STOW_ERR_NOT_FOUND, "there is none after the newest generation");
@@ -23,6 +23,7 @@ stow_status stow_shelf_describe_local(const stow_shelf *shelf, stow_local_info *
     STOW_NEED(shelf);
     STOW_NEED(info);
     STOW_CHECK_ALIVE(shelf);
+    ((stow_shelf *)shelf)->local.is_shown = true;
     if (shelf->local.catalog.datasets.count == 0)
         return STOW_FAIL(STOW_ERR_NOT_FOUND, "shelf %s is at no local commit",
                          shelf->io.directory.path.text);

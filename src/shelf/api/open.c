@@ -12,10 +12,11 @@ stow_status stow_shelf_open(stow_team *team, const char *path, const stow_shelf_
     stow_opened opened = {0};
     stow_status status =
         stow_shelf_begin(team, path, options ? options : &defaults, STOW_CHECK_OUT(out), &shelf);
+    const bool has_begun = status == STOW_OK;
     if (status == STOW_OK) status = stow_open_wanted(shelf, &opened);
     if (status == STOW_OK) status = stow_swap_generation(shelf, &opened);
     if (status == STOW_OK) status = stow_verify_if_suspect(shelf);
-    if (status == STOW_OK) status = stow_local_open(shelf);
+    if (has_begun) status = stow_local_open(shelf, status);
     if (status != STOW_OK || !out) stow_shelf_free(shelf);
     if (out) *out = status == STOW_OK ? shelf : NULL;
     return stow_explain(status, "cannot open shelf %s", path ? path : "");

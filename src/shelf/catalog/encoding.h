@@ -6,7 +6,7 @@
 
 typedef STOW_LIST(char) stow_bytes;
 
-stow_status stow_bytes_append(stow_bytes *bytes, const void *data, size_t count);
+stow_status stow_bytes_append(stow_bytes *m, const void *data, size_t bytes);
 
 /* These two leave the generation's record aside. Decoding trusts the bytes. */
 stow_status stow_catalog_encode(const stow_catalog *catalog, stow_bytes *bytes);

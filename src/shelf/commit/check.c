@@ -25,12 +25,24 @@ static stow_status check_entry(const stow_shelf *shelf, const stow_entry *entry)
                      entry->name);
 }
 
+/* A tool on a login node cannot reach the pieces, which may be intact all the same. */
+static stow_status check_supersedes_knowingly(const stow_shelf *shelf) {
+    if (!shelf->local.is_passed_over || shelf->io.options.afresh || shelf->io.options.generation)
+        return STOW_OK;
+    STOW_FOR_EACH(entry, shelf->entries)
+        if ((*entry)->binding.array) return STOW_OK;
+    return STOW_FAIL(STOW_ERR_STATE,
+                     "that would give up a local commit; let the run go on until it commits to the "
+                     "shelf, or delete " STOW_RECORD_PREFIX "0 and " STOW_RECORD_PREFIX "1 there");
+}
+
 static stow_status check_call(const stow_shelf *shelf, const stow_commit_options *options) {
     STOW_TRY(stow_shelf_check_sound(shelf));
     if (shelf->io.options.read_only) return STOW_FAIL(STOW_ERR_STATE, "it was opened read-only");
     if (options->local && !shelf->io.options.local)
         return STOW_FAIL(STOW_ERR_STATE,
                          "a local commit needs a shelf that was opened with a local directory");
+    STOW_TRY(check_supersedes_knowingly(shelf));
     STOW_TRY(stow_check_host_memory(options->step, sizeof *options->step, "the step"));
     STOW_TRY(stow_check_host_memory(options->time, sizeof *options->time, "the time"));
     if (options->time && !isfinite(*options->time))

@@ -24,7 +24,7 @@ static stow_status locate(const stow_directory *directory, const stow_file *own,
  * that is not needed: the next commit writes another. */
 static stow_status locate_copies(const stow_directory *directory, const stow_file *own,
                                  datasets *list, int copy) {
-    qsort_r((void *)list->items, (size_t)list->count, sizeof *list->items, by_file, &copy);
+    qsort_r((void *)list->items, (size_t)list->count, sizeof(void *), by_file, &copy);
     for (int64_t first = 0, end = 0; first < list->count; first = end) {
         bool is_needed = false;
         while (end < list->count &&

@@ -124,7 +124,7 @@ typedef struct stow_loader {
 } stow_loader;
 
 /* Reads a segment from its location into the buffer, and verifies it. */
-stow_status stow_segment_read(stow_loader *loader, const stow_io_segment *segment);
+stow_status stow_segment_read(stow_loader *u, const stow_io_segment *segment);
 
 /* Collective; first agrees on `status`. Reads and verifies the extents, into their arrays unless it
  * is `only_verifying`. Sets `used_spare`, the same on every rank, if a spare made up for damage. */

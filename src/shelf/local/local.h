@@ -3,11 +3,16 @@
 #ifndef STOW_SHELF_LOCAL_LOCAL_H
 #define STOW_SHELF_LOCAL_LOCAL_H
 
+#include "shelf/local/record.h"
 #include "shelf/run/shelf.h"
 
-/* For a shelf that has just got its generation. Makes the newest local commit current that is
- * intact, or can be made so. */
-stow_status stow_local_open(stow_shelf *shelf);
+/* For a shelf that has just got its generation, or failed to as `status` says. Makes the newest
+ * local commit current that is intact, or can be made so. */
+stow_status stow_local_open(stow_shelf *shelf, stow_status status);
+
+/* Makes a commit current, and takes its catalog over. */
+stow_status stow_local_adopt(stow_shelf *shelf, const stow_local_record *record,
+                             stow_catalog *catalog);
 
 /* False if a commit must go to the shelf, since a local one could not hold what has changed. */
 bool stow_local_suffices(const stow_shelf *shelf);

@@ -59,6 +59,7 @@ stow_status stow_record_write(const stow_directory *directory, const stow_local_
 static stow_status read_file(const stow_file *file, int slot, stow_bytes *bytes) {
     int64_t size = 0;
     STOW_TRY(stow_file_size(file, &size));
+    if (size == 0) return STOW_OK; /* its commit was killed */
     if (size < (int64_t)sizeof(stow_local_record) || size > MOST_BYTES) return STOW_ERR_DAMAGED;
     if (!STOW_RESERVE(bytes, size)) return STOW_NO_MEMORY();
     STOW_TRY(stow_file_read(file, bytes->items, bytes->count = size, 0));
@@ -80,12 +81,21 @@ stow_status stow_records_read(const stow_directory *directory, stow_records *rec
         if (status == STOW_OK) status = read_file(&file, slot, &files[slot]);
         stow_file_drop(&file);
         if (status != STOW_ERR_DAMAGED) STOW_TRY(status);
-        if (status != STOW_OK) files[slot].count = 0;
+        if (status == STOW_OK) continue;
+        files[slot].count = 0;
+        records->has_damage = true;
+        stow_set_message("%s, the record of a local commit, is damaged", file.path.text);
     }
     const stow_local_record *first = stow_record_in(&files[0]), *second = stow_record_in(&files[1]);
     if (second && (!first || second->sequence > first->sequence))
-        *records = (stow_records){{files[1], files[0]}, records->present};
+        *records = (stow_records){{files[1], files[0]}, records->present, records->has_damage};
     return STOW_OK;
+}
+
+bool stow_record_is_live(const stow_local_record *record, const stow_history *history) {
+    const int64_t number = record->info.generation;
+    return number == stow_history_highest(history) &&
+           (number == 0 || number == history->latest || stow_history_find(history, number));
 }
 
 void stow_records_free(stow_records *records) {

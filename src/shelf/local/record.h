@@ -5,6 +5,7 @@
 
 #include "local/tier.h"
 #include "shelf/catalog/encoding.h"
+#include "shelf/history/history.h"
 #include "shelf/storage/directory.h"
 
 #include <stowage/local.h>
@@ -32,11 +33,15 @@ stow_status stow_record_delete(const stow_directory *directory, int slot);
 typedef struct stow_records {
     stow_bytes files[STOW_LOCAL_SLOTS];
     unsigned present; /* a bit for each slot that has a file */
+    bool has_damage;  /* which the message names */
 } stow_records;
 
 /* Free them whatever the status. */
 stow_status stow_records_read(const stow_directory *directory, stow_records *records);
 void stow_records_free(stow_records *records);
+
+/* Whether no generation has come after it, and its own has not been deleted on purpose. */
+bool stow_record_is_live(const stow_local_record *record, const stow_history *history);
 
 /* NULL if the file is empty. */
 static inline const stow_local_record *stow_record_in(const stow_bytes *file) {

@@ -83,8 +83,9 @@ static stow_status read_those(restoring *r, role wanted, bool only_verifying) {
 
 static stow_status read_local(const restoring *r) {
     const stow_catalog *catalog = &r->shelf->local.catalog;
-    if (catalog->datasets.count == 0) return STOW_OK;
-    stow_array **arrays = (stow_array **)calloc((size_t)catalog->datasets.count, sizeof *arrays);
+    if (catalog->datasets.count == 0 || !r->shelf->local.source) return STOW_OK;
+    stow_array **arrays =
+        (stow_array **)calloc((size_t)catalog->datasets.count, sizeof(stow_array *));
     stow_status status = stow_agree(r->shelf->io.team, arrays ? STOW_OK : STOW_NO_MEMORY());
     for (int64_t i = 0; i < count_of(r) && status == STOW_OK; i++) {
         const stow_entry *entry = entry_at(r, i);
@@ -180,17 +181,18 @@ static stow_text suspect_name(const stow_catalog *catalog) {
  * writer leaves word for the next one, which then looks before its program can read. */
 static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *first,
                                  const stow_catalog *local) {
-    stow_status status = STOW_OK;
+    const char *shown = shelf->local.is_shown ? "step" : NULL;
     for (int i = 0; i < 2; i++)
         STOW_FOR_EACH(dataset, (i ? local : first)->datasets)
-            if (status == STOW_OK && !shows_the_same(shelf, *dataset))
-                status =
-                    STOW_FAIL(STOW_ERR_DAMAGED,
-                              "generation %" PRId64 " cannot be restored, and \"%s\" was read from "
-                              "it already, so no other can stand in; %s",
-                              stow_catalog_number(first), (*dataset)->name,
-                              shelf->io.options.read_only ? "restore before reading"
-                                                          : "the next run will fall back");
+            if (!shown && !shows_the_same(shelf, *dataset)) shown = (*dataset)->name;
+    stow_status status = STOW_OK;
+    if (shown)
+        status = STOW_FAIL(STOW_ERR_DAMAGED,
+                           "generation %" PRId64 " cannot be restored, and \"%s\" was read from it "
+                                                 "already, so no other can stand in; %s",
+                           stow_catalog_number(first), shown,
+                           shelf->io.options.read_only ? "restore before reading"
+                                                       : "the next run will fall back");
     status = stow_agree(shelf->io.team, status);
     if (status != STOW_OK && shelf->io.team->rank == 0 && !shelf->io.options.read_only)
         (void)stow_member_set(&shelf->io.directory, suspect_name(first).text, true);
@@ -222,6 +224,11 @@ static stow_status try_generations(restoring *r, stow_status (*attempt)(restorin
         (void)stow_swap_generation(shelf, &first);
         status = stow_agree(shelf->io.team, STOW_FAIL(status, "%s", message.text));
     } else if (has_moved) {
+        if (local.datasets.count > 0 && shelf->io.team->rank == 0)
+            fprintf(stderr,
+                    "stowage: warning: passing over the local commit that needs generation %" PRId64
+                    "\n",
+                    stow_catalog_number(&first.catalog));
         stow_catalog_free(&local);
     }
     stow_opened_free(&first);

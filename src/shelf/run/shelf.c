@@ -135,6 +135,7 @@ void stow_shelf_free(stow_shelf *shelf) {
     stow_catalog_free(&shelf->catalog);
     stow_catalog_free(&shelf->local.catalog);
     stow_tier_free(&shelf->local.tier);
+    stow_tier_free(&shelf->local.named);
     stow_inventory_free(&shelf->inventory);
     pthread_mutex_destroy(&shelf->mutex);
     stow_team_release(shelf->io.team);

@@ -20,14 +20,16 @@ typedef struct stow_hidden {
 
 /* The local commit that is current, and where such commits go. */
 typedef struct stow_local {
-    stow_tier tier; /* it has no team unless there is a local directory */
-    stow_catalog
-        catalog; /* its datasets take the place of the generation's; empty if there is none */
+    /* In the caller's directory, and in one that a record names. Either has no team if unused. */
+    stow_tier tier, named;
+    stow_tier *source;    /* the one that was recovered from */
+    stow_catalog catalog; /* its datasets stand in for the generation's; empty if there is none */
     stow_local_id id;
     stow_local_info info;
-    int64_t sequence;  /* the highest that a record has had */
-    unsigned recorded; /* a bit for each slot that has a record */
-    bool is_tidy;      /* no record is of a commit that this run has passed over */
+    int64_t sequence;      /* the highest that a record has had */
+    unsigned recorded;     /* a bit for each slot that has a record */
+    bool is_passed_over;   /* there is one after the newest generation, and none is current */
+    _Atomic bool is_shown; /* the caller has asked which commit is current */
 } stow_local;
 
 struct stow_shelf {
