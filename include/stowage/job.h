@@ -14,7 +14,10 @@ typedef struct stow_job stow_job;
 typedef enum stow_advice {
     STOW_GO_ON = 0,
     STOW_COMMIT_NOW = 1,
-    STOW_COMMIT_AND_STOP = 2
+    STOW_COMMIT_AND_STOP = 2,
+    /* Commit with the option `local`. It is given only with `mtbf`, for a shelf that has a local
+     * directory, and when nothing calls for a commit to the shelf. */
+    STOW_COMMIT_LOCALLY = 3
 } stow_advice;
 
 typedef struct stow_job_options {
@@ -22,7 +25,7 @@ typedef struct stow_job_options {
      * not called meanwhile, and come back when the process has no such job left. */
     bool catches_signals;
     int64_t every_steps;  /* commit at, or past, each multiple of this; default: never */
-    double every_seconds; /* commit this long after the last commit; default: never */
+    double every_seconds; /* commit this long after the last on the shelf; default: never */
     /* Seconds from now by which the program must have ended. The earliest of this, Slurm's time
      * limit, $STOW_TIME_LIMIT and $STOW_DEADLINE is the deadline. It may differ between ranks,
      * and the shortest counts. The settings are read on rank 0. */
@@ -30,13 +33,14 @@ typedef struct stow_job_options {
     /* Seconds to spare beyond the room for steps and commits. Default: $STOW_MARGIN, or else a
      * tenth of the time until the deadline, but at most 30. */
     double margin;
-    /* The mean time between failures of the whole job, in seconds. The job then picks the interval
-     * that loses the least time, from what its commits have cost. Default: $STOW_MTBF, or none.
-     * `every_steps` and `every_seconds` still hold. */
+    /* The mean time between failures of the whole job, in seconds. The job then picks the intervals
+     * that lose the least time, from what its commits to the shelf and its local ones have cost.
+     * Default: $STOW_MTBF, or none. `every_steps` and `every_seconds` still hold. */
     double mtbf;
     /* For teams that are coupled, each with a shelf and a job: a team of all their ranks. Those
      * jobs give the same advice at the same step. Their calls are then collective over this team,
-     * and they need the same options and steps. */
+     * and they need the same options and steps. Local commits are advised only if every one of the
+     * shelves has a local directory. */
     stow_team *coupled;
     int64_t reserved[9];
 } stow_job_options;
@@ -82,7 +86,8 @@ typedef struct stow_job_info {
     double seconds_left;   /* until the deadline, if there is one */
     double seconds_needed; /* by this rank's measurements, to stop in time; with the margin */
     double interval;       /* between commits, from `every_seconds` or `mtbf`; 0 if there is none */
-    int64_t reserved[10];
+    double local_interval; /* from any commit to a local one; 0 if none will be advised */
+    int64_t reserved[9];
 } stow_job_info;
 
 /* Local. */

@@ -2,7 +2,7 @@
  *
  * A vote is read a fixed number of calls after it was cast, and its result sets that number for the
  * next. Every rank watches the deadline, since one that is behind the others is later than they
- * know. The first voter alone watches the interval, and the first rank of a shelf its requests. */
+ * know. The first voter alone watches the intervals, and the first rank of a shelf its requests. */
 #include "core/base/hash.h"
 #include "job/notes.h"
 #include "job/options.h"
@@ -121,20 +121,25 @@ static void watch_requests(stow_job *job, stow_ballot *ballot, double now) {
 static stow_ballot fill_ballot(stow_job *job, int64_t step) {
     const stow_timekeeper *keeper = &job->keeper;
     const double now = stow_seconds();
-    const stow_cost cost = stow_timekeeper_cost(keeper);
-    stow_ballot ballot = {.signal = stow_listener_signal(&job->listener),
-                          .step_microseconds = (int64_t)(1e6 * keeper->recent_step),
-                          .commit_microseconds =
-                              (int64_t)(1e6 * stow_shelf_longest_commit(job->shelf)),
-                          .stall_microseconds = (int64_t)(1e6 * cost.stall),
-                          .drain_microseconds = (int64_t)(1e6 * cost.drain),
-                          .step = step,
-                          .negated_step = ~step,
-                          .history = job->history,
-                          .negated_history = ~job->history};
+    const stow_cost cost = stow_timekeeper_cost(keeper, STOW_TIER_SHARED);
+    const double local_stall = stow_timekeeper_cost(keeper, STOW_TIER_LOCAL).stall;
+    stow_ballot ballot = {
+        .signal = stow_listener_signal(&job->listener),
+        .step_microseconds = (int64_t)(1e6 * keeper->recent_step),
+        .commit_microseconds = (int64_t)(1e6 * stow_shelf_longest_commit(job->shelf)),
+        .stall_microseconds = (int64_t)(1e6 * cost.stall),
+        .drain_microseconds = (int64_t)(1e6 * cost.drain),
+        .local_stall_microseconds = isinf(local_stall) ? 0 : (int64_t)(1e6 * local_stall),
+        .lacks_local_tier = isinf(local_stall) != 0,
+        .step = step,
+        .negated_step = ~step,
+        .history = job->history,
+        .negated_history = ~job->history};
     job->history = 0;
     if (job->team->rank == 0)
         ballot.commit_cause = stow_timekeeper_call(&job->keeper, now, job->steps_per_vote);
+    if (job->team->rank == 0 && !ballot.commit_cause)
+        ballot.is_local_due = stow_timekeeper_call_locally(&job->keeper, now, job->steps_per_vote);
     if (keeper->steps == 1 && now + keeper->deadline.margin >= keeper->deadline.best_time)
         ballot.ending = STOW_ENDS_WITHOUT_TIME;
     if (leads_shelf(job)) watch_requests(job, &ballot, now);
@@ -159,8 +164,10 @@ static stow_status count_ballots(stow_job *job) {
                          result->step);
     job->steps_per_vote = vote_length(job, 1e-6 * (double)result->step_microseconds);
     job->keeper.longest_commit = 1e-6 * (double)result->commit_microseconds;
-    job->keeper.voted_cost = (stow_cost){1e-6 * (double)result->stall_microseconds,
-                                         1e-6 * (double)result->drain_microseconds};
+    job->keeper.tiers[STOW_TIER_SHARED].voted_cost = (stow_cost){
+        1e-6 * (double)result->stall_microseconds, 1e-6 * (double)result->drain_microseconds};
+    job->keeper.tiers[STOW_TIER_LOCAL].voted_cost.stall =
+        result->lacks_local_tier ? INFINITY : 1e-6 * (double)result->local_stall_microseconds;
     if (result->ending && leads_shelf(job))
         (void)stow_note_ending(&job->shelf->io.directory, (stow_ending)result->ending);
     job->cause = (stow_cause)(result->stop_cause ? result->stop_cause : result->commit_cause);
@@ -168,6 +175,10 @@ static stow_status count_ballots(stow_job *job) {
     job->advice = result->stop_cause ? STOW_COMMIT_AND_STOP
                   : job->cause       ? STOW_COMMIT_NOW
                                      : STOW_GO_ON;
+    if (job->advice == STOW_GO_ON && result->is_local_due && !result->lacks_local_tier) {
+        job->advice = STOW_COMMIT_LOCALLY;
+        job->cause = STOW_CAUSE_INTERVAL;
+    }
     return STOW_OK;
 }
 
@@ -197,14 +208,16 @@ static bool passes_multiple(const stow_job *job, int64_t step) {
 
 static stow_status advise(stow_job *job, int64_t step) {
     const int64_t steps[] = {step};
-    const bool was_advised = job->advice == STOW_COMMIT_NOW;
-    const bool has_committed = stow_timekeeper_end_step(&job->keeper, stow_seconds());
+    const bool was_local = job->advice == STOW_COMMIT_LOCALLY;
+    const bool was_advised = was_local || job->advice == STOW_COMMIT_NOW;
+    const bool has_committed = stow_timekeeper_end_step(&job->keeper, stow_seconds(), was_local);
     job->advice = STOW_GO_ON;
     job->cause = STOW_CAUSE_NONE;
     job->history = (int64_t)STOW_HASH(steps, (uint64_t)job->history);
     /* One coupled team cannot know of a commit that another has made unasked. */
     STOW_TRY(vote(job, step, is_coupled(job) ? was_advised : has_committed));
-    if (job->advice == STOW_GO_ON && passes_multiple(job, step)) {
+    if ((job->advice == STOW_GO_ON || job->advice == STOW_COMMIT_LOCALLY) &&
+        passes_multiple(job, step)) {
         job->advice = STOW_COMMIT_NOW;
         job->cause = STOW_CAUSE_INTERVAL;
     }
@@ -235,13 +248,15 @@ stow_status stow_job_describe(const stow_job *job, stow_job_info *info) {
     STOW_NEED(info);
     STOW_CHECK_ALIVE(job);
     const double deadline = job->keeper.deadline.time;
-    const double interval = stow_timekeeper_interval(&job->keeper);
+    const stow_intervals intervals = stow_timekeeper_intervals(&job->keeper);
+    const double shared = intervals.of[STOW_TIER_SHARED], local = intervals.of[STOW_TIER_LOCAL];
     *info = (stow_job_info){.cause = job->cause,
                             .signal = job->cause == STOW_CAUSE_SIGNAL ? job->signal : 0,
                             .why = why(job),
                             .has_deadline = isfinite(deadline),
                             .seconds_left = deadline - stow_seconds(),
                             .seconds_needed = stow_timekeeper_need(&job->keeper, steps_ahead(job)),
-                            .interval = isfinite(interval) ? interval : 0};
+                            .interval = isfinite(shared) ? shared : 0,
+                            .local_interval = isfinite(local) ? local : 0};
     return STOW_OK;
 }

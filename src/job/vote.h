@@ -11,6 +11,7 @@ typedef struct stow_ballot {
     int64_t signal, stop_cause, commit_cause;
     int64_t ending; /* a stow_ending */
     int64_t step_microseconds, commit_microseconds, stall_microseconds, drain_microseconds;
+    int64_t local_stall_microseconds, lacks_local_tier, is_local_due;
     int64_t step, negated_step;
     int64_t history, negated_history; /* a hash of the steps since the last ballot */
 } stow_ballot;

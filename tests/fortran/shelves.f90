@@ -196,7 +196,7 @@ contains
         type(stow_shelf) :: shelf
         type(stow_job) :: job
         integer :: step, advice, cause
-        real(real64) :: interval
+        real(real64) :: interval, local_interval
         call stow_shelf_open(team, "job.shelf", shelf)
         call stow_job_create(shelf, job, every_steps=3)
         do step = 1, 6
@@ -216,6 +216,12 @@ contains
         call stow_job_create(shelf, job, mtbf=5000.0_real64, coupled=team)
         call stow_job_describe(job, interval=interval)
         call check(abs(interval - 50) < 1e-9_real64, "an interval of its own")
+        call stow_job_destroy(job)
+        call stow_shelf_close(shelf)
+        call stow_shelf_open(team, "job.shelf", shelf, local="job.local")
+        call stow_job_create(shelf, job, mtbf=5000.0_real64)
+        call stow_job_describe(job, local_interval=local_interval)
+        call check(abs(local_interval - 25) < 1e-9_real64, "a local interval")
         call stow_job_destroy(job)
         call stow_shelf_close(shelf)
     end subroutine jobs

@@ -1,5 +1,6 @@
 stowage_test_program(job_advice main.c clock.c fixture.c test_coupled.c test_deadline.c
-    test_intervals.c test_refusals.c test_requests.c test_room.c test_signals.c test_votes.c)
+    test_intervals.c test_refusals.c test_requests.c test_room.c test_signals.c test_tiers.c
+    test_votes.c)
 target_link_libraries(job_advice PRIVATE test_support_mpi ${CMAKE_DL_LIBS})
 stowage_test(job.advice.alone COMMAND job_advice --alone)
 stowage_test(job.advice.one RANKS 1 COMMAND job_advice)

@@ -77,7 +77,7 @@ stow_advice take_step(double seconds) {
 stow_advice await_advice(double seconds, int most) {
     stow_advice advice = STOW_GO_ON;
     for (int i = 0; i < most && advice == STOW_GO_ON; i++) advice = take_step(seconds);
-    assert_same_everywhere(3 * step + advice);
+    assert_same_everywhere(4 * step + advice);
     return advice;
 }
 

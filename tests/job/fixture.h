@@ -58,7 +58,7 @@ typedef struct suite {
     const suite name = {listed, COUNT_OF(listed)}
 
 extern const suite interval_tests, refusal_tests, signal_tests, deadline_tests, room_tests,
-    request_tests, coupled_tests, vote_tests;
+    request_tests, coupled_tests, vote_tests, tier_tests;
 
 /* The last of the votes' tests leaves a job for this, which comes after MPI_Finalize(). */
 void end_what_outlived_mpi(void);

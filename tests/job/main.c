@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TESTS = 64 };
+enum { MOST_TESTS = 96 };
 
 int main(int argc, char **argv) {
-    const suite suites[] = {interval_tests, refusal_tests, signal_tests,  deadline_tests,
-                            room_tests,     request_tests, coupled_tests, vote_tests};
+    const suite suites[] = {interval_tests, refusal_tests, signal_tests, deadline_tests, room_tests,
+                            request_tests,  coupled_tests, tier_tests,   vote_tests};
     struct CMUnitTest tests[MOST_TESTS];
     int count = 0, failures = 0, is_initialised = 0;
     for (int s = 0; s < COUNT_OF(suites); s++)

@@ -9,12 +9,15 @@ static crew own;
 static stow_shelf *own_shelf;
 static char own_path[64];
 
-static void split(void) {
+static void split_with(const char *local) {
     own = form_crew(is_last(), (stow_team_options){0});
     snprintf(own_path, sizeof own_path, "%s/%s", scratch, is_last() ? "ocean" : "air");
-    assert_ok(stow_shelf_open(own.team, own_path, NULL, &own_shelf));
+    assert_ok(
+        stow_shelf_open(own.team, own_path, &(stow_shelf_options){.local = local}, &own_shelf));
     assert_ok(stow_shelf_value(own_shelf, "step", STOW_I64, &step));
 }
+
+static void split(void) { split_with(NULL); }
 
 static void join(void) {
     meet();
@@ -82,5 +85,19 @@ JOB_TEST(what_is_wrong_in_one_team_fails_both) {
     join();
 }
 
-SUITE(coupled_tests, cmocka_unit_test(each_cause_in_one_team_stops_both_at_one_step),
+/* With nothing measured, the intervals are 100 s and 50 s. */
+JOB_TEST(local_commits_are_advised_only_if_every_shelf_takes_them) {
+    if (world.size == 1) return;
+    for (int lacking = 0; lacking < 3; lacking++) {
+        const bool has_one = lacking != is_last(), all_have = lacking == 2;
+        split_with(has_one ? scratch : NULL);
+        couple((stow_job_options){.mtbf = 10000});
+        assert_int_equal(await_advice(SLOW, 20), all_have ? STOW_COMMIT_LOCALLY : STOW_COMMIT_NOW);
+        assert_true(report().local_interval == (all_have ? 50 : 0));
+        join();
+    }
+}
+
+SUITE(coupled_tests, cmocka_unit_test(local_commits_are_advised_only_if_every_shelf_takes_them),
+      cmocka_unit_test(each_cause_in_one_team_stops_both_at_one_step),
       cmocka_unit_test(what_is_wrong_in_one_team_fails_both));

@@ -55,6 +55,8 @@ JOB_TEST(the_answer_describes_the_writer) {
 JOB_TEST(bad_requests) {
     assert_refused(stow_job_ask(NULL, STOW_COMMIT_NOW, 0, NULL), STOW_ERR_ARGUMENT, "NULL");
     assert_refused(stow_job_ask("", STOW_COMMIT_NOW, 0, NULL), STOW_ERR_ARGUMENT, "empty");
+    assert_refused(stow_job_ask(shelf_path, STOW_COMMIT_LOCALLY, 0, NULL), STOW_ERR_ARGUMENT,
+                   "to commit");
     assert_refused(stow_job_ask(shelf_path, STOW_GO_ON, 0, NULL), STOW_ERR_ARGUMENT, "to commit");
     assert_refused(stow_job_ask(shelf_path, STOW_COMMIT_NOW, NAN, NULL), STOW_ERR_ARGUMENT, "NaN");
     assert_refused(stow_job_ask(scratch, STOW_COMMIT_NOW, 0, NULL), STOW_ERR_NOT_FOUND,
