@@ -164,9 +164,12 @@ static bool commit(heat *h, bool locally) {
     return true;
 }
 
-static bool is_local_step(const heat *h) {
+/* The last step goes to the shelf in any case. */
+static bool is_local_step(const heat *h, stow_advice advice) {
     const int64_t every = h->flags.local_every;
-    return every > 0 && h->step % every == 0 && h->step < h->flags.steps;
+    if (h->step == h->flags.steps) return false;
+    return advice == STOW_COMMIT_LOCALLY ||
+           (advice == STOW_GO_ON && every > 0 && h->step % every == 0);
 }
 
 static bool step_on_host(heat *h) {
@@ -217,7 +220,7 @@ static bool simulate(heat *h) {
         if (h->publisher) TRY(h, stow_publisher_offer(h->publisher, h->step));
         if (h->job) TRY(h, stow_job_check(h->job, h->step, &advice));
         if (advice == STOW_COMMIT_NOW && !commit(h, false)) return false;
-        if (advice == STOW_GO_ON && is_local_step(h) && !commit(h, true)) return false;
+        if (is_local_step(h, advice) && !commit(h, true)) return false;
     }
     progress_clear(&h->progress);
     if (h->flags.on_devices) TRY(h, stow_team_finish(h->team));

@@ -9,15 +9,16 @@ module heat_flags
 
     type, public :: flags_type
         integer, allocatable :: extents(:)  ! the reverse of --size
-        integer :: steps = -1, every = 0, grain = STOW_GRAIN_RANK
+        integer :: steps = -1, every = 0, local_every = 0, grain = STOW_GRAIN_RANK
         real(real64) :: time_limit = 0, mtbf = 0
-        character(:), allocatable :: shelf
+        character(:), allocatable :: shelf, local
         logical :: in_background = .false.
     end type flags_type
 
     character(*), parameter :: USAGE(*) = [character(88) :: &
         "usage: stowage-heat-fortran --size N[,N[,N]] --steps S [--shelf DIR] [--every K]", &
         "                            [--time-limit T] [--mtbf T] [--async] [--grain rank|node]", &
+        "                            [--local DIR] [--local-every K]", &
         "", &
         "stowage-heat in Fortran. The options mean the same, so each resumes the other's run.", &
         "The last number of --size is the contiguous axis, which is Fortran's first."]
@@ -70,6 +71,9 @@ contains
         case ("--every")
             flags%every = whole_number(text)
             ok = flags%every > 0
+        case ("--local-every")
+            flags%local_every = whole_number(text)
+            ok = flags%local_every > 0
         case ("--time-limit", "--mtbf")
             seconds = duration(option, text)
             if (option == "--time-limit") flags%time_limit = seconds
@@ -81,6 +85,9 @@ contains
             end if
         case ("--shelf")
             flags%shelf = text
+            ok = text /= ""
+        case ("--local")
+            flags%local = text
             ok = text /= ""
         case ("--grain")
             flags%grain = merge(STOW_GRAIN_NODE, STOW_GRAIN_RANK, choice(text, "node") == 0)
@@ -100,6 +107,10 @@ contains
             (flags%every > 0 .or. flags%time_limit > 0 .or. flags%in_background)) &
             problem = "--every, --time-limit and --async need --shelf"
         if (.not. allocated(flags%shelf) .and. flags%mtbf > 0) problem = "--mtbf needs --shelf"
+        if (.not. allocated(flags%local) .and. flags%local_every > 0) &
+            problem = "--local-every needs --local"
+        if (.not. allocated(flags%shelf) .and. allocated(flags%local)) &
+            problem = "--local needs --shelf"
         if (.not. allocated(flags%extents) .or. flags%steps < 0) &
             problem = "--size and --steps are required"
     end function missing

@@ -4,6 +4,7 @@ program heat
     use mpi_f08, only: MPI_COMM_WORLD, MPI_Finalize, MPI_Init
     use stowage
     use heat_flags, only: flags_type, read_flags
+    use heat_local, only: may_have_local_commit
     use heat_stencil, only: diffuse, initialise
     implicit none
 
@@ -45,7 +46,8 @@ contains
         if (.not. allocated(flags%shelf)) return
 
         call stow_job_defer_signals()
-        call stow_shelf_open(team, flags%shelf, shelf, reversed_axes=.true.) ! as C stores it
+        call stow_shelf_open(team, flags%shelf, shelf, local=flags%local, & ! absent if unallocated
+                             reversed_axes=.true.) ! as C stores it
         call stow_job_create(shelf, job, catches_signals=.true., every_steps=flags%every, &
                              time_limit=flags%time_limit, mtbf=flags%mtbf)
         call stow_shelf_add(shelf, "u", u)
@@ -53,7 +55,7 @@ contains
         call stow_shelf_restore(shelf, resumed)
         if (.not. resumed) return
 
-        shelved_step = step
+        if (.not. may_have_local_commit(flags%shelf)) shelved_step = step
         may_run = step >= 0 .and. step <= flags%steps
         if (.not. may_run) exit_status = 1
         if (speaks .and. may_run) print "(a, i0)", "resumed step=", step
@@ -74,6 +76,8 @@ contains
             step = step + 1
             if (allocated(flags%shelf)) call stow_job_check(job, step, advice)
             if (advice == STOW_COMMIT_NOW) call commit()
+            if (is_local_step(advice)) &
+                call stow_shelf_commit(shelf, step, asynchronous=flags%in_background, local=.true.)
         end do
         if (allocated(flags%shelf)) then
             call commit()
@@ -88,6 +92,15 @@ contains
             if (speaks) print "(a, i0, a, g0.17)", "step=", step, " sum=", total
         end if
     end subroutine simulate
+
+    ! The last step goes to the shelf in any case.
+    logical function is_local_step(advice)
+        integer, intent(in) :: advice
+        is_local_step = advice == STOW_COMMIT_LOCALLY
+        if (advice == STOW_GO_ON .and. flags%local_every > 0) &
+            is_local_step = mod(step, int(flags%local_every, int64)) == 0
+        if (step == flags%steps) is_local_step = .false.
+    end function is_local_step
 
     subroutine commit()
         if (step == shelved_step) return
