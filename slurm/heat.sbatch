@@ -4,6 +4,9 @@
 #
 #   sbatch slurm/heat.sbatch --size 512,512,512 --steps 1000000 --shelf run.shelf --mtbf 24h
 #
+# Add --local DIR to commit more often, to each host's own disk. It is not the default: /dev/shm
+# would take up to four more copies of the field from the job's memory, and /tmp may be small.
+#
 # Options before the script's name override those below: sbatch --nodes=8 --time=4:00:00 slurm/...
 #
 #SBATCH --job-name=heat

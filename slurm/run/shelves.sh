@@ -1,7 +1,9 @@
 # What the shelves show: progress, and stops that are for good.
 
-# By shelf: its newest generation, and its files .local and .stopped, as they were last seen.
-declare -A generation_was=() local_was=() stopped_was=()
+# As they were last seen: by shelf, its newest generation and its file .stopped, and by their own
+# paths, the records of its local commits. Those are rewritten in place by turns, and their
+# deletion is no commit.
+declare -A generation_was=() stopped_was=() local_was=()
 has_progressed='' ending=''
 
 newest_generation() {
@@ -17,32 +19,39 @@ newest_generation() {
 fingerprint() { [[ ! -f $1 ]] || { cksum <"$1" && stat -c '%i %y' -- "$1"; }; }
 
 watch_shelf() {
-    generation_was[$1]=$(newest_generation "$1")
-    local_was[$1]=$(fingerprint "$1/.local") stopped_was[$1]=$(fingerprint "$1/.stopped")
+    local file
+    generation_was[$1]=$(newest_generation "$1") stopped_was[$1]=$(fingerprint "$1/.stopped")
+    for file in "$1"/local.{0,1}; do local_was[$file]=$(fingerprint "$file"); done
 }
 
 # A job notes its shelf as it starts, when it has signed .lock and removed an earlier .stopped.
 read_notes() {
-    local note path
+    local note path file
     [[ -f $notes ]] || return 0
     while IFS= read -r -d '' note; do
         path=${note#* }
         [[ -z ${generation_was[$path]-} && ! $path -ef $shelf ]] || continue
         watch_shelf "$path"
         generation_was[$path]=${note%% *} stopped_was[$path]=''
-        [[ ! -e $path/.lock || ! $path/.local -nt $path/.lock ]] || local_was[$path]=''
+        for file in "$path"/local.{0,1}; do
+            [[ ! -e $path/.lock || ! $file -nt $path/.lock ]] || local_was[$file]=''
+        done
     done <"$notes"
 }
 
 # Succeeds if there has been a commit, to either tier, since the last look.
 look_at_shelves() {
-    local path generation mark is_new=''
+    local path file generation mark is_new=''
     read_notes
     for path in "${!generation_was[@]}"; do
-        generation=$(newest_generation "$path") mark=$(fingerprint "$path/.local")
+        generation=$(newest_generation "$path")
         ((generation <= ${generation_was[$path]})) || is_new=1
-        [[ -z $mark || $mark == "${local_was[$path]}" ]] || is_new=1
-        generation_was[$path]=$generation local_was[$path]=$mark
+        generation_was[$path]=$generation
+        for file in "$path"/local.{0,1}; do
+            mark=$(fingerprint "$file")
+            [[ ! -s $file || $mark == "${local_was[$file]}" ]] || is_new=1
+            local_was[$file]=$mark
+        done
         mark=$(fingerprint "$path/.stopped")
         if [[ -z $mark || $mark == "${stopped_was[$path]}" ]]; then
             continue

@@ -50,17 +50,33 @@ def allocation(program, *options, status):
     return said, count("runs"), count("requeues")
 
 
-@pytest.mark.parametrize("commit", [COMMIT, "echo $run >s/.local"])
+@pytest.mark.parametrize(
+    "commit", [COMMIT, "echo $run >s/local.$((run % 2))", "echo $run >s/local.1"]
+)
 def test_it_launches_again_while_either_tier_gets_commits(commit):
     program = f"{commit}; exit $((run < 4))"
     assert allocation(program, "--shelf=s", status=0)[1:] == (4, 0)
 
 
 def test_a_failure_that_repeats_gets_two_runs_without_a_commit():
-    Path("s/.local").write_text("of an earlier job")
+    Path("s/local.0").write_text("of an earlier job")
     said, *counts = allocation(f"((run == 2)) && {COMMIT}; exit 3", "--shelf=s", status=3)
     assert counts == [4, 0]
     assert "two runs in a row made no commit" in said
+
+
+@pytest.mark.parametrize("change", ["rm -f s/local.$((run % 2))", ": >s/local.$((run % 2))"])
+def test_a_local_record_that_goes_or_is_left_empty_is_no_progress(change):
+    for slot in 0, 1:
+        Path(f"s/local.{slot}").write_text("of an earlier job")
+    assert allocation(f"{change}; exit 3", "--shelf=s", status=3)[1:] == (2, 0)
+
+
+def test_local_commits_to_a_shelf_that_the_command_line_hides_are_progress():
+    start = f"{HEAT} --local here --local-every 1000 &"
+    kill = "until [[ -s s/local.1 ]]; do sleep 0.05; done; kill -KILL $!; wait"
+    program = f"if ((run == 1)); then {start} {kill}; fi; exit 3"
+    assert allocation(program, status=3)[1:] == (3, 0)
 
 
 @pytest.mark.parametrize("most", [0, 2])
