@@ -61,8 +61,9 @@ class Heat:
         assert stops and int(stops[-1][0]) == self.step, job.log
         assert re.fullmatch(cause, stops[-1][1]), job.log
 
-    def set_end(self):
-        self.resumed_step, self.last_step = self.step, self.step + 20
+    def set_end(self, resumed_step=None):
+        self.resumed_step = resumed_step or self.step
+        self.last_step = self.resumed_step + 20
         self.steps_file.write_text(str(self.last_step))
 
     def assert_finished(self, job, restarts=0):
