@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_STEPS_AHEAD = 4096 };
 
@@ -233,9 +234,17 @@ static bool simulate(heat *h) {
     return true;
 }
 
+/* With threads that may call MPI, a background commit stops a rank only to copy its own cells. */
+static void start_mpi(int *argc, char ***argv) {
+    int wanted = MPI_THREAD_FUNNELED, provided = 0;
+    for (int i = 1; i < *argc; i++)
+        if (strcmp((*argv)[i], "--async") == 0) wanted = MPI_THREAD_MULTIPLE;
+    MPI_Init_thread(argc, argv, wanted, &provided);
+}
+
 int main(int argc, char **argv) {
     int rank = 0, exit_status = EXIT_SUCCESS;
-    MPI_Init(&argc, &argv);
+    start_mpi(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     heat h = {.speaks = rank == 0, .shelved_step = -1, .early_status = EXIT_FAILURE};
     if (parse_flags(argc, argv, h.speaks, &h.flags, &exit_status) && !(start(&h) && simulate(&h)))

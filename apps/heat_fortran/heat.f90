@@ -1,10 +1,10 @@
 ! stowage-heat-fortran: stowage-heat's solver in Fortran. Each resumes from the other's shelf.
 program heat
     use, intrinsic :: iso_fortran_env, only: error_unit, int64, real64
-    use mpi_f08, only: MPI_COMM_WORLD, MPI_Finalize, MPI_Init
+    use mpi_f08, only: MPI_COMM_WORLD, MPI_Finalize, MPI_Init_thread, MPI_THREAD_FUNNELED, &
+                       MPI_THREAD_MULTIPLE
     use stowage
     use heat_flags, only: flags_type, read_flags
-    use heat_local, only: may_have_local_commit
     use heat_stencil, only: diffuse, initialise
     implicit none
 
@@ -18,7 +18,7 @@ program heat
     logical :: speaks, may_run
     integer :: exit_status
 
-    call MPI_Init()
+    call start_mpi()
     call stow_team_create(MPI_COMM_WORLD, team)
     speaks = stow_team_rank(team) == 0
     call read_flags(speaks, flags, may_run, exit_status)
@@ -37,8 +37,20 @@ program heat
 
 contains
 
+    ! With threads that may call MPI, a background commit stops a rank only to copy its own cells.
+    subroutine start_mpi()
+        character(8) :: word
+        integer :: i, wanted, provided
+        wanted = MPI_THREAD_FUNNELED
+        do i = 1, command_argument_count()
+            call get_command_argument(i, word)
+            if (word == "--async") wanted = MPI_THREAD_MULTIPLE
+        end do
+        call MPI_Init_thread(wanted, provided)
+    end subroutine start_mpi
+
     subroutine start()
-        logical :: resumed
+        logical :: resumed, is_local
         call stow_array_create(team, stow_spec(STOW_F64, flags%extents, grain=flags%grain, &
             axis=spread(stow_periodic(1), 1, size(flags%extents))), u)
         call stow_array_like(u, next)
@@ -55,7 +67,8 @@ contains
         call stow_shelf_restore(shelf, resumed)
         if (.not. resumed) return
 
-        if (.not. may_have_local_commit(flags%shelf)) shelved_step = step
+        call stow_shelf_describe(shelf, "u", is_local=is_local)
+        if (.not. is_local) shelved_step = step
         may_run = step >= 0 .and. step <= flags%steps
         if (.not. may_run) exit_status = 1
         if (speaks .and. may_run) print "(a, i0)", "resumed step=", step

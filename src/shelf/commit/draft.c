@@ -76,7 +76,7 @@ static stow_status prepare_aggregator(stow_commit *c, int64_t buffer_bytes) {
     STOW_TRY(stow_receipts_begin(&c->receipts, io, &c->schedule,
                                  stow_unique_name(STOW_DRAFT_PREFIX, &c->draft.id, ".receipts"),
                                  true));
-    c->writer = (stow_writer){.reader.io = io, .writes_table = c->schedule.mine == 0};
+    c->writer = (stow_writer){.reader.io = io};
     if (c->schedule.mine < 0) return STOW_OK;
     STOW_TRY(stow_writer_open(&c->writer, &c->draft.id));
     return stow_schedule_has_work(&c->schedule) ? STOW_OK : stow_writer_finish(&c->writer, STOW_OK);

@@ -33,6 +33,7 @@ static stow_status collect_receipts(stow_commit *c, stow_writer *tables) {
     while (!stow_task_is_done(&c->draining)) stow_receipts_nap(receipts);
     if (c->draining.status != STOW_OK || receipts->news == STOW_ABANDONED)
         return STOW_FAIL(STOW_ERR_IO, "a rank failed to write");
+    if (c->writer.hashes.count > 0) STOW_TRY(enter_hashes(c, 0, c->writer.hashes.items, tables));
     if (receipts->slot_bytes == 0) return STOW_OK;
     uint64_t *hashes = aligned_alloc(STOW_ALIGNED_BYTES, (size_t)receipts->slot_bytes);
     stow_status status = hashes ? STOW_OK : STOW_NO_MEMORY();

@@ -1,6 +1,7 @@
 #include "shelf/io/writer.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 
 enum { SECTOR_BYTES = 512 };
@@ -74,7 +75,7 @@ static stow_status start_write(stow_writer *w, const char *data, int64_t bytes, 
     if (!w->writes_behind || bytes < STOW_MIB) return write_data(w, data, bytes, offset);
     stow_write *write = &w->behind[w->taken % STOW_WRITES_BEHIND];
     *write = (stow_write){{run_write, .context = write}, w, data, bytes, offset};
-    (void)stow_task_start(&write->task);
+    if (stow_task_start(&write->task)) sched_yield(); /* a bound rank has no other core for it */
     return STOW_OK;
 }
 
@@ -120,7 +121,6 @@ stow_status stow_writer_put(void *context, const stow_io_segment *segment, const
     open_directly(w, segment->bytes);
     w->is_dirty = true;
     STOW_TRY(data ? write_from_memory(w, segment, data, hashes) : carry_over(w, segment, hashes));
-    if (w->writes_table) return stow_writer_put_hashes(w, segment, hashes);
     w->hashes.count = count;
     return STOW_OK;
 }

@@ -21,9 +21,8 @@ typedef struct stow_writer {
     bool writes_behind;
     stow_write behind[STOW_WRITES_BEHIND];
     int64_t taken;
-    /* Hosts must not share pages of the table, so the other aggregators keep their hashes for rank
-     * 0. */
-    bool writes_table;
+    /* A commit keeps the hashes until the end: hosts must not share pages of the table, and a write
+     * to it would wait for all the direct ones. */
     STOW_LIST(uint64_t) hashes;
 
     stow_file_id id;
