@@ -20,10 +20,11 @@ if(STOWAGE_MPI AND NOT STOWAGE_PYTHON)
     message(FATAL_ERROR "The tests need a Python with h5py, NumPy and pytest: set STOWAGE_PYTHON")
 endif()
 
-# The tests that ThreadSanitizer runs get the label `threads`, and this target builds them.
+# The tests that ThreadSanitizer runs get the label `threads`, and this target builds them. It
+# cannot follow threads that call MPI, whose own ordering it does not see.
 add_custom_target(threaded_tests)
 string(JOIN | STOWAGE_THREADED_TESTS channel.threads array.threads.* device.threads device_pointers.loading
-    "shelf.(large|async.*|finalized.*|model.*|export.alone|map.alone|packs.alone)")
+    "shelf.(large|async(_[a-z]+)?(.alone|.hosts)?|finalized(.failing)?|model.*|export.alone|map.alone|packs.alone)")
 
 # stowage_test_program(NAME SOURCE...)
 function(stowage_test_program name)

@@ -24,8 +24,8 @@ stow_spec stow_refit(const stow_team *team, stow_old_spec old, const stow_spec *
 bool stow_refit_is_derived(const stow_spec *stored, const stow_spec *changes);
 
 /* Refuses a result that has silently ceased to line up with another array. */
-stow_status stow_check_refit(const stow_team *team, const stow_spec *old, const stow_spec *changes,
-                             const stow_spec *spec);
+stow_status stow_check_refit(const stow_team *team, const stow_spec *stored,
+                             const stow_spec *changes, const stow_spec *spec);
 
 /* Free it whatever the status. */
 stow_status stow_partition_of(const stow_team *team, const stow_spec *spec,

@@ -1,5 +1,5 @@
 # The C samples of each page become PAGE/HEADING-N.inc. PAGE.c includes them all, and runs them.
-set(pages guide access shelf import sharing devices slurm)
+set(pages guide access shelf local import sharing devices slurm)
 list(TRANSFORM pages REPLACE ".+" "${PROJECT_SOURCE_DIR}/docs/\\0.md" OUTPUT_VARIABLE files)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files} samples.py)
 execute_process(RESULT_VARIABLE failed COMMAND
@@ -16,7 +16,7 @@ foreach(page ${pages})
     target_compile_options(docs_${page} PRIVATE -Wno-missing-field-initializers)
 endforeach()
 
-foreach(page guide access shelf import slurm)
+foreach(page guide access shelf local import slurm)
     stowage_test(docs.${page} RANKS 3 COMMAND docs_${page})
 endforeach()
 # A sample that speaks for two processes uses one variable for both handles.

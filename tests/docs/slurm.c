@@ -17,6 +17,10 @@ static int solve(stow_shelf *shelf, stow_array *u) {
 #include "slurm/in-your-program-1.inc"
 }
 
+static void commit_as_advised(stow_shelf *shelf, stow_advice advice) {
+#include "slurm/local-commits-1.inc"
+}
+
 int main(void) {
     stow_shelf *shelf;
     stow_array *u;
@@ -35,5 +39,16 @@ int main(void) {
     STOW_CHECK(stow_shelf_value(shelf, "step", STOW_I64, &stored));
     STOW_CHECK(stow_shelf_restore(shelf, NULL));
     assert_true(stored == step && step > 3);
+    STOW_CHECK(stow_shelf_close(shelf));
+    if (world.rank > 0) return 0;
+
+    const stow_shelf_options tiered = {.local = "slurm.local", .afresh = true};
+    stow_local_info info;
+    STOW_CHECK(stow_shelf_open(NULL, "tiered.shelf", &tiered, &shelf));
+    STOW_CHECK(stow_shelf_value(shelf, "step", STOW_I64, &step));
+    commit_as_advised(shelf, STOW_COMMIT_NOW);
+    commit_as_advised(shelf, STOW_COMMIT_LOCALLY);
+    STOW_CHECK(stow_shelf_describe_local(shelf, &info));
+    assert_true(info.step == step);
     return stow_shelf_close(shelf);
 }

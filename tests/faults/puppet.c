@@ -96,9 +96,11 @@ static stow_status obey_commit(void) {
     if (status != STOW_OK) return status;
     stow_commit_info report;
     assert_ok(stow_shelf_describe_commit(run.shelf, &report));
-    assert_int_equal(report.way, options.local          ? STOW_COMMIT_LOCAL
-                                 : options.asynchronous ? STOW_COMMIT_BACKGROUND
-                                                        : STOW_COMMIT_FOREGROUND);
+    /* One that had to begin again before its snapshot ends in the foreground. */
+    const bool is_asynchronous =
+        report.way == STOW_COMMIT_BACKGROUND || report.way == STOW_COMMIT_NO_ROOM;
+    assert_true(is_asynchronous == options.asynchronous &&
+                (report.way == STOW_COMMIT_LOCAL) == options.local);
     return tell("generation", report.generation);
 }
 

@@ -116,7 +116,8 @@ TEST(a_shelf_follows_the_pointer_and_restores_on_either_side) {
     block cells = {{0}};
     current = cells;
     assert_ok(stow_shelf_close(open_with(path, &current, (stow_device_memory){0})));
-    assert_true(cells[ROWS][COLUMNS] == 5 + world.rank && cells[0][1] == 0);
+    assert_true(cells[ROWS][COLUMNS] == 5 + world.rank);
+    assert_int_equal(cells[0][1], world.rank == 0 ? 0 : 4 + world.rank); /* a ghost */
     current = a.native;
     paint(&a, 77);
     assert_ok(stow_shelf_close(open_with(path, &current, a.where)));

@@ -102,6 +102,7 @@ TEST(a_stored_array_is_attached_on_devices_if_it_can_be_there) {
         assert_ok(stow_shelf_array(shelf, names[i], &specs[i], &u));
         assert_ok(stow_fill(u, STOW_F64, &(double){2}));
         assert_ok(stow_shelf_commit(shelf));
+        assert_ok(stow_shelf_release(shelf, names[i]));
         stow_array_destroy(u);
     }
     assert_refused(stow_shelf_attach(shelf, "ragged", &on_devices, &u, NULL), STOW_ERR_UNSUPPORTED,

@@ -30,6 +30,8 @@ static int on_any_rank(bool condition) {
     return count;
 }
 
+static stow_status restore(void); /* it ends with a ghost update, whose failure is also kept */
+
 /* `result` is what `u` must hold after a success, or NULL. Some calls only offer a faster way, so
  * the operation may succeed all the same. */
 static void sweep(stow_status (*operation)(void), bool all_hear, const stow_view *result) {
@@ -49,10 +51,11 @@ static void sweep(stow_status (*operation)(void), bool all_hear, const stow_view
             assert_refused(stow_team_finish(world.team), STOW_ERR_DEVICE, "(error 999)");
         }
         /* A wait that fails while memory is freed has nobody to tell, and so is kept. */
-        if (stow_team_finish(world.team) != STOW_OK)
+        if (stow_team_finish(world.team) != STOW_OK && (operation != restore || !failed_ranks))
             assert_non_null(strstr(stow_error_message(), "Synchronize failed"));
         failures += failed_ranks > 0;
-        if (failed_ranks == 0 && result) assert_holds(u, result);
+        if (failed_ranks == 0 && operation == restore) assert_updated(u, result);
+        if (failed_ranks == 0 && operation != restore && result) assert_holds(u, result);
         if (on_any_rank(take_driver_counts().injected_failures > 0)) continue;
         assert_true(failed_ranks == 0 && failures > 0);
         return;
@@ -184,7 +187,10 @@ TEST(a_device_with_no_room_left_still_commits_and_restores) {
         open_shelf();
         assert_ok(stow_shelf_commit(shelf));
         assert_ok(stow_shelf_close(shelf));
-        assert_holds(u, &old_cells);
+        if (run == 0)
+            assert_holds(u, &old_cells);
+        else
+            assert_updated(u, &old_cells);
     }
     for (int i = 0; i < MOST_HOARDED; i++) stow_device_array_destroy(hoard[i]);
     remove_scratch(path);

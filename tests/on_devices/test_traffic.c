@@ -210,12 +210,20 @@ TEST(calls_with_the_host_move_each_cell_once_through_its_devices_pinned_memory) 
     assert_int_equal(assert_moved(0, bytes).far_bytes[STAND_IN_UPLOAD], 0);
     assert_ok(stow_copy(host, u, NULL));
     assert_moved(bytes, 0);
+    assert_ok(stow_ghosts_update(u)); /* as a restore does */
+    const stand_in_counts faces = take_driver_counts();
     for (int run = 0; run < 2; run++) {
         stow_shelf *shelf = NULL;
         assert_ok(stow_shelf_open(world.team, path, NULL, &shelf));
         assert_ok(stow_shelf_add(shelf, "u", u));
         assert_ok(stow_shelf_restore(shelf, NULL));
-        assert_int_equal(assert_moved(0, run * bytes).far_bytes[STAND_IN_UPLOAD], 0);
+        const stand_in_counts restored = take_driver_counts();
+        for (int way = STAND_IN_UPLOAD; way <= STAND_IN_DOWNLOAD; way++) {
+            const int64_t cells = way == STAND_IN_UPLOAD ? bytes : 0;
+            assert_int_equal(restored.bytes[way], run * (cells + faces.bytes[way]));
+            assert_int_equal(restored.far_bytes[way], run * faces.far_bytes[way]);
+        }
+        assert_int_equal(restored.pageable_bytes + restored.pending, 0);
         assert_ok(stow_shelf_commit_with(shelf, &(stow_commit_options){.asynchronous = run}));
         assert_moved(bytes, 0);
         assert_ok(stow_shelf_close(shelf));

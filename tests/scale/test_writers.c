@@ -17,16 +17,16 @@ static struct {
 } seen;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-int open(const char *path, int flags, ...) {
+int openat(int directory, const char *path, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
     int mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(rest, int) : 0;
     va_end(rest);
-    if (seen.is_watching && strstr(path, shelf_path)) {
+    if (seen.is_watching && (directory != AT_FDCWD || strstr(path, shelf_path))) {
         seen.opened = 1;
         seen.created += (flags & O_CREAT) != 0;
     }
-    return openat(AT_FDCWD, path, flags, mode);
+    return openat64(directory, path, flags, mode);
 }
 
 /* Metadata, checksums and receipts go out a page or less at a time. */

@@ -116,7 +116,8 @@ static stow_status complete_arrays(const restoring *r) {
         stow_entry *entry = entry_at(r, i);
         if (!entry->stored || !is_wanted(r, entry)) continue;
         STOW_TRY(stow_follow_blocks(r->shelf, entry));
-        if (entry->binding.array->ghosts) STOW_TRY(stow_ghosts_update(entry->binding.array));
+        if (entry->binding.array->ghosts)
+            STOW_TRY(stow_agree(r->shelf->io.team, stow_ghosts_update(entry->binding.array)));
     }
     return STOW_OK;
 }
@@ -188,8 +189,8 @@ static stow_status check_unmixed(const stow_shelf *shelf, const stow_catalog *fi
     stow_status status = STOW_OK;
     if (shown)
         status = STOW_FAIL(STOW_ERR_DAMAGED,
-                           "generation %" PRId64 " cannot be restored, and \"%s\" was read from it "
-                                                 "already, so no other can stand in; %s",
+                           "generation %" PRId64 " cannot be restored, and \"%s\" was read from "
+                           "it already, so no other can stand in; %s",
                            stow_catalog_number(first), shown,
                            shelf->io.options.read_only ? "restore before reading"
                                                        : "the next run will fall back");
