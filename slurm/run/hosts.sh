@@ -47,6 +47,8 @@ answering() {
 # The launchers take their hosts from these variables, and srun also from its options.
 use_hosts() {
     local host tasks=() cpus=() total=0 list
+    local SLURM_NTASKS_PER_NODE=${SLURM_NTASKS_PER_NODE-}
+    [[ ! " ${with[*]} " =~ \ --ntasks-per-node[=\ ]([0-9]+) ]] || SLURM_NTASKS_PER_NODE=${BASH_REMATCH[1]}
     for host in "${hosts[@]}"; do
         tasks+=("${SLURM_NTASKS_PER_NODE:-${tasks_on[$host]:-1}}") cpus+=("${cpus_on[$host]:-1}")
         total=$((total + tasks[-1]))

@@ -64,4 +64,12 @@ look_at_shelves() {
     [[ $is_new ]] && has_progressed=1
 }
 
+# The stop has been carried out, so the job goes on if somebody requeues it by hand.
+forget_stops() {
+    local path
+    for path in "${!generation_was[@]}"; do
+        ! grep -qs '^request to job' "$path/.stopped" || echo request >"$path/.stopped"
+    done
+}
+
 has_shelves() { ((${#generation_was[@]} > 0)); }

@@ -169,7 +169,8 @@ static stow_status count_ballots(stow_job *job) {
     job->keeper.tiers[STOW_TIER_LOCAL].voted_cost.stall =
         result->lacks_local_tier ? INFINITY : 1e-6 * (double)result->local_stall_microseconds;
     if (result->ending && leads_shelf(job))
-        (void)stow_note_ending(&job->shelf->io.directory, (stow_ending)result->ending);
+        (void)stow_note_ending(&job->shelf->io.directory, (stow_ending)result->ending,
+                               getenv("SLURM_JOB_ID"));
     job->cause = (stow_cause)(result->stop_cause ? result->stop_cause : result->commit_cause);
     job->signal = (int)result->signal;
     job->advice = result->stop_cause ? STOW_COMMIT_AND_STOP

@@ -5,12 +5,33 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-stow_status stow_note_ending(const stow_directory *directory, stow_ending ending) {
-    const char *reason = ending == STOW_ENDS_ON_REQUEST ? "request\n" : "no time\n";
+static stow_text request_text(const char *job) {
+    stow_text text;
+    snprintf(text.text, sizeof text.text, "request%s%.*s\n", job ? " to job " : "",
+             job ? (int)strspn(job, "0123456789") : 0, job ? job : "");
+    return text;
+}
+
+bool stow_stop_is_pending(const stow_directory *directory) {
+    const char *job = getenv("SLURM_JOB_ID");
+    stow_file file;
+    stow_text noted = {""};
+    if (!job || !stow_setting("STOW_RUN_AGAIN") ||
+        stow_member_open(directory, STOW_ENDING_NAME, O_RDONLY, &file) != STOW_OK)
+        return false;
+    const bool is_read = pread(file.descriptor, noted.text, sizeof noted.text - 1, 0) > 0;
+    stow_file_drop(&file);
+    return is_read && strcmp(noted.text, request_text(job).text) == 0;
+}
+
+stow_status stow_note_ending(const stow_directory *directory, stow_ending ending, const char *job) {
+    const stow_text request = request_text(job);
+    const char *reason = ending == STOW_ENDS_ON_REQUEST ? request.text : "no time\n";
     if (ending != STOW_ENDS_ON_REQUEST && !stow_member_is_absent(directory, STOW_ENDING_NAME))
         return STOW_OK;
     unlinkat(directory->descriptor, STOW_ENDING_NAME, 0); /* it may be another user's */

@@ -13,8 +13,12 @@ typedef enum stow_ending {
     STOW_ENDS_ON_REQUEST
 } stow_ending;
 
-/* Leaves the reason in the shelf, where it stays until the next job starts. */
-stow_status stow_note_ending(const stow_directory *directory, stow_ending ending);
+/* Leaves the reason in the shelf, where it stays until the next job starts. `job` begins with the
+ * number of the Slurm job that it concerns, or is NULL. */
+stow_status stow_note_ending(const stow_directory *directory, stow_ending ending, const char *job);
+
+/* Whether this run's Slurm job was asked to stop before stowage-run started it again. */
+bool stow_stop_is_pending(const stow_directory *directory);
 
 /* Appends the shelf's newest generation and its path to the file $STOW_RUN_NOTES, if there is one.
  */

@@ -28,12 +28,6 @@ static void drop_if_stale(const stow_directory *directory, const char *name) {
         unlinkat(directory->descriptor, name, 0);
 }
 
-void stow_requests_drop_stale(const stow_directory *directory) {
-    drop_if_stale(directory, request_name(STOW_COMMIT_NOW));
-    drop_if_stale(directory, request_name(STOW_COMMIT_AND_STOP));
-    drop_if_stale(directory, STOW_ENDING_NAME);
-}
-
 /* Looking first spares a parallel file system the lock on the directory that deleting takes. */
 stow_advice stow_requests_take(const stow_directory *directory) {
     stow_advice most = STOW_GO_ON;
@@ -52,6 +46,15 @@ static stow_status leave_request(const stow_directory *directory, stow_advice ad
     STOW_TRY(stow_member_open(directory, request_name(advice),
                               O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, &file));
     return stow_file_close(&file, STOW_OK);
+}
+
+void stow_requests_drop_stale(const stow_directory *directory) {
+    drop_if_stale(directory, request_name(STOW_COMMIT_NOW));
+    if (stow_stop_is_pending(directory) &&
+        leave_request(directory, STOW_COMMIT_AND_STOP) == STOW_OK)
+        return;
+    drop_if_stale(directory, request_name(STOW_COMMIT_AND_STOP));
+    drop_if_stale(directory, STOW_ENDING_NAME);
 }
 
 typedef enum fate { IS_RUNNING, HAS_CLOSED, HAS_DIED } fate;
@@ -106,7 +109,10 @@ static stow_status ask(const char *path, stow_directory *directory, stow_advice 
     answer->is_seen_alive = holder == STOW_HOLDER_ALIVE;
     STOW_TRY(stow_find_newest(directory, &answer->generation));
     /* The job may die, or stop for another cause, before it sees the request. */
-    if (advice == STOW_COMMIT_AND_STOP) STOW_TRY(stow_note_ending(directory, STOW_ENDS_ON_REQUEST));
+    const char *job = strstr(writer.text, STOW_LOCK_JOB);
+    if (advice == STOW_COMMIT_AND_STOP)
+        STOW_TRY(stow_note_ending(directory, STOW_ENDS_ON_REQUEST,
+                                  job ? job + strlen(STOW_LOCK_JOB) : NULL));
     STOW_TRY(leave_request(directory, advice));
     return timeout > 0 ? await(directory, advice, timeout, answer) : STOW_OK;
 }

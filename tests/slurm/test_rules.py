@@ -58,6 +58,21 @@ def test_it_launches_again_while_either_tier_gets_commits(commit):
     assert allocation(program, "--shelf=s", status=0)[1:] == (4, 0)
 
 
+def test_requeues_that_slurm_makes_count_as_restarts():
+    Path("requeues").write_text("\n" * 4)
+    said, runs, _ = allocation("exit 0", "--max-restarts=3", status=1)
+    assert runs == 0 and "giving up after 4 restarts" in said
+
+
+def test_a_stop_holds_through_a_requeue_that_slurm_made():
+    Path("s/.lock").write_text("process 1 (heat) on host elsewhere in Slurm job 7\n")
+    run("stowage", "stop", "s")
+    Path("requeues").write_text("\n")
+    said, *counts = allocation(f"exec {HEAT}", "--shelf=s", status=75)
+    assert counts == [1, 1] and "was asked to stop" in said
+    assert Path("s/.stopped").read_text() == "request\n", "a requeue by hand would stop again"
+
+
 def test_a_failure_that_repeats_gets_two_runs_without_a_commit():
     Path("s/local.0").write_text("of an earlier job")
     said, *counts = allocation(f"((run == 2)) && {COMMIT}; exit 3", "--shelf=s", status=3)

@@ -26,7 +26,7 @@ static void sign(const stow_file *file) {
     const char *job = getenv("SLURM_JOB_ID");
     char holder[512];
     snprintf(holder, sizeof holder, "process %ld (%.32s) on host %s%s%.32s\n", (long)getpid(),
-             program_invocation_short_name, stow_host_text().text, job ? " in Slurm job " : "",
+             program_invocation_short_name, stow_host_text().text, job ? STOW_LOCK_JOB : "",
              job ? job : "");
     if (ftruncate(file->descriptor, 0) == 0)
         (void)stow_file_write(file, holder, (int64_t)strlen(holder), 0);

@@ -6,6 +6,8 @@
 
 #include "shelf/storage/directory.h"
 
+#define STOW_LOCK_JOB " in Slurm job " /* in the signature, before the number */
+
 typedef struct stow_lock {
     bool is_taken;
     stow_file file; /* open only if there is no anchor */
