@@ -116,7 +116,7 @@ def test_a_lock_from_another_host_may_be_alive():
     result = stowage("stop", "s")
     assert "process 7 (solver) on host elsewhere" in result.stdout
     assert "may have ended" in result.stderr
-    assert Path("s/.stopped").read_text() == "request\n"
+    assert Path("s/.stopped").read_text() == "request to job 47\n"
 
 
 @both
