@@ -33,7 +33,7 @@ static void judge(const char *call, int gib, int cut, const cost *c) {
         printf("%s %d GiB cut on axis %d: %.3f, %.3f and %.3f s a GiB; %.1f MiB more\n", call, gib,
                cut, c->seconds[0] / gib, c->seconds[1] / gib, c->seconds[2] / gib,
                (double)c->extra_bytes / MIB);
-    assert_true(c->extra_bytes < 16 * MIB);
+    assert_true(c->extra_bytes < 32 * MIB); /* a writer has five buffers of 4 MiB */
 }
 
 static void commit_and_restore(int gib, int cut) {
